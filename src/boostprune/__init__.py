@@ -1,0 +1,26 @@
+"""Keep the k of T models that vote best together."""
+
+from importlib import import_module
+from typing import Any
+
+# Names load on first use, so that a workflow job imports only its own stage.
+_HOMES = {
+    "Problem": "pruning.problem",
+    "Selection": "pruning.selection",
+    "error_matrix": "pruning.objective",
+    "register_pruner": "pruning.registry",
+    "pruner_names": "pruning.registry",
+    "select": "pruning.select",
+    "select_sizes": "pruning.select",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'boostprune' has no attribute {name!r}")
+    return getattr(import_module(f"boostprune.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The pool, voting, seeds and files: what every other layer shares."""

@@ -1,0 +1,29 @@
+"""Plurality votes over class codes. A tie goes to the lowest code."""
+
+import numpy as np
+
+from boostprune.core.kernel import kernel
+
+
+@kernel
+def _tally(predictions: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
+    support = np.zeros((predictions.shape[1], n_classes))
+    for member in range(predictions.shape[0]):
+        for row in range(predictions.shape[1]):
+            support[row, predictions[member, row]] += weights[member]
+    return support
+
+
+def tally(predictions: np.ndarray, n_classes: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return each class's support (Eq. 6), shaped (rows, classes)."""
+    if predictions.size and not 0 <= predictions.min() <= predictions.max() < n_classes:
+        raise ValueError(f"Class codes must lie between 0 and {n_classes - 1}.")
+    weights = np.ones(len(predictions)) if weights is None else np.asarray(weights, dtype=float)
+    if weights.shape != (len(predictions),):
+        raise ValueError(f"Got {weights.size} vote weights for {len(predictions)} members.")
+    return _tally(np.ascontiguousarray(predictions), weights, n_classes)
+
+
+def vote(predictions: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return each row's winning code (Eq. 1, or Eq. 13 with weights)."""
+    return tally(predictions, int(predictions.max(initial=0)) + 1, weights).argmax(axis=1)

@@ -1,0 +1,1 @@
+"""Sources, file readers, generators and splits."""

@@ -1,0 +1,1 @@
+"""CART, boosting and bagging, and adapters for other ensembles."""

@@ -1,0 +1,103 @@
+"""The thesis's base learner: CART, pruned by weighted cross-validation."""
+
+import math
+
+import numpy as np
+
+from boostprune.core.kernel import kernel
+from boostprune.core.names import check_choice
+from boostprune.ensemble.binning import bin_rows
+from boostprune.ensemble.cost_complexity import collapse_alphas, validation_curve
+from boostprune.ensemble.growth import Workspace, grow_trees
+from boostprune.ensemble.tree import Tree, held_out_errors
+
+FOLDS = 10
+QUANTUM = 2.0**-52
+TREE_PRUNING = ("minimum", "one_se", "none")
+
+
+class Cart:
+    """Fits any number of trees to the same rows, each under its own weights.
+
+    Parameters
+    ----------
+    X : ndarray of shape (rows, features)
+        NaN is missing. A nominal column holds codes from 0.
+    y : ndarray of shape (rows,)
+        Class codes from 0.
+    n_levels : ndarray of shape (features,)
+        The number of levels of a nominal feature, 0 for a numeric one.
+    tree_pruning : {"minimum", "one_se", "none"}
+        Keep the subtree with the least cross-validated error, the smallest within one standard
+        error of that, or the whole tree.
+    leaf_minimum : float
+        The least weight of a leaf, in average rows.
+    max_depth : int or None
+        1 gives stumps.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        n_levels: np.ndarray,
+        tree_pruning: str = "minimum",
+        leaf_minimum: float = 1.0,
+        max_depth: int | None = None,
+    ) -> None:
+        check_choice("tree_pruning", tree_pruning, TREE_PRUNING)
+        self.X = np.array(X, dtype=np.float64, order="C")
+        self.y = np.array(y, dtype=np.int32)
+        self.tree_pruning = tree_pruning
+        self.leaf_minimum = leaf_minimum
+        self.max_depth = len(y) if max_depth is None else int(max_depth)
+        n_classes = int(self.y.max()) + 1
+        self._bins = bin_rows(self.X, n_levels, n_classes)
+        self._work = Workspace.for_data(self._bins, n_classes)
+        self._trees = Tree.empty((FOLDS + 1) * 2 * len(y), int(n_levels.max()))
+        self._risk = np.zeros(len(self._trees.left))
+
+    def fit(self, weights: np.ndarray, rng: np.random.Generator) -> Tree:
+        """Fit one tree; rows of weight 0 are skipped."""
+        w = exact_weights(weights)
+        n_rows = int(np.count_nonzero(w))
+        n_folds = 0 if self.tree_pruning == "none" or n_rows < 2 else min(FOLDS, n_rows)
+        fold = deal_folds(self.y, w, rng.permutation(len(w)), max(n_folds, 1))
+        roots, alpha = self.grow(w, fold, n_folds)
+        if not n_folds:
+            return self._trees.cut(np.ones(roots[1], np.bool_))
+        errors = held_out_errors(self._trees, roots, self.X, self.y, w, fold)
+        candidates, curve = validation_curve(self._trees.left, alpha, errors, roots)
+        allowed = curve.min()
+        if self.tree_pruning == "one_se":
+            allowed += math.sqrt(allowed * (w.sum() - allowed) / n_rows)
+        return self._trees.cut(alpha[: roots[1]] > candidates[curve <= allowed][-1])
+
+    def grow(self, w: np.ndarray, fold: np.ndarray, n_folds: int) -> tuple[np.ndarray, np.ndarray]:
+        """Grow the full tree and each fold's; return their roots and every node's alpha."""
+        # The slack lets a row of exactly average weight be a leaf despite rounding.
+        min_leaf = max(self.leaf_minimum * w.sum() / len(w) * (1 - 1e-9), QUANTUM)
+        buffers = self._bins, self._work, self._trees, self._risk
+        roots = grow_trees(*buffers, self.y, w, fold, n_folds, min_leaf, self.max_depth)
+        return roots, collapse_alphas(self._trees.left, self._risk[: roots[-1]])
+
+
+def exact_weights(weights: np.ndarray) -> np.ndarray:
+    """Scale by a power of two and round, so that sums are exact in any order."""
+    exponent = math.frexp(weights.sum())[1]
+    return np.rint(np.ldexp(weights, 52 - exponent, dtype=np.float64)) * QUANTUM
+
+
+@kernel
+def deal_folds(y: np.ndarray, w: np.ndarray, shuffled: np.ndarray, n_folds: int) -> np.ndarray:
+    """Deal the rows that have weight into folds, class by class."""
+    next_place = np.zeros(y.max() + 2, np.int64)
+    for row in range(len(y)):
+        next_place[y[row] + 1] += w[row] > 0
+    next_place = np.cumsum(next_place)
+    fold = np.zeros(len(y), np.int64)
+    for row in shuffled:
+        if w[row] > 0:
+            fold[row] = next_place[y[row]] % n_folds
+            next_place[y[row]] += 1
+    return fold

@@ -1,0 +1,99 @@
+"""Binary trees as plain arrays, and the routing of rows through them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from boostprune.core.kernel import inner_kernel, kernel
+
+
+class Tree(NamedTuple):
+    """Nodes, parents before children. The right child follows the left one."""
+
+    left: np.ndarray  # 0 at a leaf
+    feature: np.ndarray
+    threshold: np.ndarray  # values up to it go left; NaN marks a nominal split
+    left_levels: np.ndarray  # (nodes, words) bit set of the levels that go left
+    missing_left: np.ndarray
+    label: np.ndarray
+
+    @classmethod
+    def empty(cls, n_nodes: int, max_levels: int) -> "Tree":
+        """Allocate nodes, with room for one level code beyond the known ones."""
+        return cls(
+            np.zeros(n_nodes, np.int32),
+            np.zeros(n_nodes, np.int32),
+            np.zeros(n_nodes),
+            np.zeros((n_nodes, max_levels // 64 + 1), np.uint64),
+            np.zeros(n_nodes, np.bool_),
+            np.zeros(n_nodes, np.int32),
+        )
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """Return class codes for C-ordered float64 rows with the training columns."""
+        return _predict(self, X)
+
+    def cut(self, splits: np.ndarray) -> "Tree":
+        """Copy the first tree, keeping the splits marked in `splits`."""
+        kept, left = _reachable(self.left, splits)
+        return Tree(left, *(array[kept] for array in self[1:]))
+
+
+@inner_kernel
+def _child(tree: Tree, node: int, X: np.ndarray, row: int) -> int:
+    value = X[row, tree.feature[node]]
+    if np.isnan(value):
+        goes_left = tree.missing_left[node]
+    elif np.isnan(tree.threshold[node]):
+        level = np.uint64(value)
+        word = tree.left_levels[node, level >> np.uint64(6)]
+        goes_left = (word >> (level & np.uint64(63))) & np.uint64(1) != 0
+    else:
+        goes_left = value <= tree.threshold[node]
+    return tree.left[node] + (not goes_left)
+
+
+@kernel
+def _predict(tree: Tree, X: np.ndarray) -> np.ndarray:
+    labels = np.empty(len(X), np.int32)
+    for row in range(len(X)):
+        node = 0
+        while tree.left[node]:
+            node = _child(tree, node, X, row)
+        labels[row] = tree.label[node]
+    return labels
+
+
+@kernel
+def _reachable(left: np.ndarray, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    kept = np.zeros(len(splits), np.int64)
+    new_left = np.zeros(len(splits), np.int32)
+    position, count = 0, 1
+    while position < count:
+        node = kept[position]
+        if left[node] and splits[node]:
+            new_left[position] = count
+            kept[count], kept[count + 1] = left[node], left[node] + 1
+            count += 2
+        position += 1
+    return kept[:count], new_left[:count].copy()
+
+
+@kernel
+def held_out_errors(
+    trees: Tree, roots: np.ndarray, X: np.ndarray, y: np.ndarray, w: np.ndarray, fold: np.ndarray
+) -> np.ndarray:
+    """Per node, the weight of held-out rows that it would get wrong as a leaf.
+
+    Tree f + 1 was grown without fold f; `roots` ends with the number of nodes.
+    """
+    errors = np.zeros(roots[-1])
+    for row in range(len(X)):
+        if w[row] > 0:
+            node = roots[fold[row] + 1]
+            while True:
+                errors[node] += w[row] * (trees.label[node] != y[row])
+                if not trees.left[node]:
+                    break
+                node = _child(trees, node, X, row)
+    return errors

@@ -1,0 +1,96 @@
+"""Depth-first search through all subsets that a certificate cannot rule out.
+
+With squares = L'L and L lower triangular, square d depends on the first d members alone. So a
+node's bound is its parent's plus one square, as in a sphere decoder.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from boostprune.core.kernel import kernel
+from boostprune.pruning.certificate import Certificate
+
+
+class Descent(NamedTuple):
+    """The best subset below the limit (or an empty one), and whether the search finished."""
+
+    members: np.ndarray
+    nodes: int
+    finished: bool
+
+
+def descend(
+    certificate: Certificate, z: np.ndarray, k: int, limit: float, slack: float, max_nodes: int
+) -> Descent:
+    """Look for subsets with g̃ below `limit`; each find lowers it to that g̃ less `slack`."""
+    order, factor = _decisive_first(certificate.squares, z)
+    pairs = 2 * certificate.pairs[np.ix_(order, order)]
+    start = -certificate.centre[order] @ factor
+    places, nodes = _search(factor, start, pairs, k, limit - certificate.bound, slack, max_nodes)
+    return Descent(order[places], min(nodes, max_nodes), nodes <= max_nodes)
+
+
+@kernel
+def _decisive_first(squares: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Factor from the last place up, giving each to the member that is cheapest to get wrong.
+
+    Row d of the factor holds what the member in place d adds to every square.
+    """
+    n = len(z)
+    rest = squares.copy()
+    weight = np.maximum(z, 1 - z) ** 4
+    order = np.zeros(n, np.int64)
+    rows = np.zeros((n, n))
+    unplaced = np.ones(n, np.bool_)
+    for place in range(n - 1, -1, -1):
+        candidates = np.flatnonzero(unplaced)
+        pivot = candidates[(np.diag(rest) * weight)[candidates].argmin()]
+        rows[place] = rest[pivot] * unplaced / np.sqrt(rest[pivot, pivot])
+        order[place], unplaced[pivot] = pivot, False
+        for i in candidates:
+            for j in range(n):
+                rest[i, j] -= rows[place, i] * rows[place, j]
+    if not np.isfinite(rows).all():
+        raise ArithmeticError("The certificate is not positive definite.")
+    return order, rows.T[order].copy()
+
+
+@kernel
+def _search(
+    factor: np.ndarray,
+    start: np.ndarray,
+    pairs: np.ndarray,
+    k: int,
+    room: float,
+    slack: float,
+    max_nodes: int,
+) -> tuple[np.ndarray, int]:
+    """Each level adds one member; the loop within a level skips members in order."""
+    n = len(pairs)
+    residual, paired = np.zeros((k + 1, n)), np.zeros((k + 1, n))
+    spent, place = np.zeros(k + 1), np.zeros(k + 1, np.int64)
+    residual[0] = start
+    best = np.empty(0, np.int64)
+    level = nodes = 0
+    while level >= 0 and nodes <= max_nodes:
+        here = place[level]
+        if level == k or here > n - k + level or spent[level] >= room:
+            if level == k:
+                total = spent[k] + (residual[k, here:] ** 2).sum()
+                if total < room:
+                    best, room = place[:k] - 1, total - slack
+            level -= 1
+            continue
+        nodes += 1
+        offset = residual[level, here]
+        with_it = spent[level] + (offset + factor[here, here]) ** 2 + paired[level, here]
+        spent[level] += offset * offset
+        place[level] = here + 1
+        if with_it < room:
+            for later in range(np.uint64(here + 1), np.uint64(n)):
+                residual[level + 1, later] = residual[level, later] + factor[here, later]
+                paired[level + 1, later] = paired[level, later] + pairs[here, later]
+            level += 1
+            spent[level], place[level] = with_it, here + 1
+    return best, nodes

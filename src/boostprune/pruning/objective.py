@@ -1,0 +1,110 @@
+"""The cost matrix G̃ (Eq. 21) and a subset's objective g̃ (Eq. 22)."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numba.extending import intrinsic
+
+from boostprune.core.kernel import kernel
+from boostprune.pruning.checks import check_mask, check_predictions, check_weights
+
+_CELLS_PER_BLOCK = 2**24  # bounds the memory beyond the input
+
+
+def error_matrix(
+    predictions: Any, y: Any, *, row_weights: Any = None, out_of_bag: Any = None
+) -> np.ndarray:
+    """Return G̃: error rates on the diagonal, and shares of common errors off it.
+
+    Parameters
+    ----------
+    predictions : array-like of shape (members, rows)
+        Labels of any type.
+    y : array-like of shape (rows,)
+    row_weights : array-like of shape (rows,), optional
+    out_of_bag : bool array-like of shape (members, rows), optional
+        If given, each ratio counts only the rows that are out of bag for both members.
+
+    Returns
+    -------
+    ndarray of shape (members, members)
+        A term with a zero denominator is 0.
+
+    References
+    ----------
+    Zhang, Burer and Street, "Ensemble pruning via semi-definite programming", JMLR 7, 2006.
+
+    Examples
+    --------
+    >>> error_matrix([["a", "b", "b", "b"], ["b", "b", "b", "b"]], ["a", "a", "b", "b"])
+    array([[0.25, 0.75],
+           [0.75, 0.5 ]])
+    """
+    predictions, y = check_predictions(predictions, y)
+    n_members, n_rows = predictions.shape
+    weights = check_weights(row_weights, n_rows, "row_weights")
+    mask = check_mask(out_of_bag, predictions.shape)
+    common = np.zeros((n_members, n_members))
+    own = np.zeros((n_members, 1 if mask is None else n_members))  # i's errors on j's rows
+    judged = np.zeros(n_members)
+    for rows in _blocks(n_rows, n_members if weights is None else 8 * n_members):
+        wrong = predictions[:, rows] != y[rows]
+        block_weights = None if weights is None else weights[rows]
+        if mask is not None:
+            wrong &= mask[:, rows]
+            _add_overlaps(own, wrong, mask[:, rows], block_weights)
+            judged += mask[:, rows].sum(1) if weights is None else mask[:, rows] @ weights[rows]
+        _add_overlaps(common, wrong, wrong, block_weights)
+    if mask is None:
+        own[:, 0] = common.diagonal()
+        judged[:] = n_rows if weights is None else weights.sum()
+    elif not judged.all():
+        raise ValueError(f"Member {judged.argmin()} has no out-of-bag rows to be judged on.")
+    shares = np.divide(common, own, out=np.zeros_like(common), where=own > 0)
+    cost = (shares + shares.T) / 2
+    np.fill_diagonal(cost, common.diagonal() / judged)
+    return cost
+
+
+def objective(cost: np.ndarray, indices: np.ndarray) -> float:
+    """Return g̃: the sum of `cost` over all ordered pairs of the subset, diagonal included."""
+    return float(cost[np.ix_(indices, indices)].sum())
+
+
+def _blocks(n_rows: int, cells_per_row: int) -> Iterator[slice]:
+    size = max(_CELLS_PER_BLOCK // cells_per_row // 64, 1) * 64
+    return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def _add_overlaps(
+    total: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray | None
+) -> None:
+    if weights is not None:
+        total += (first * weights) @ second.T.astype(np.float64)
+    else:
+        words = _pack(first)
+        _count_overlaps(total, words, words if second is first else _pack(second), second is first)
+
+
+def _pack(bits: np.ndarray) -> np.ndarray:
+    packed = np.zeros((len(bits), -(-bits.shape[1] // 64) * 8), np.uint8)
+    packed[:, : -(-bits.shape[1] // 8)] = np.packbits(bits, axis=1)
+    return packed.view(np.uint64)
+
+
+@intrinsic
+def _popcount(_context: Any, word: Any) -> Any:
+    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@kernel
+def _count_overlaps(total: np.ndarray, first: np.ndarray, second: np.ndarray, same: bool) -> None:
+    for i in range(len(first)):
+        for j in range(i + 1 if same else len(second)):
+            count = np.uint64(0)
+            for word in range(first.shape[1]):
+                count += _popcount(first[i, word] & second[j, word])
+            total[i, j] += count
+            if same:
+                total[j, i] = total[i, j]

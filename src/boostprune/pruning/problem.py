@@ -1,0 +1,116 @@
+"""All that a pruner may see."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boostprune.pruning.checks import check_mask, check_matrix, check_predictions, check_weights
+from boostprune.pruning.objective import error_matrix
+
+
+class Problem:
+    """Members' predictions on the selection rows, with the cost matrix computed on demand.
+
+    Parameters
+    ----------
+    predictions : array-like of shape (members, rows)
+    y : array-like of shape (rows,)
+    probabilities : array-like of shape (members, rows, classes), optional
+        Given if the ensemble averages these and does not count labels.
+    member_weights : array-like of shape (members,), optional
+        Given if the kept members will vote with these weights.
+    row_weights : array-like of shape (rows,), optional
+    out_of_bag : bool array-like of shape (members, rows), optional
+        Where False, the member abstains.
+    penalty : array-like of shape (members, members), optional
+        Added to G̃, as λW is in topology-aware pruning.
+    classes : array-like of shape (classes,), optional
+        The sorted labels. Needed only if `probabilities` covers labels that occur nowhere.
+
+    Examples
+    --------
+    >>> Problem([[0, 1, 1, 1], [0, 0, 1, 0]], [0, 0, 1, 1]).cost
+    array([[0.25, 0.  ],
+           [0.  , 0.25]])
+    """
+
+    has_predictions = True
+    probabilities: np.ndarray | None = None
+    member_weights: np.ndarray | None = None
+    row_weights: np.ndarray | None = None
+    out_of_bag: np.ndarray | None = None
+    penalty: np.ndarray | None = None
+
+    def __init__(
+        self,
+        predictions: Any,
+        y: Any,
+        *,
+        probabilities: Any = None,
+        member_weights: Any = None,
+        row_weights: Any = None,
+        out_of_bag: Any = None,
+        penalty: Any = None,
+        classes: Any = None,
+    ) -> None:
+        self.predictions, self.y = check_predictions(predictions, y)
+        self.n_members = len(self.predictions)
+        self.member_weights = check_weights(member_weights, self.n_members, "member_weights")
+        self.row_weights = check_weights(row_weights, len(self.y), "row_weights")
+        self.out_of_bag = check_mask(out_of_bag, self.predictions.shape)
+        if classes is not None:
+            if not np.array_equal(np.union1d(classes, self.classes), classes):
+                raise ValueError("classes must be sorted and hold every label that occurs.")
+            self.classes = np.asarray(classes)
+        if penalty is not None:
+            self.penalty = check_matrix(penalty, "penalty")
+            if len(self.penalty) != self.n_members:
+                raise ValueError(f"penalty must have one row for each of {self.n_members} members.")
+        if probabilities is not None:
+            self.probabilities = np.ascontiguousarray(probabilities, dtype=np.float64)
+            shape = (*self.predictions.shape, len(self.classes))
+            if self.probabilities.shape != shape or not np.isfinite(self.probabilities).all():
+                raise ValueError(
+                    f"probabilities must be finite and of shape {shape}, but has shape "
+                    f"{self.probabilities.shape}. Pass `classes` if some class never occurs."
+                )
+
+    @classmethod
+    def from_cost(cls, cost: Any) -> "Problem":
+        """Wrap a ready matrix, for the pruners that need nothing else."""
+        problem = cls.__new__(cls)
+        problem.has_predictions = False
+        problem.cost = check_matrix(cost, "The cost matrix")
+        problem.n_members = len(problem.cost)
+        return problem
+
+    @cached_property
+    def cost(self) -> np.ndarray:
+        """G̃ plus the penalty, shaped (members, members)."""
+        cost = error_matrix(
+            self.predictions, self.y, row_weights=self.row_weights, out_of_bag=self.out_of_bag
+        )
+        return cost if self.penalty is None else cost + self.penalty
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """The sorted labels."""
+        found = np.unique(self.y)
+        for member in self.predictions:
+            if not np.isin(member, found).all():
+                found = np.union1d(found, member)
+        return found
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """The predictions as positions in `classes`."""
+        codes = np.empty(self.predictions.shape, np.min_scalar_type(len(self.classes)))
+        for member, labels in enumerate(self.predictions):
+            codes[member] = np.searchsorted(self.classes, labels)
+        return codes
+
+    @cached_property
+    def y_codes(self) -> np.ndarray:
+        """The true labels as positions in `classes`."""
+        return np.searchsorted(self.classes, self.y)

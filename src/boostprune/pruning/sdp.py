@@ -1,0 +1,84 @@
+"""SDP pruning (Section 4.2.2): relax, round, repair."""
+
+import numpy as np
+
+from boostprune.core.kernel import kernel
+from boostprune.core.names import check_choice
+from boostprune.pruning.checks import check_between, check_count
+from boostprune.pruning.objective import objective
+from boostprune.pruning.problem import Problem
+from boostprune.pruning.relaxation import solve_low_rank, solve_with_cvxpy
+from boostprune.pruning.selection import Proposal
+
+HYPERPLANES = 100
+
+
+def sdp(
+    problem: Problem,
+    k: int,
+    rng: np.random.Generator,
+    *,
+    solver: str = "low_rank",
+    rounding: str = "random",
+    tolerance: float | None = None,
+    max_iterations: int = 20_000,
+) -> Proposal:
+    """Solve Eq. 44 and round it. The lower bound holds wherever the solver stops.
+
+    `rounding` is "random" (the best of 100 hyperplanes, each repaired greedily to size k) or
+    "diagonal" (the k largest z_i, as in Qiao and Peng). `tolerance` is the relative gap for
+    the solver "low_rank" (default 5e-4), and SCS's eps for "cvxpy" (default 1e-5).
+    """
+    check_choice("solver", solver, ("low_rank", "cvxpy"))
+    check_choice("rounding", rounding, ("random", "diagonal"))
+    check_count("max_iterations", max_iterations)
+    if tolerance is not None:
+        check_between("tolerance", tolerance, 0, 1)
+    scale = float(np.abs(problem.cost).mean())
+    if k == problem.n_members or not scale:
+        return Proposal(np.arange(k), proven=True)
+    cost = problem.cost / scale
+    if solver == "cvxpy":
+        vectors, bound = solve_with_cvxpy(cost, k, tolerance or 1e-5, max_iterations)
+    else:
+        vectors, bound = solve_low_rank(cost, k, rng, tolerance or 5e-4, max_iterations)
+    if rounding == "diagonal":
+        members = np.argsort(-vectors[0], kind="stable")[:k]
+    else:
+        normals = rng.standard_normal((HYPERPLANES, len(vectors)))
+        sides = (2 * normals @ vectors - normals[:, :1]) * normals[:, :1] > 0  # with v_0
+        members = _best_repair(cost, sides, k)
+    value = objective(cost, members)
+    return Proposal(members, bound * scale, proven=value - bound <= 1e-9 * abs(value))
+
+
+@kernel
+def _best_repair(cost: np.ndarray, subsets: np.ndarray, k: int) -> np.ndarray:
+    """Bring each subset to size k one cheapest member at a time, and return the best."""
+    n = len(cost)
+    best, lowest = np.arange(k), np.inf
+    chosen, field = np.zeros(n, np.bool_), np.zeros(n)
+    for subset in subsets:
+        for member in range(n):  # subsets are alike, so start from the last one
+            if chosen[member] != subset[member]:
+                _toggle(cost, chosen, field, member)
+        surplus = chosen.sum() - k
+        for _ in range(abs(surplus)):
+            cheapest, least = 0, np.inf
+            for member in range(n):
+                change = cost[member, member] - 2 * np.sign(surplus) * field[member]
+                if chosen[member] == (surplus > 0) and change < least:
+                    cheapest, least = member, change
+            _toggle(cost, chosen, field, cheapest)
+        value = field[chosen].sum()
+        if value < lowest:
+            best, lowest = np.flatnonzero(chosen), value
+    return best
+
+
+@kernel
+def _toggle(cost: np.ndarray, chosen: np.ndarray, field: np.ndarray, member: int) -> None:
+    sign = -1.0 if chosen[member] else 1.0
+    chosen[member] = not chosen[member]
+    for other in range(len(cost)):
+        field[other] += sign * cost[member, other]

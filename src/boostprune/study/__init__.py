@@ -1,0 +1,1 @@
+"""Experiments, statistics, tables, figures and the published numbers."""

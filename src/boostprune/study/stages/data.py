@@ -1,0 +1,44 @@
+"""Store one of the thesis's datasets in canonical form."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from boostprune.core.files import write_archive
+from boostprune.data.dataset import Dataset
+from boostprune.data.generators import GENERATORS, TRAINING_ROWS
+from boostprune.data.openml_source import fetch_openml
+from boostprune.data.sources import bundled_wine, check_fingerprint, read_mirror, to_dataset
+from boostprune.study.job import Job
+
+
+def fetch(job: Job) -> None:
+    """Load by the route that the plan chose, and check the fingerprint."""
+    settings = job.settings
+    name, route = settings["dataset"], settings["route"]
+    if route == "generator":
+        X, y = GENERATORS[name](TRAINING_ROWS, np.random.default_rng(0))
+        shape = {"rows": len(y), "features": X.shape[1], "classes": len(set(y))}
+        write_archive(job.output["data"], "data", job.key, {}, {"source": route, **shape})
+        return
+    if route == "mirror":
+        table = read_mirror(Path(settings["path"]))
+    elif route == "scikit-learn":
+        table = bundled_wine()
+    else:
+        route = f"OpenML {settings['openml']}"
+        table = fetch_openml(settings["openml"], settings["server"], settings["seconds"])
+    dataset = to_dataset(table, settings["target"], settings.get("drop", []))
+    warning = check_fingerprint(name, dataset.fingerprint(), settings["fingerprint"])
+    if warning:
+        print(f"Warning: {name} from {route} is not the reference copy: {warning}", file=sys.stderr)
+    store_dataset(job, dataset, route, warning)
+
+
+def store_dataset(job: Job, dataset: Dataset, source: str, warning: str = "") -> None:
+    """Write the arrays with their row of the provenance table."""
+    about = {"source": source, **dataset.fingerprint(), "warning": warning}
+    about["classes"] = len(about["class_counts"])
+    write_archive(job.output["data"], "data", job.key, asdict(dataset), about)

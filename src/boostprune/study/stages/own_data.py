@@ -1,0 +1,12 @@
+"""Store a user's file as a study dataset."""
+
+from boostprune.data.dataset import Dataset
+from boostprune.data.table import load_table
+from boostprune.study.job import Job
+from boostprune.study.stages.data import store_dataset
+
+
+def fetch(job: Job) -> None:
+    """Read the file with `load_table`."""
+    X, y = load_table(job.settings["path"], **job.settings["reading"])
+    store_dataset(job, Dataset.from_frame(X, y), "own file")

@@ -1,0 +1,56 @@
+"""Train the pools of one repeat and store their predictions."""
+
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from boostprune.core.pool import Pool, save_pools
+from boostprune.core.seeds import stream
+from boostprune.data.splits import hold_out
+from boostprune.ensemble.bagging import bag
+from boostprune.ensemble.boosting import BoostingStalled, boost
+from boostprune.ensemble.cart import Cart
+from boostprune.study.job import Job
+from boostprune.study.stages.splits import Split, read_splits
+
+
+def train(job: Job) -> None:
+    """Train one pool per split."""
+    settings = job.settings
+    files = job.input["data"], job.input["splits"]
+    splits = read_splits(*files, settings["splits_key"], settings["repeat"])
+    save_pools(job.output["pools"], {s.number: train_pool(s, settings) for s in splits}, job.key)
+
+
+def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
+    """Train on the split's training rows; its test rows are only predicted."""
+    use = settings["seed"], settings["dataset"], split.number
+    y = flip_labels(split.y, settings["label_noise"], stream(*use, "noise"))
+    held = hold_out(y, settings["holdout"], stream(*use, "holdout"))
+    cart = Cart(split.X[~held], y[~held], split.n_levels, **settings["tree"])
+    rng = stream(*use, "pool")
+    if settings["ensemble"] == "boosting":
+        members = boost(cart, rng, **settings["boosting"])
+    else:
+        members = bag(cart, rng, replace=settings["ensemble"] == "bagging")
+    try:
+        trees, weights = zip(*islice(members, settings["n_estimators"]), strict=True)
+    except BoostingStalled as error:
+        raise BoostingStalled(f"{settings['dataset']}, split {split.number}: {error}") from error
+    code = np.min_scalar_type(max(y.max(), split.y_test.max()))
+    train, validation, test = (
+        np.array([tree.predict(rows) for tree in trees], dtype=code)
+        for rows in (cart.X, split.X[held], split.X_test)
+    )
+    y, y_test = y.astype(code), split.y_test.astype(code)
+    return Pool(train, validation, test, y[~held], y[held], y_test, np.array(weights))
+
+
+def flip_labels(y: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
+    """Give a share of the rows another class, chosen uniformly."""
+    classes, positions = np.unique(y, return_inverse=True)
+    rows = rng.permutation(len(y))[: round(share * len(y))]
+    if len(rows):
+        positions[rows] += rng.integers(1, len(classes), size=len(rows))
+    return classes[positions % len(classes)]

@@ -1,0 +1,70 @@
+"""Score a dataset's selections: the only stage that compares test rows with their labels."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boostprune.core.files import read_archive
+from boostprune.core.pool import Pool
+from boostprune.core.voting import vote
+from boostprune.pruning.objective import error_matrix
+from boostprune.study.job import Job
+from boostprune.study.stages.selections import read_pools
+from boostprune.study.tidy import write_csv
+
+
+def score(job: Job) -> None:
+    """Write one row per arm, split, method and k."""
+    rows = [row for arm in job.settings["arms"] for row in _arm_rows(arm)]
+    table = pd.DataFrame(rows)
+    if table["arm"].eq("").all():
+        table = table.drop(columns="arm")
+    table.insert(0, "dataset", job.settings["dataset"])
+    write_csv(job.output["scores"], table)
+
+
+def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    stored = {
+        method: read_archive(path, "selections", key)[0] for method, path, key in arm["selections"]
+    }
+    for split, pool in read_pools(arm["pools"], arm["pool_keys"], arm["size"]):
+        where = {"arm": arm["name"], "split": split}
+        full = {"objective": error_matrix(pool.train, pool.y_train).sum(), "lower_bound": np.nan}
+        errors = _errors(pool, np.arange(arm["size"]), None, arm["vote"])
+        yield {**where, "method": "full", "k": arm["size"], **full, "proven": False, **errors}
+        for method, records in stored.items():
+            for row in np.flatnonzero(records["split"] == split):
+                members = np.flatnonzero(records["kept"][row])
+                weights = records["weights"][row, members]
+                yield {
+                    **where,
+                    "method": method,
+                    "k": len(members),
+                    **{name: records[name][row] for name in ("objective", "lower_bound", "proven")},
+                    **_errors(
+                        pool, members, None if np.isnan(weights[0]) else weights, arm["vote"]
+                    ),
+                }
+
+
+def _errors(
+    pool: Pool, members: np.ndarray, own_weights: np.ndarray | None, rule: str
+) -> dict[str, Any]:
+    """A method that fits its own vote weights is scored with them, whatever the rule."""
+
+    def percent_wrong(predictions: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> float:
+        return 100 * float(np.mean(vote(predictions[members], weights) != y))
+
+    weights = pool.member_weights[members] if own_weights is None else own_weights
+    weighted = rule == "weighted" or own_weights is not None
+    by_majority = percent_wrong(pool.test, pool.y_test, None)
+    by_weight = percent_wrong(pool.test, pool.y_test, weights)
+    return {
+        "test_error": by_weight if weighted else by_majority,
+        "test_error_majority": by_majority,
+        "test_error_weighted": by_weight,
+        "train_error": percent_wrong(pool.train, pool.y_train, weights if weighted else None),
+        "members": " ".join(map(str, members.tolist())),
+    }

@@ -1,0 +1,73 @@
+"""Run one pruner on a dataset's stored pools."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from boostprune.core.files import write_archive
+from boostprune.core.pool import Pool, load_pools
+from boostprune.core.seeds import stream
+from boostprune.core.voting import vote
+from boostprune.pruning.problem import Problem
+from boostprune.pruning.registry import find_pruner
+from boostprune.pruning.select import select, select_sizes
+from boostprune.pruning.selection import Selection
+from boostprune.pruning.size import candidate_sizes, smallest_sufficient
+from boostprune.study.job import Job
+from boostprune.study.plugins import load_plugins
+
+
+def read_pools(paths: list[str], keys: list[str], size: int) -> Iterator[tuple[int, Pool]]:
+    """Yield each split's first `size` members, with one file in memory at a time."""
+    for path, key in zip(paths, keys, strict=True):
+        for split, pool in load_pools(path, key).items():
+            yield split, pool.first(size)
+
+
+def make_selections(job: Job) -> None:
+    """Store one record per split and k."""
+    settings = job.settings
+    load_plugins(settings["plugins"])
+    pools = read_pools(job.input["pools"], settings["pool_keys"], settings["size"])
+    found = [(split, s) for split, pool in pools for s in select_from(pool, split, settings)]
+    kept = np.zeros((len(found), settings["size"]), bool)
+    weights = np.full(kept.shape, np.nan)
+    for row, (_, selection) in enumerate(found):
+        kept[row, selection.indices] = True
+        if selection.weights is not None:
+            weights[row, selection.indices] = selection.weights
+    arrays = {
+        "split": [split for split, _ in found],
+        "kept": kept,
+        "weights": weights,
+        "objective": [s.objective for _, s in found],
+        "lower_bound": np.array([s.lower_bound for _, s in found], dtype=float),
+        "proven": [s.proven for _, s in found],
+    }
+    write_archive(job.output["selections"], "selections", job.key, arrays)
+
+
+def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Selection]:
+    """Select on the training rows alone."""
+    method, options, ks = settings["method"], settings["options"], settings["ks"]
+    weights = pool.member_weights if settings["weighted"] else None
+    problem = Problem(pool.train, pool.y_train, member_weights=weights)
+    ordered = find_pruner(method).ordered
+    sizes = candidate_sizes(problem.n_members, ordered) if ks == "auto" else ks
+    use = settings["seed"], settings["dataset"], split, "select", method
+    if ordered:
+        by_size = select_sizes(problem, sizes, method, stream(*use), **options)
+    else:
+        by_size = {k: select(problem, k, method, stream(*use, k), **options) for k in sizes}
+    if ks != "auto":
+        return list(by_size.values())
+
+    def accuracy(members: np.ndarray, own_weights: np.ndarray | None = None) -> float:
+        if own_weights is None and weights is not None:
+            own_weights = weights[members]
+        return float(np.mean(vote(pool.validation[members], own_weights) == pool.y_validation))
+
+    scores = {k: accuracy(s.indices, s.weights) for k, s in by_size.items()}
+    full = accuracy(np.arange(problem.n_members))
+    return [by_size[smallest_sufficient(scores, full, settings["tolerance"])]]

@@ -1,0 +1,1 @@
+"""Distances between members, for topology-aware pruning."""

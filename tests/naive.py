@@ -1,0 +1,83 @@
+"""Slow twins of the fast routines, short enough to check by eye."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+
+
+def error_matrix(predictions, y, weights=None, out_of_bag=None):
+    wrong = np.asarray(predictions) != np.asarray(y)
+    weights = np.ones(len(y)) if weights is None else weights
+    seen = np.ones(wrong.shape, bool) if out_of_bag is None else out_of_bag
+    cost = np.zeros((len(wrong), len(wrong)))
+    for i, j in np.ndindex(cost.shape):
+        rows = seen[i] & seen[j]
+        both = weights[rows & wrong[i] & wrong[j]].sum()
+        if i == j:
+            cost[i, i] = both / weights[rows].sum()
+        elif both:
+            cost[i, j] = sum(both / weights[rows & wrong[m]].sum() for m in (i, j)) / 2
+    return cost
+
+
+def objective(cost, subset):
+    return sum(cost[i][j] for i in subset for j in subset)
+
+
+def optimum(cost, k):
+    subsets = np.array(list(combinations(range(len(cost)), k)))
+    return cost[subsets[:, :, None], subsets[:, None, :]].sum(axis=(1, 2)).min()
+
+
+def ordering(n_members, k, loss):
+    """Add the member with the least `loss(subset)`, the earliest on a tie."""
+    order = []
+    for _ in range(k):
+        rest = [m for m in range(n_members) if m not in order]
+        order.append(min(rest, key=lambda m: round(loss([*order, m]), 9)))
+    return order
+
+
+def vote(predictions, weights=None):
+    winners = []
+    for column in np.transpose(predictions):
+        support = Counter()
+        for member, label in enumerate(column):
+            support[label] += 1 if weights is None else weights[member]
+        winners.append(max(sorted(support), key=support.get))
+    return np.array(winners)
+
+
+def gini_after(y, weights, goes_left):
+    """The weighted impurity of two children."""
+    total = 0.0
+    for side in (goes_left, ~goes_left):
+        counts = np.bincount(y[side], weights[side])
+        total += counts.sum() - (counts**2).sum() / counts.sum()
+    return total
+
+
+def best_gini(X, y, weights, n_levels, min_leaf=0.0):
+    """The least impurity of any split: every threshold or subset, missing values on either side."""
+    masks = []
+    for column, nominal in zip(X.T, n_levels, strict=True):
+        missing = np.isnan(column)
+        values = np.unique(column[~missing])
+        sizes = range(len(values) + 1)
+        subsets = (
+            [subset for size in sizes for subset in combinations(values, size)]
+            if nominal
+            else [values[:size] for size in sizes]
+        )
+        masks += [np.isin(column, s) | (missing & side) for s in subsets for side in (False, True)]
+    allowed = [m for m in masks if min(weights[m].sum(), weights[~m].sum()) > min_leaf]
+    return min(gini_after(y, weights, mask) for mask in allowed)
+
+
+def random_pool(seed, n_members=12, n_rows=60, n_classes=3):
+    """Predictions that err mostly on the same hard rows, and the true labels."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(n_classes, size=n_rows)
+    wrong = rng.random((n_members, n_rows)) < rng.random(n_rows) * rng.uniform(0.3, 0.9, (n_members, 1))
+    return (y + wrong * rng.integers(1, n_classes, size=wrong.shape)) % n_classes, y

@@ -1,0 +1,109 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The study's config. A $ref adds its target's properties to the node's own.
+$ref: "#/$defs/settings"
+additionalProperties: false
+properties:
+  study: {$ref: "#/$defs/name"}
+  datasets:
+    type: array
+    minItems: 1
+    uniqueItems: true
+    items:
+      type: [string, object]
+      additionalProperties: false
+      required: [name, path, target]
+      properties:
+        name: {$ref: "#/$defs/name"}
+        path: {type: string}
+        target: {type: string}
+        drop: {$ref: "#/$defs/strings"}
+        nominal: {$ref: "#/$defs/strings"}
+        separator: {type: string}
+        decimal: {enum: [".", ","]}
+  folds: {type: integer, minimum: 2, maximum: 250}
+  seed: {type: integer, minimum: 0}
+  mirror: {type: [string, "null"]}
+  openml_server: {type: [string, "null"]}
+  download_seconds: {type: number, exclusiveMinimum: 0}
+  plugins: {$ref: "#/$defs/strings"}
+  sources:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      anyOf: [{required: [generator]}, {required: [openml, target, fingerprint]}]
+      properties:
+        generator: {type: boolean}
+        bundled: {type: boolean}
+        openml: {type: integer}
+        target: {$ref: "#/$defs/strings"}
+        drop: {$ref: "#/$defs/strings"}
+        fingerprint:
+          type: object
+          required: [rows, features, nominal, missing_cells, numeric_sum, class_counts]
+  experiments:
+    type: object
+    propertyNames: {pattern: "^[a-z][a-z0-9_]*$"}
+    additionalProperties:
+      $ref: "#/$defs/settings"
+      additionalProperties: false
+      properties:
+        datasets: {$ref: "#/$defs/strings"}
+        arms:
+          type: array
+          minItems: 1
+          items:
+            $ref: "#/$defs/settings"
+            additionalProperties: false
+            required: [name]
+            properties:
+              name: {$ref: "#/$defs/name"}
+        grid:
+          type: object
+          additionalProperties: false
+          properties:
+            tree_pruning: {type: array, minItems: 1, items: {$ref: "#/$defs/tree_pruning"}}
+            leaf_minimum: {type: array, minItems: 1, items: {$ref: "#/$defs/leaf_minimum"}}
+            after_reset: {type: array, minItems: 1, items: {$ref: "#/$defs/after_reset"}}
+            zero_error: {type: array, minItems: 1, items: {$ref: "#/$defs/zero_error"}}
+            label_noise: {type: array, minItems: 1, items: {$ref: "#/$defs/share"}}
+            first: {type: array, minItems: 1, items: {$ref: "#/$defs/size"}}
+
+$defs:
+  # Names become file names and table cells, so they are plain.
+  name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
+  strings: {type: array, uniqueItems: true, items: {type: string}}
+  share: {type: number, minimum: 0, maximum: 0.5}
+  size: {type: integer, minimum: 1, maximum: 20000}
+  tree_pruning: {enum: [minimum, one_se, none]}
+  leaf_minimum: {type: number, minimum: 0}
+  after_reset: {enum: [stay, return]}
+  zero_error: {enum: [keep, discard]}
+  settings:
+    description: What an experiment or one of its arms may override.
+    type: object
+    properties:
+      repeats: {type: integer, minimum: 1, maximum: 100}
+      label_noise: {$ref: "#/$defs/share"}
+      holdout: {$ref: "#/$defs/share"}
+      ensemble: {enum: [boosting, bagging, subbagging]}
+      n_estimators: {$ref: "#/$defs/size"}
+      first: {$ref: "#/$defs/size", type: [integer, "null"]}
+      sampling: {enum: [reweighting, resampling]}
+      shrinkage: {type: number, exclusiveMinimum: 0, maximum: 1}
+      max_depth: {type: [integer, "null"], minimum: 1}
+      tree_pruning: {$ref: "#/$defs/tree_pruning"}
+      leaf_minimum: {$ref: "#/$defs/leaf_minimum"}
+      after_reset: {$ref: "#/$defs/after_reset"}
+      zero_error: {$ref: "#/$defs/zero_error"}
+      vote: {enum: [majority, weighted]}
+      methods: {$ref: "#/$defs/strings", type: [array, string], pattern: "^all$", minItems: 1}
+      ks:
+        type: [array, string]
+        pattern: "^(odd|auto)$"
+        minItems: 1
+        uniqueItems: true
+        items: {$ref: "#/$defs/size"}
+      tolerance: {type: number, minimum: 0, maximum: 1}
+      options: {type: object, additionalProperties: {type: object}}
