@@ -79,5 +79,7 @@ def random_pool(seed, n_members=12, n_rows=60, n_classes=3):
     """Predictions that err mostly on the same hard rows, and the true labels."""
     rng = np.random.default_rng(seed)
     y = rng.integers(n_classes, size=n_rows)
-    wrong = rng.random((n_members, n_rows)) < rng.random(n_rows) * rng.uniform(0.3, 0.9, (n_members, 1))
+    wrong = rng.random((n_members, n_rows)) < rng.random(n_rows) * rng.uniform(
+        0.3, 0.9, (n_members, 1)
+    )
     return (y + wrong * rng.integers(1, n_classes, size=wrong.shape)) % n_classes, y

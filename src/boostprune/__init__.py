@@ -5,6 +5,22 @@ from typing import Any
 
 # Names load on first use, so that a workflow job imports only its own stage.
 _HOMES = {
+    "BoostedTrees": "ensemble.boosted_trees",
+    "Committee": "ensemble.committee",
+    "DegenerateSelectionWarning": "evidence",
+    "Proposal": "pruning.selection",
+    "PrunedEnsemble": "estimator",
+    "TorchClassifier": "ensemble.torch_member",
+    "average_weights": "topology.averaging",
+    "diversity": "pruning.diversity",
+    "fisher_information": "topology.fisher",
+    "load_pools": "core.pool",
+    "load_table": "data.table",
+    "plot_size_curve": "curve",
+    "plot_topology": "topology.plot",
+    "prune": "models",
+    "size_curve": "curve",
+    "topology_matrix": "evidence",
     "Problem": "pruning.problem",
     "Selection": "pruning.selection",
     "error_matrix": "pruning.objective",

@@ -18,6 +18,7 @@ properties:
         target: {type: string}
         drop: {$ref: "#/$defs/strings"}
         nominal: {$ref: "#/$defs/strings"}
+        keep: {$ref: "#/$defs/strings"}
         separator: {type: string}
         decimal: {enum: [".", ","]}
   folds: {type: integer, minimum: 2, maximum: 250}

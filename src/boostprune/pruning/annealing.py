@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from boostprune.core.checks import check_between, check_count
 from boostprune.core.kernel import inner_kernel, kernel
-from boostprune.pruning.checks import check_between, check_count
 from boostprune.pruning.problem import Problem
 
 FROZEN_EPOCHS = 5  # in a row without a change of g̃

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boostprune.core.checks import check_between, check_count
 from boostprune.pruning.certificate import TightRelaxation
-from boostprune.pruning.checks import check_between, check_count
 from boostprune.pruning.descent import descend
 from boostprune.pruning.objective import objective
 from boostprune.pruning.problem import Problem

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
+from boostprune.core.checks import check_weights
 from boostprune.core.kernel import kernel
-from boostprune.pruning.checks import check_mask, check_predictions, check_weights
+from boostprune.pruning.checks import check_mask, check_predictions
 
 _CELLS_PER_BLOCK = 2**24  # bounds the memory beyond the input
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from boostprune.pruning.checks import check_mask, check_matrix, check_predictions, check_weights
+from boostprune.core.checks import check_weights
+from boostprune.pruning.checks import check_mask, check_matrix, check_predictions
 from boostprune.pruning.objective import error_matrix
 
 

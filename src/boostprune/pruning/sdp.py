@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from boostprune.core.checks import check_between, check_count
 from boostprune.core.kernel import kernel
 from boostprune.core.names import check_choice
-from boostprune.pruning.checks import check_between, check_count
 from boostprune.pruning.objective import objective
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.relaxation import solve_low_rank, solve_with_cvxpy

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from boostprune.pruning.checks import check_count, check_weights
+from boostprune.core.checks import check_count, check_weights
 from boostprune.pruning.objective import objective
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner

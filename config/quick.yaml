@@ -1,0 +1,19 @@
+# The same outputs as the full study, small and with no download.
+study: quick
+datasets: [ringnorm, twonorm, waveform, wine]
+repeats: 1
+experiments:
+  calibration:
+    datasets: [wine]
+    grid:
+      tree_pruning: [minimum]
+      zero_error: [keep]
+  curves:
+    datasets: [wine]
+  timing:
+    datasets: [wine]
+    n_estimators: 201
+    arms:
+      - {name: T51, first: 51, ks: [11]}
+      - {name: T101, first: 101, ks: [21]}
+      - {name: T201, first: 201, ks: [41]}

@@ -1,0 +1,167 @@
+"""The thesis's ensemble as a scikit-learn classifier."""
+
+import math
+import warnings
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from boostprune.core.checks import check_between, check_count, check_weights
+from boostprune.core.names import check_choice
+from boostprune.core.voting import tally
+from boostprune.ensemble.boosting import BoostingStalled, boost
+from boostprune.ensemble.cart import Cart
+from boostprune.ensemble.tree import Tree
+
+
+class BoostedTrees(ClassifierMixin, BaseEstimator):
+    """AdaBoost.M1 that never stops early, on CART trees pruned by cross-validation.
+
+    Text and categorical columns of a DataFrame are split on subsets of levels. NaN is missing.
+
+    Parameters
+    ----------
+    n_estimators : int
+        If trees keep failing, a warning is given and the ensemble is shorter.
+    sampling : {"reweighting", "resampling"}
+    shrinkage : float
+        ν in Eq. 17; 1 is none.
+    vote : {"majority", "weighted"}
+    tree_pruning, leaf_minimum, max_depth, after_reset, zero_error
+        As in the study's config; see docs/method.md.
+    random_state : int, Generator, RandomState or None
+
+    Attributes
+    ----------
+    estimators_ : list of Tree
+    estimator_weights_ : ndarray of shape (members,)
+        ln(1/β) of Eq. 6, used if `vote` is "weighted".
+    levels_ : dict
+        By column position, the levels of each nominal feature.
+
+    References
+    ----------
+    García-Moratilla, "Pruning boosting ensembles", MSc thesis, 2009, Section 3.2.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"colour": ["red", "green", "blue"] * 10})
+    >>> model = BoostedTrees(5, random_state=0).fit(X, ["stop", "go", "stop"] * 10)
+    >>> model.predict(X[:2]).tolist()
+    ['stop', 'go']
+    """
+
+    def __init__(
+        self,
+        n_estimators: int = 101,
+        *,
+        sampling: str = "reweighting",
+        shrinkage: float = 1.0,
+        vote: str = "majority",
+        tree_pruning: str = "minimum",
+        leaf_minimum: float = 1.0,
+        max_depth: int | None = None,
+        after_reset: str = "stay",
+        zero_error: str = "keep",
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.sampling = sampling
+        self.shrinkage = shrinkage
+        self.vote = vote
+        self.tree_pruning = tree_pruning
+        self.leaf_minimum = leaf_minimum
+        self.max_depth = max_depth
+        self.after_reset = after_reset
+        self.zero_error = zero_error
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "BoostedTrees":
+        """Train the trees. Rows of weight 0 are left out."""
+        self._check_parameters()
+        self.levels_ = _levels_of(X)
+        X, y = validate_data(self, self._coded(X), y, dtype=float, ensure_all_finite="allow-nan")
+        check_classification_targets(y)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        weights = check_weights(sample_weight, len(y), "sample_weight")
+        if weights is not None:
+            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        n_levels = np.array([len(self.levels_.get(column, ())) for column in range(X.shape[1])])
+        cart = Cart(X, y, n_levels, self.tree_pruning, self.leaf_minimum, self.max_depth)
+        rng = np.random.default_rng(self.random_state)
+        names = "sampling", "shrinkage", "after_reset", "zero_error"
+        rounds = boost(cart, rng, sample_weight=weights, **{n: getattr(self, n) for n in names})
+        members: list[tuple[Tree, float]] = []
+        try:
+            members.extend(islice(rounds, self.n_estimators))
+        except BoostingStalled as error:
+            members = members or [
+                (cart.fit(np.ones(len(y)) if weights is None else weights, rng), 1.0)
+            ]
+            message = f"{error} The ensemble has {len(members)} of {self.n_estimators} members."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self.estimators_ = [tree for tree, _ in members]
+        self.estimator_weights_ = np.array([weight for _, weight in members])
+        return self
+
+    def member_predictions(self, X: Any) -> np.ndarray:
+        """Return each tree's answers as positions in `classes_`, shaped (members, rows)."""
+        check_is_fitted(self)
+        options = {"dtype": float, "order": "C", "ensure_all_finite": "allow-nan"}
+        X = validate_data(self, self._coded(X), reset=False, force_writeable=True, **options)
+        code = np.min_scalar_type(len(self.classes_))
+        return np.array([tree.predict(X).astype(code) for tree in self.estimators_])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return each class's share of the vote, which is not a calibrated probability."""
+        codes = self.member_predictions(X)
+        weights = self.estimator_weights_ if self.vote == "weighted" else None
+        support = tally(codes, len(self.classes_), weights)
+        return support / support.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the winning labels. A tie goes to the first class."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+    def _check_parameters(self) -> None:
+        check_count("n_estimators", self.n_estimators)
+        check_choice("vote", self.vote, ("majority", "weighted"))
+        check_between("leaf_minimum", self.leaf_minimum, 0, math.inf, ends=True)
+        if self.shrinkage != 1:
+            check_between("shrinkage", self.shrinkage, 0, 1)
+        if self.max_depth is not None:
+            check_count("max_depth", self.max_depth)
+
+    def _coded(self, X: Any) -> Any:
+        """Replace levels by their positions; one past the last stands for any unseen level."""
+        if not self.levels_:
+            return X
+        if not isinstance(X, pd.DataFrame) or X.shape[1] <= max(self.levels_):
+            raise ValueError("X must be a DataFrame with the columns that `fit` was given.")
+        X = X.copy()
+        for column, levels in self.levels_.items():
+            values = X.iloc[:, column].astype(object)
+            codes = pd.Index(levels, dtype=object).get_indexer(values) % (len(levels) + 1)
+            X.isetitem(column, np.where(values.isna(), np.nan, codes))
+        return X
+
+
+def _levels_of(X: Any) -> dict[int, list]:
+    if not isinstance(X, pd.DataFrame):
+        return {}
+    nominal = [place for place, dtype in enumerate(X.dtypes) if dtype.kind in "OSUT"]
+    # A column with no values still needs one level to count as nominal.
+    return {place: sorted(X.iloc[:, place].dropna().unique(), key=str) or [""] for place in nominal}

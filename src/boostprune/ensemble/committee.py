@@ -1,0 +1,69 @@
+"""Fitted classifiers that vote."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from boostprune.core.voting import tally
+
+
+class Committee(ClassifierMixin, BaseEstimator):
+    """What `prune` returns for a list of classifiers. It is fitted from the start.
+
+    Parameters
+    ----------
+    members : list of fitted classifiers
+    classes : ndarray
+        The sorted labels, including any that only pruned members knew.
+    weights : ndarray of shape (members,), optional
+    soft : bool
+        Whether to average probabilities. Otherwise labels are counted, and a tie goes to the
+        first class.
+    """
+
+    def __init__(
+        self, members: list, classes: Any, weights: Any = None, soft: bool = False
+    ) -> None:
+        self.members = members
+        self.classes = classes
+        self.weights = weights
+        self.soft = soft
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The sorted labels."""
+        return np.asarray(self.classes)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> "Committee":
+        return self
+
+    def fit(self, X: Any, y: Any) -> "Committee":
+        """Refuse: ignoring new data would make a cross-validation look right and be wrong."""
+        raise TypeError("A Committee cannot be refitted. Fit its members, or use PrunedEnsemble.")
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the mean probabilities, or each class's share of the vote."""
+        if self.soft:
+            each = [class_shares(m, X, self.classes_) for m in self.members]
+            return np.average(each, axis=0, weights=self.weights)
+        codes = np.array([np.searchsorted(self.classes_, m.predict(X)) for m in self.members])
+        support = tally(codes, len(self.classes_), self.weights)
+        return support / support.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the winning labels."""
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def class_shares(member: Any, X: Any, answers: np.ndarray) -> np.ndarray:
+    """Return a member's probabilities over all `answers`, or its vote as zeros and a one."""
+    if not hasattr(member, "predict_proba"):
+        return 1.0 * (np.asarray(member.predict(X))[:, None] == answers)
+    own = member.predict_proba(X)
+    shares = np.zeros((len(own), len(answers)))
+    shares[:, np.searchsorted(answers, member.classes_)] = own
+    return shares

@@ -1,0 +1,123 @@
+"""A problem's votes as the pruned ensemble will count them, for pruners that read predictions."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from boostprune.core.kernel import kernel
+from boostprune.pruning.problem import Problem
+
+
+class Ballots:
+    """The running vote of a growing subset. A row on which nobody votes counts as wrong."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.codes, self.y = problem.codes, problem.y_codes
+        n_members, n_rows = self.codes.shape
+        weights = np.ones(n_rows) if problem.row_weights is None else problem.row_weights
+        self.row_weights = weights / weights.mean()
+        self.member_weights = (
+            np.ones(n_members) if problem.member_weights is None else problem.member_weights
+        )
+        self.votes_on = np.ones(self.codes.shape, bool)
+        if problem.out_of_bag is not None:
+            self.votes_on &= problem.out_of_bag
+        self.support = np.zeros((n_rows, len(problem.classes)))
+        self._soft = np.empty((0, 0, 0)) if problem.probabilities is None else problem.probabilities
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        """Whether each member votes on each row, and votes for its label."""
+        return (self.codes == self.y) & self.votes_on
+
+    @cached_property
+    def signatures(self) -> np.ndarray:
+        """1 where a member is right, -1 where it is wrong (Eq. 27), 0 where it abstains."""
+        return 2.0 * self.right - self.votes_on
+
+    def error_rates(self) -> np.ndarray:
+        """Return each member's error on the rows on which it votes."""
+        return self.problem.cost.diagonal().copy()
+
+    def add(self, member: int, weight: float = 1.0) -> None:
+        """Count a member's vote, with `weight` times its own weight."""
+        weight *= self.member_weights[member]
+        _add(self.support, self.codes, self._soft, self.votes_on, member, weight)
+
+    def winners(self) -> np.ndarray:
+        """Return each row's winning code, or -1."""
+        return np.where(self.support.any(axis=1), self.support.argmax(axis=1), -1)
+
+    def error_of(self, members: Iterable[int], weights: np.ndarray | None = None) -> float:
+        """Start afresh with `members`, and return the weight of the rows that they get wrong."""
+        self.support[:] = 0
+        for member in members:
+            self.add(member, 1.0 if weights is None else weights[member])
+        return float(self.row_weights @ (self.winners() != self.y))
+
+    def errors_if_added(self) -> np.ndarray:
+        """Return, for each member, the weight of the rows that would be wrong with its vote."""
+        votes = self.codes, self._soft, self.votes_on, self.member_weights
+        return _errors_if_added(self.support, self.winners(), *votes, self.y, self.row_weights)
+
+    def grow(self, start: list[int], k: int, losses: Callable[[], np.ndarray]) -> np.ndarray:
+        """Order k members: `start`, then always the one with the least loss, earliest first."""
+        order: list[int] = []
+        while len(order) < k:
+            if len(order) < len(start):
+                order.append(start[len(order)])
+            else:
+                current = losses().round(9)  # so that ties are ties
+                current[order] = np.inf
+                order.append(int(current.argmin()))
+            self.add(order[-1])
+        return np.array(order)
+
+
+@kernel
+def _add(
+    support: np.ndarray,
+    codes: np.ndarray,
+    soft: np.ndarray,
+    votes_on: np.ndarray,
+    member: int,
+    weight: float,
+) -> None:
+    for row in range(len(support)):
+        if len(soft):
+            for code in range(support.shape[1]):
+                support[row, code] += weight * votes_on[member, row] * soft[member, row, code]
+        else:
+            support[row, codes[member, row]] += weight * votes_on[member, row]
+
+
+@kernel
+def _errors_if_added(
+    support: np.ndarray,
+    winners: np.ndarray,
+    codes: np.ndarray,
+    soft: np.ndarray,
+    votes_on: np.ndarray,
+    member_weights: np.ndarray,
+    y: np.ndarray,
+    row_weights: np.ndarray,
+) -> np.ndarray:
+    errors = np.zeros(len(codes))
+    for member, weight in enumerate(member_weights):
+        for row in range(len(y)):
+            winner = winners[row]
+            if votes_on[member, row] and len(soft):
+                most = 0.0
+                for code in range(support.shape[1]):
+                    total = support[row, code] + weight * soft[member, row, code]
+                    if total > most:
+                        winner, most = code, total
+            elif votes_on[member, row]:
+                code = codes[member, row]
+                lead = support[row, code] + weight - support[row, winner]
+                if lead > 0 or (lead == 0 and code < winner):
+                    winner = code
+            errors[member] += row_weights[row] * (winner != y[row])
+    return errors

@@ -1,0 +1,1 @@
+"""From per-split scores to tables, figures, verdicts and the report."""

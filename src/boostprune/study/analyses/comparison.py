@@ -1,0 +1,51 @@
+"""Our numbers beside the published ones."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from boostprune.study import style
+from boostprune.study.agreement import agreement_shares, compare_with_thesis
+from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.study.job import Job
+from boostprune.study.tidy import read_csv
+
+_TITLES = {
+    "objective": "Training g̃",
+    "test_error": "Test error (%)",
+    "effect_vs_early_stopping": "Pruners − early stopping (points)",
+    "effect_vs_full": "Pruners − full pool (points)",
+}
+
+
+@analysis
+def comparison(job: Job, out: Outputs) -> None:
+    """Write every cell, the shares that agree, and scatter plots."""
+    cells = compare_with_thesis(read_csv(job.input["scores"]))
+    out.csv("comparison", cells)
+    with_total = pd.concat([cells, cells.assign(group="all")])
+    out.csv("agreement", agreement_shares(with_total, ["group"]))
+    out.csv("agreement_by_dataset", agreement_shares(cells, ["group", "dataset"]))
+    out.figure("comparison", _scatter(cells.dropna(subset="thesis")))
+
+
+def _scatter(cells: pd.DataFrame) -> Figure:
+    figure, grid = style.panels(2, 4, (12, 6.6), sharex="col", sharey="col")
+    for row, group in zip(grid, ("calibration", "held_out"), strict=True):
+        for axes, (quantity, title) in zip(row, _TITLES.items(), strict=True):
+            shown = cells[(cells["group"] == group) & (cells["quantity"] == quantity)]
+            for method in style.in_order(shown["method"]):
+                points = shown[shown["method"] == method]
+                look = {**style.line(method), "ls": "", "mfc": "none"}
+                look["marker"] = look["marker"] or "d"
+                axes.plot(points["thesis"], points["ours"], **look)
+            if quantity.startswith("effect"):
+                axes.axhline(0, color="0.85", zorder=0)
+                axes.axvline(0, color="0.85", zorder=0)
+            elif len(shown):
+                style.plain_log_axes(axes)
+            ends = [shown["thesis"].min(), shown["thesis"].max()]
+            axes.plot(ends, ends, color="0.6", lw=0.8, zorder=0)
+            axes.set(title=f"{title}\n{group.replace('_', '-')} datasets", xlabel="Thesis")
+        row[0].set_ylabel("Ours")
+    style.legend_below(figure)
+    return figure

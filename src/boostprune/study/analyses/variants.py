@@ -1,0 +1,24 @@
+"""Table 2: four variants of boosting."""
+
+from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.study.analyses.tables import MARKS, headed
+from boostprune.study.job import Job
+from boostprune.study.markup import ranked_cells
+from boostprune.study.summary import by_method, summarise
+from boostprune.study.thesis_numbers import published
+from boostprune.study.tidy import read_csv
+
+
+@analysis
+def variants(job: Job, out: Outputs) -> None:
+    """Write the test errors beside the thesis's."""
+    scores = read_csv(job.input["scores"])
+    sizes = scores.groupby("arm")["k"].max()
+    table = summarise(scores, "test_error").rename(columns={"arm": "variant"})
+    table.insert(2, "T", table["variant"].map(sizes))
+    thesis = published("boosting_variants").rename(columns={"mean": "thesis", "sd": "thesis_sd"})
+    out.csv("boosting_variants", table.merge(thesis.drop(columns="table"), how="left"))
+    rows = ["dataset", "variant", "k"]
+    cells = ranked_cells(by_method(table, rows), by_method(table, rows, "sd"))
+    caption = f"Test error (%, mean ± sd) of boosting variants over {table['n'].min()} splits."
+    out.table("table2", headed(cells), f"{caption} {MARKS}")

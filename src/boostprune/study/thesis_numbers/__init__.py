@@ -1,0 +1,34 @@
+"""The published numbers, from Tables 2-9 of S. García-Moratilla, "Pruning boosting ensembles",
+MSc thesis, Universidad Autónoma de Madrid, 2009.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+PRUNERS = ("greedy", "sdp", "genetic", "annealing")
+POOL_SIZE = 101
+# The only datasets that may be used to choose a reading or to develop a method.
+CALIBRATION_DATASETS = (
+    "diabetes", "heart", "ionosphere", "liver", "ringnorm", "twonorm", "waveform", "wine",
+)  # fmt: skip
+ERRATA = (
+    "Table 4 prints, for greedy in its first 14 rows, the mean of the greedy and early-stopping "
+    "values. We compare with 2 × printed − early stopping; audio cannot be recovered.",
+    "Tables 6 and 8 swap the rows of wine and waveform. We swap them back.",
+    "Table 9 lacks audio.",
+    "Table 8 has annealing worse than greedy on twonorm, and Table 5 has odd standard deviations "
+    "for the pruners on satellite. Both stand as printed.",
+    "Table 1 gives horse-colic 21 features (the data has 22) and satellite 2 classes (it has 6).",
+    "The weight factor for correct rows is printed as 1/(1 − 2ε). It must be 1/(2(1 − ε)).",
+)
+
+
+def published(name: str) -> pd.DataFrame:
+    """Return "objective", "test_error", "boosting_variants" or "timing"."""
+    return pd.read_csv(Path(__file__).with_name(f"{name}.csv"))
+
+
+def group_of(datasets: pd.Series) -> pd.Series:
+    """Label each dataset "calibration" or "held_out"."""
+    return datasets.isin(CALIBRATION_DATASETS).map({True: "calibration", False: "held_out"})
