@@ -54,6 +54,7 @@ def timed(experiment, output):
     return output
 
 
+READING = [*PLAN.config["experiments"]["calibration"]["grid"], "vote"]
 KS = PLAN.experiments[MAIN].arms[""]["ks"]
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
 TABLES = [[k, *THESIS_TABLES.get(k, [f"objective_k{k}", f"test_error_k{k}"])] for k in KS]
@@ -125,6 +126,7 @@ analysis(
     "calibration",
     "calibration:calibration",
     scores=PLAN.scores("calibration"),
+    settings={"reading": {key: PLAN.config[key] for key in READING}},
     csv=["calibration"],
     tables=["calibration"],
     figures=["calibration"],

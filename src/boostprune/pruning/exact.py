@@ -64,12 +64,12 @@ class _Search:
         self.cost, self.k, self.deadline, self.nodes_left = cost, k, deadline, nodes
         self.best = tabu_search(cost, k, rng, rounds=len(cost) // 8)
         self.value = objective(cost, self.best)
-        self.slack = PROOF_GAP * max(abs(self.value), k)
+        self.rounding = 1e-13 * k * k  # for a matrix scaled to entries of mean size 1
 
     @property
     def limit(self) -> float:
         """Only subsets below this are still of interest."""
-        return self.value - self.slack
+        return self.value - PROOF_GAP * abs(self.value) - self.rounding
 
     def run(self) -> float:
         """Work on the weakest bound first; return the weakest that is left."""
@@ -117,7 +117,7 @@ class _Search:
             certificate, z = relaxation.certificate(), relaxation.moments[0, 1:]
             node.bound = max(node.bound, base + certificate.bound)
             budget = int(min(self.nodes_left, min(50 * cost.size, 100_000) * round_))
-            found = descend(certificate, z, missing, self.limit - base, self.slack, budget)
+            found = descend(certificate, z, missing, self.limit - base, self.rounding, budget)
             self.nodes_left -= found.nodes
             if len(found.members):
                 self._offer(np.append(node.chosen, node.free[found.members]))

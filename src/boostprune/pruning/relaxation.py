@@ -11,7 +11,6 @@ import scipy.linalg
 
 from boostprune.core.kernel import vector_kernel
 
-MOMENTUM = 0.8
 STIFFNESS = 0.3  # of the size constraint, for a matrix scaled to entries of mean size 1
 
 
@@ -43,7 +42,7 @@ def solve_low_rank(
 ) -> Relaxation:
     """Coordinate descent on low-rank vectors, with an augmented Lagrangian for the size.
 
-    This is the mixing method (Wang, Chang and Kolter, 2017) with momentum. It ends when the bound
+    This is the mixing method (Wang, Chang and Kolter, 2017). It ends when the bound
     is within `tolerance` of the relaxation's current value.
     """
     n = len(cost)
@@ -52,7 +51,7 @@ def solve_low_rank(
     vectors[0] += 0.5
     spheres = np.zeros(n)
     size = -2 * k * float(cost.mean())
-    bound, done, batch = -np.inf, 0, 40 + n // 16
+    bound, done, batch = -np.inf, 0, 40 + n // 50
     while done < max_sweeps:
         sweeps = min(batch, max_sweeps - done)
         size, value, pull = _sweep(cost, k, vectors, spheres, size, sweeps)
@@ -71,6 +70,8 @@ def _sweep(
     """Update every vector `sweeps` times; return the multiplier, the value and the pull on z."""
     rank, n = x.shape
     gradient = np.empty(rank)
+    # It majorises the constraint's quadratic term, and keeps near copies from trading places.
+    damping = max(STIFFNESS, np.sqrt(n) / 6)
     excess = x[0].sum() - k
     for sweep in range(sweeps + 1):
         value = 0.0
@@ -94,14 +95,9 @@ def _sweep(
             x[0, i] -= 0.5
             length = 1e-300
             for d in range(rank):
-                gradient[d] -= STIFFNESS * x[d, i]  # majorises the constraint's quadratic term
+                gradient[d] -= damping * x[d, i]
                 length += gradient[d] ** 2
-            step = (1 + MOMENTUM) / (2 * np.sqrt(length))
-            length = 1e-300
-            for d in range(rank):
-                gradient[d] = -step * gradient[d] - MOMENTUM * x[d, i]
-                length += gradient[d] ** 2
-            step = 0.5 / np.sqrt(length)
+            step = -0.5 / np.sqrt(length)
             for d in range(rank):
                 x[d, i] = step * gradient[d]
             x[0, i] += 0.5

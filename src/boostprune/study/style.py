@@ -16,6 +16,11 @@ _LOOKS = {
     "exact": ("Exact", "#CC79A7", "+"),
     "tabu": ("Tabu", "#56B4E9", "D"),
 }
+# Paul Tol's colours, for the pruners that `boostprune compare` shows by default and the rest.
+_LOOKS |= {
+    "smooth_margin": ("Smooth margin", "#882255", "P"),
+    "caruana": ("Caruana", "#999933", "X"),
+}
 OTHER = "#332288"
 RC = {
     "font.size": 10,

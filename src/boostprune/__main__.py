@@ -1,0 +1,6 @@
+"""`python -m boostprune`."""
+
+from boostprune.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())
