@@ -9,3 +9,15 @@ experiments:
     repeats: 1
     methods: all
     ks: [21]
+  # How the default of smooth_margin and refit was chosen, on the calibration datasets alone.
+  sharpness:
+    datasets: [diabetes, heart, ionosphere, liver, ringnorm, twonorm, waveform, wine]
+    repeats: 2
+    methods: [smooth_margin, refit]
+    ks: [21]
+    arms:
+      - {name: s1, options: {smooth_margin: {sharpness: 1}, refit: {sharpness: 1}}}
+      - {name: s2, options: {smooth_margin: {sharpness: 2}, refit: {sharpness: 2}}}
+      - {name: s4, options: {smooth_margin: {sharpness: 4}, refit: {sharpness: 4}}}
+      - {name: s8, options: {smooth_margin: {sharpness: 8}, refit: {sharpness: 8}}}
+      - {name: s16, options: {smooth_margin: {sharpness: 16}, refit: {sharpness: 16}}}

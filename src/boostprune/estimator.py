@@ -112,7 +112,8 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         names = "rows", "vote", "scoring", "tolerance", "distance", "topology_weight"
         self.estimator_, self.selection_ = prune(
             self._trained(*training, rng),
-            *selecting[:2],
+            selecting[0],
+            selecting[1],
             self.k,
             self.method,
             sample_weight=selecting[2],

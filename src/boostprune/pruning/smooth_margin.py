@@ -6,7 +6,7 @@ from boostprune.core.checks import check_between
 from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
 
-SHARPNESS = 4.0
+SHARPNESS = 8.0  # the best of `snakemake sharpness`, which uses only the calibration datasets
 
 
 def smooth_margin(
