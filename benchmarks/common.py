@@ -28,6 +28,7 @@ def plan() -> Plan:
     for path in [
         "config/datasets.yaml",
         "config/thesis.yaml",
+        "config/shift.yaml",
         *Path("config/experiments").glob("*.yaml"),
     ]:
         own = yaml.safe_load(Path(path).read_text())

@@ -1,8 +1,6 @@
 """The config, the plan, and the helpers that every rule uses."""
 
 import fcntl
-import os
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,12 +9,13 @@ from snakemake.utils import min_version
 
 from boostprune.study.config import MAIN, check_config
 from boostprune.study.plan import CACHE, Plan
+from boostprune.study.shift.plan import plan_shift
 
 min_version("9.27")
 ROOT = Path(workflow.basedir)
 JOB = str(ROOT / "workflow/scripts/job.py")
 
-for name in ["datasets.yaml", "thesis.yaml", *sorted(ROOT.glob("config/experiments/*.yaml"))]:
+for name in ["datasets.yaml", "thesis.yaml", "shift.yaml", *sorted(ROOT.glob("config/experiments/*.yaml"))]:
 
     configfile: str(ROOT / "config" / name)
 
@@ -24,6 +23,7 @@ for name in ["datasets.yaml", "thesis.yaml", *sorted(ROOT.glob("config/experimen
 try:
     schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
     PLAN = Plan(check_config(config, schema))
+    SHIFT_POOLS, SHIFT_SCORES = plan_shift(PLAN)
 except ValueError as error:
     raise WorkflowError(f"boostprune: {error}") from None
 

@@ -1,6 +1,6 @@
-"""One named target per experiment: its tables and figures, or else its per-split scores."""
+"""One named target per experiment and report: its tables and figures, or else its per-split scores."""
 
-for experiment in PLAN.config["experiments"]:
+for experiment in [*PLAN.config["experiments"], "shift", "report", "extended_report"]:
 
     rule:
         name:

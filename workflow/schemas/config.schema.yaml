@@ -27,6 +27,19 @@ properties:
   openml_server: {type: [string, "null"]}
   download_seconds: {type: number, exclusiveMinimum: 0}
   plugins: {$ref: "#/$defs/strings"}
+  shift_mirror: {type: [string, "null"]}
+  shift_sources: {type: object, additionalProperties: {type: object}}
+  shift:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: {$ref: "#/$defs/strings", minItems: 1}
+      seeds: {type: integer, minimum: 1}
+      members: {type: integer, minimum: 2, maximum: 20}  # the oracle tries every subset
+      k: {$ref: "#/$defs/size"}
+      ks: {type: array, items: {$ref: "#/$defs/size"}}
+      weight: {type: number, exclusiveMinimum: 0}
+      weights: {type: array, items: {type: number, exclusiveMinimum: 0}}
   sources:
     type: object
     propertyNames: {$ref: "#/$defs/name"}

@@ -1,0 +1,3 @@
+# The published run: the full study, with all three shift benchmarks.
+shift:
+  datasets: [rotated-digits, heart-hospitals, office-caltech10]

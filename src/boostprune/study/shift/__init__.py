@@ -1,0 +1,1 @@
+"""Leave-one-domain-out study of topology-aware pruning."""
