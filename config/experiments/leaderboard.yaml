@@ -3,17 +3,20 @@ experiments:
   leaderboard:
     repeats: 2
     methods: all
+    first: 101
     ks: [21]
   leaderboard_timing:
     datasets: [diabetes]
     repeats: 1
     methods: all
+    first: 101
     ks: [21]
   # How the default of smooth_margin and refit was chosen, on the calibration datasets alone.
   sharpness:
     datasets: [diabetes, heart, ionosphere, liver, ringnorm, twonorm, waveform, wine]
     repeats: 2
     methods: [smooth_margin, refit]
+    first: 101
     ks: [21]
     arms:
       - {name: s1, options: {smooth_margin: {sharpness: 1}, refit: {sharpness: 1}}}

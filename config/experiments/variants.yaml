@@ -3,6 +3,7 @@ experiments:
   variants:
     datasets: [diabetes, heart, sonar, waveform, wine]
     methods: [early_stopping, greedy, sdp]
+    first: null
     arms:
       - {name: reweighting, sampling: reweighting, shrinkage: 1.0, n_estimators: 101, ks: [21]}
       - {name: resampling, sampling: resampling, shrinkage: 1.0, n_estimators: 101, ks: [21]}
