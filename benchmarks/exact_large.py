@@ -1,4 +1,10 @@
-"""T = 101 and k = 21 against SCIP on the quadratic program itself, 60 s each, one pool a dataset."""
+"""T = 101 and k = 21 against SCIP on the quadratic program itself, 60 s each, one pool a dataset.
+
+SCIP uses its whole minute, so it gets every third pool. Pass 1 to give it all of them.
+"""
+
+import sys
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -24,27 +30,22 @@ def scip(cost: np.ndarray) -> tuple[float, float, bool]:
     return model.getPrimalbound(), model.getDualbound(), model.getStatus() == "optimal"
 
 
-def compare(name: str) -> list[dict]:
+def compare(name: str, with_peer: bool) -> Iterator[tuple[str, bool, float, float]]:
     (cost,) = cost_matrices(name, 101)
     select(cost[:25, :25], 9, "exact")  # compile
-    ours, own = timed(select, cost, K, "exact", 0, time_limit=SECONDS)
-    (value, bound, proven), theirs = timed(scip, cost)
-    assert max(bound, ours.lower_bound) <= min(value, ours.objective) + 1e-4
-    rows = [
-        {
-            "Solver": "exact",
-            "proven": ours.proven,
-            "s": own,
-            "gap": 1 - ours.lower_bound / ours.objective,
-        },
-        {"Solver": "SCIP", "proven": proven, "s": theirs, "gap": 1 - bound / value},
-    ]
-    print(name, rows, flush=True)
-    return rows
+    ours, seconds = timed(select, cost, K, "exact", 0, time_limit=SECONDS)
+    yield "exact", ours.proven, seconds, 1 - ours.lower_bound / ours.objective
+    if with_peer:
+        (value, bound, proven), seconds = timed(scip, cost)
+        assert max(bound, ours.lower_bound) <= min(value, ours.objective) + 1e-4
+        yield "SCIP", proven, seconds, 1 - bound / value
 
 
 if __name__ == "__main__":
-    runs = pd.DataFrame([row for name in plan().config["datasets"] for row in compare(name)])
+    every = int(sys.argv[1]) if sys.argv[1:] else 3
+    names = enumerate(plan().config["datasets"])
+    rows = [row for place, name in names for row in compare(name, place % every == 0)]
+    runs = pd.DataFrame(rows, columns=["Solver", "proven", "s", "gap"])
     summary = runs.assign(gap=100 * runs["gap"]).groupby("Solver")
     table = summary.agg(
         **{

@@ -35,7 +35,9 @@ ENSEMBLES = {
     "forest": sk.RandomForestClassifier(30, oob_score=True, min_samples_leaf=3, random_state=0),
     "extra": sk.ExtraTreesClassifier(10, max_depth=4, random_state=0),
     "bagging": sk.BaggingClassifier(max_features=3, random_state=0),
-    "bagged_knn": sk.BaggingClassifier(KNeighborsClassifier(1), max_samples=4, random_state=0),
+    "bagged_knn": sk.BaggingClassifier(
+        KNeighborsClassifier(1, algorithm="brute"), max_samples=4, random_state=0
+    ),
     "bagged_perceptron": sk.BaggingClassifier(Perceptron(), random_state=0),
     "adaboost": sk.AdaBoostClassifier(Tree(max_depth=2), n_estimators=10, random_state=0),
     "hard": sk.VotingClassifier(VOTERS, weights=[1, 2, 3, 9, 2.5, 1.25]),
@@ -70,14 +72,14 @@ def test_every_kind_of_ensemble(kind, labels):
     assert pickle.dumps(model) == before
 
 
-@pytest.mark.parametrize("kind", ["forest", "adaboost", "soft", "ours"])
-def test_fitted_weights_reach_the_model(kind):
+@pytest.mark.parametrize(("kind", "k"), [("forest", 25), ("adaboost", 5), ("soft", 4), ("ours", 9)])
+def test_fitted_weights_reach_the_model(kind, k):
     model = ENSEMBLES[kind].fit(X, Y)
     small, chosen = prune(
         model,
         X_NEW,
         Y_NEW,
-        5 - (kind == "soft") + 20 * (kind == "forest"),
+        k,
         "caruana",
         return_selection=True,
     )

@@ -42,7 +42,7 @@ def build_problem(
     mask = None
     if rows == "out_of_bag" or (rows == "auto" and _is_degenerate(codes, y)):
         try:
-            mask = adapter.out_of_bag(X)
+            mask = _out_of_bag(adapter, X, sample_weight)
         except ValueError:
             if rows == "out_of_bag":
                 raise
@@ -63,6 +63,14 @@ def build_problem(
         penalty=penalty,
         classes=np.arange(len(adapter.classes)),
     )
+
+
+def _out_of_bag(adapter: Adapter, X: Any, sample_weight: Any) -> np.ndarray:
+    mask = adapter.out_of_bag(X)
+    counted = mask if sample_weight is None else mask & (np.asarray(sample_weight) > 0)
+    if not counted.any(axis=1).all():
+        raise ValueError("Some members saw every row, so they have no out-of-bag rows.")
+    return mask
 
 
 def label_codes(adapter: Adapter, y: Any) -> np.ndarray:

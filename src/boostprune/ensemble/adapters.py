@@ -88,10 +88,7 @@ class _Forest(Adapter):
         member, rows = next(self.inputs(X))
         if max(map(max, samples)) >= rows.shape[0] or not _was_grown_on(member, rows, samples[0]):
             raise ValueError("Out-of-bag selection needs the training rows, in their own order.")
-        mask = np.array([np.bincount(s, minlength=rows.shape[0]) == 0 for s in samples])
-        if not mask.any(axis=1).all():
-            raise ValueError("Some members saw every row, so they have no out-of-bag rows.")
-        return mask
+        return np.array([np.bincount(s, minlength=rows.shape[0]) == 0 for s in samples])
 
     def keep(self, indices: np.ndarray, weights: np.ndarray | None = None) -> Any:
         if weights is not None:

@@ -1,0 +1,197 @@
+"""Snakemake itself, on a tiny study in a folder with spaces in its name."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import naive
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from sklearn.datasets import load_iris
+
+from boostprune import load_pools
+
+pytestmark = pytest.mark.xdist_group("workflow")
+TINY = {
+    "study": "tiny",
+    "datasets": ["twonorm", {"name": "iris", "path": "my data.csv", "target": "target"}],
+    "repeats": 1,
+    "folds": 2,
+    "n_estimators": 9,
+    "ks": [3],
+    "methods": ["annealing", "last"],
+    "plugins": ["mine.py"],
+}
+# With the file `hang` present, the next job to write its selections stops halfway through.
+PLUGIN = """
+import pathlib, time
+import numpy as np
+from boostprune import register_pruner
+
+def hang(file, *arguments, **options):
+    file.write(b"half")
+    pathlib.Path("hanging").touch()
+    time.sleep(200)
+
+@register_pruner("last")
+def last(problem, k, rng):
+    if pathlib.Path("hang").exists():
+        np.lib.format.write_array = hang
+    return np.arange(problem.n_members)[-k:]
+"""
+IRIS = "results/tiny/datasets/iris.csv"
+
+
+class Study:
+    def __init__(self, root, folder):
+        self.root, self.folder = root, folder
+
+    def prepare(self):
+        self.folder.mkdir()
+        (self.folder / "tiny.yaml").write_text(yaml.safe_dump(TINY))
+        (self.folder / "mine.py").write_text(PLUGIN)
+        load_iris(as_frame=True).frame.to_csv(self.folder / "my data.csv", index=False)
+        return self
+
+    def start(self, *arguments, cores=2):
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "-s",
+            self.root / "Snakefile",
+            f"--cores={cores}",
+        ]
+        return subprocess.Popen(
+            [*command, "--configfile", "tiny.yaml", "--show-failed-logs", *arguments],
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, succeeds=True, cores=2):
+        process = self.start(*arguments, cores=cores)
+        output = process.communicate()[0]
+        assert (process.returncode == 0) == succeeds, output
+        return output
+
+    def files(self):
+        found = (
+            path
+            for pattern in ("results/*/**/[!.]*.*", "figures/**/*.*")
+            for path in self.folder.glob(pattern)
+        )
+        return {path.relative_to(self.folder): path.read_bytes() for path in found}
+
+
+@pytest.fixture(scope="module")
+def finished(root, tmp_path_factory):
+    study = Study(root, tmp_path_factory.mktemp("runs") / "first run").prepare()
+    study.run("tables")
+    return study
+
+
+@pytest.fixture
+def copy(root, finished, tmp_path):
+    """The finished run without Snakemake's own records, as if its results had been copied."""
+    shutil.copytree(
+        finished.folder, tmp_path / "a copy", ignore=shutil.ignore_patterns(".snakemake")
+    )
+    return Study(root, tmp_path / "a copy")
+
+
+def test_every_number_follows_from_the_stored_pools(finished):
+    (path,) = finished.folder.glob("results/cache/pools/iris/*.npz")
+    pools, rows = load_pools(path), pd.read_csv(finished.folder / IRIS)
+    assert len(rows) == 6
+    for row in rows.itertuples():
+        pool, members = pools[row.split], list(map(int, row.members.split()))
+        assert row.method != "last" or members == [6, 7, 8]
+        cost = naive.error_matrix(pool.train, pool.y_train)
+        assert row.objective == pytest.approx(naive.objective(cost, members), abs=1e-6)
+        for found, weights in (
+            (row.test_error, None),
+            (row.test_error_weighted, pool.member_weights[members]),
+        ):
+            assert found == pytest.approx(
+                100 * np.mean(naive.vote(pool.test[members], weights) != pool.y_test), abs=1e-6
+            )
+    means = pd.read_csv(
+        finished.folder / "results/tiny/objective.csv", index_col=["dataset", "method"]
+    )
+    full = rows.query("method == 'full'")["objective"].mean()
+    assert means.loc[("iris", "full"), "mean"] == pytest.approx(full * (3 / 9) ** 2, abs=1e-4)
+
+
+def test_a_second_run_does_nothing(finished):
+    assert "Nothing to be done" in finished.run("tables")
+
+
+def test_a_run_on_one_core_killed_mid_write_resumes_to_the_same_bytes(root, finished, tmp_path):
+    study = Study(root, tmp_path / "second run").prepare()
+    (study.folder / "hang").touch()
+    process = study.start("tables", "--quiet", cores=1)
+    try:
+        while not (study.folder / "hanging").exists():
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.2)
+        assert "another run is using this folder" in study.run("tables", succeeds=False)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+    (study.folder / "hang").unlink()
+    study.run("tables", cores=1)
+    assert study.files() == finished.files()
+
+
+def test_a_changed_data_file_is_recomputed(copy, finished):
+    frame = load_iris(as_frame=True).frame
+    frame.assign(target=np.roll(frame["target"], 10)).to_csv(
+        copy.folder / "my data.csv", index=False
+    )
+    copy.run(IRIS)
+    changed, original = (
+        pd.read_csv(study.folder / IRIS)["test_error"].mean() for study in (copy, finished)
+    )
+    assert changed > original + 5
+
+
+def test_a_foreign_pool_ends_in_an_error(copy):
+    (own,), (other,) = (
+        copy.folder.glob(f"results/cache/pools/{name}/*.npz") for name in ("iris", "twonorm")
+    )
+    shutil.copy(other, own)
+    assert "was made for other data or settings" in copy.run(
+        IRIS, "--config", "vote=weighted", succeeds=False
+    )
+
+
+def test_a_misspelt_key_stops_the_run_before_any_job(copy):
+    output = copy.run("tables", "--config", "metods=[greedy]", succeeds=False)
+    assert "Did you mean 'methods'" in output
+    assert "localrule" not in output
+
+
+def test_every_target_can_be_planned(root, tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-s",
+        root / "Snakefile",
+        "-n",
+        "--quiet",
+        "rules",
+    ]
+    command += ["all", "publish", "--configfile", root / "config/quick.yaml"]
+    output = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout
+    assert all(f"analyse_{name}" in output for name in ("report", "shift", "noise", "leaderboard"))
