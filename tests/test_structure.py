@@ -70,3 +70,28 @@ assert not {"torch", "cvxpy", "openml", "snakemake"} & set(sys.modules)
 def test_unknown_names_are_attribute_errors():
     with pytest.raises(AttributeError, match="no attribute 'nothing'"):
         _ = boostprune.nothing
+
+
+def test_a_job_holds_the_lock_while_it_compiles(tmp_path):
+    script = """
+import fcntl, pathlib, numba
+from boostprune.study.compile_lock import share_numba_cache
+share_numba_cache(pathlib.Path("lock"))
+
+def is_free():
+    with open("lock") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+@numba.extending.overload(is_free)
+def at_compile_time():
+    free = is_free()
+    return lambda: free
+
+assert not numba.njit(lambda: is_free())()
+assert is_free()
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -1,6 +1,7 @@
 """One workflow job: a library function, the settings it may read, and its files."""
 
 import contextlib
+import sys
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ def run_job(task: dict[str, Any], inputs: Any, outputs: Any, log: str) -> None:
     with Path(log).open("w") as file, contextlib.redirect_stdout(file):
         try:
             function = getattr(import_module(module), name)
+            if "numba" in sys.modules:
+                import_module("boostprune.study.compile_lock").share_numba_cache()
             with threadpool_limits(1):
                 function(job)
         except Exception as error:

@@ -1,0 +1,49 @@
+"""Run the examples of the README and the docs, page by page, in order.
+
+A block whose first line is `# name.ext` is saved under that name. Snakemake commands are planned
+but not run, since they take up to an hour; .ci/run runs the quick study.
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from boostprune.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def run_command(line):
+    words = shlex.split(line.removeprefix("./with-env "), comments=True)
+    if words[0] == "boostprune":
+        assert main(words[1:]) == 0
+    elif words[0] == "snakemake":
+        plan = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-n", *words[1:]]
+        subprocess.run(plan, check=True, stdout=subprocess.DEVNULL)
+    else:
+        assert words[0] in ("pytest", "pip")  # .ci/run does both
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    text, names = page.read_text(), {}
+    for link in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config").symlink_to(ROOT / "config")
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if saved := re.match(r"# (\w+\.\w+)\n", code):
+            Path(saved[1]).write_text(code)
+        elif language == "python":
+            if "import torch" in code:
+                pytest.importorskip("torch")
+            exec(code, names)
+        else:
+            assert language == "sh"
+            for line in code.splitlines():
+                run_command(line)
