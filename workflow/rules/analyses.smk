@@ -86,6 +86,17 @@ analysis(
     csv=["comparison", "agreement", "agreement_by_dataset"],
     figures=["comparison"],
 )
+FIRST_POOLS = [
+    [settings["dataset"], settings["arms"][0]["pools"][0], settings["arms"][0]["pool_keys"][0]]
+    for settings in (PLAN.steps[path].task["settings"] for path in PLAN.scores())
+]
+analysis(
+    "diagnosis",
+    "diagnosis:diagnosis",
+    pools=[path for _, path, _ in FIRST_POOLS],
+    settings={"pools": FIRST_POOLS},
+    csv=["diagnosis"],
+)
 analysis(
     "variants",
     "variants:variants",

@@ -21,7 +21,7 @@ PUBLISH = PLAN.result(
     files=[path for part in THESIS + EXTRAS for path in OUTPUTS[part]]
     + [result("timing"), result("leaderboard_timing")],
     scores=PLAN.scores(),
-    report=OUTPUTS["extended_report"][0],
+    page=OUTPUTS["extended_report"][0],
 )
 
 

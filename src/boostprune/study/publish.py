@@ -25,7 +25,7 @@ def publish(job: Job) -> None:
         for path in map(Path, job.input["scores"]):
             packed = gzip.compress(path.read_bytes(), mtime=0)
             _store(staged["results"] / "datasets" / f"{path.name}.gz", packed)
-        _store(staged["results"] / "report.html", Path(job.input["report"]).read_bytes())
+        _store(staged["results"] / "report.html", Path(job.input["page"]).read_bytes())
         size = sum(file.stat().st_size for file in Path(folder).rglob("*"))
         if size > MAX_BYTES:
             raise ValueError(f"The run takes {size:,} bytes; the limit is {MAX_BYTES:,}.")
