@@ -1,7 +1,7 @@
 """The HTML reports, and the copy of one full run that the repository keeps."""
 
-EXTRAS = ["shift", *QUESTIONS, "sharpness"]
-THESIS = [name for name in OUTPUTS if name not in EXTRAS]
+EXTRAS = ["shift", *QUESTIONS]
+THESIS = [name for name in OUTPUTS if name not in [*EXTRAS, "sharpness"]]
 SHOWN = {key: value for key, value in PLAN.config.items() if not key.endswith(("mirror", "sources"))}
 
 for name, parts in {"report": THESIS, "extended_report": THESIS + EXTRAS}.items():
