@@ -1,6 +1,7 @@
 """The `boostprune` command. Each subcommand imports what it needs, so that help is instant."""
 
 import argparse
+import io
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if rest:
         parser.error(f"unrecognised arguments: {' '.join(rest)}")
     from boostprune import commands
+
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
 
     try:
         getattr(commands, given.command)(given)
