@@ -1,0 +1,25 @@
+# snakemake --workflow-profile profiles/slurm
+executor: slurm
+jobs: 100
+cores: 100
+latency-wait: 60
+scheduler: greedy
+scheduler-subsample: 30
+rerun-incomplete: true
+nolock: true
+
+# Every job uses one thread. Memory (MB) is about twice the peak measured in the full study, and
+# time (minutes) at least five times the longest job, which leaves room to compile the kernels.
+default-resources:
+  mem_mb: 800
+  runtime: 10
+set-resources:
+  pools: {mem_mb: 500, runtime: 15}
+  selections: {mem_mb: 600, runtime: 10}
+  shift_data_or_pools: {runtime: 15}
+  # On a cluster, being alone on the machine has to be asked for.
+  time_timing: {slurm_extra: "'--exclusive'"}
+  time_leaderboard_timing: {slurm_extra: "'--exclusive'"}
+set-threads:
+  time_timing: 1
+  time_leaderboard_timing: 1
