@@ -1,6 +1,9 @@
 # Every registered pruner on the stored thesis pools, and its time on one dataset.
 experiments:
   leaderboard:
+    datasets:  # the 19 on which no method was developed
+      [audio, australian, breast, ecoli, german, glass, horse-colic, labor, new-thyroid, pendigits,
+       satellite, segment, soybean, sonar, spam, tic-tac-toe, vehicle, votes, vowel]
     repeats: 2
     methods: all
     first: 101
