@@ -4,7 +4,6 @@ jobs: 100
 cores: 100
 latency-wait: 60
 scheduler: greedy
-scheduler-subsample: 30
 rerun-incomplete: true
 nolock: true
 

@@ -59,6 +59,9 @@ def planned(pattern):
 
 
 onstart:
+    # The limiter leaves one polling timer behind per job, until they take a third of a core.
+    if workflow.scheduler is not None:
+        workflow.scheduler.job_rate_limiter = None
     # The profile turns off Snakemake's lock, which would outlive a killed run.
     global LOCK
     LOCK = open(".snakemake/boostprune.lock", "w")
