@@ -1,6 +1,6 @@
 """Prune a 500-tree forest to 50 with each method, on each kind of selection rows.
 
-Five-fold cross-validation on ten datasets. The default of `prune` is the best on the first five,
+Five-fold cross-validation on ten datasets. The default method is the best on the first five,
 and the other five report it. The baselines train on all training rows. `exact` cannot finish at
 this size, and a forest cannot hold the weights of `refit`.
 """

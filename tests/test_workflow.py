@@ -186,9 +186,9 @@ def test_every_target_can_be_planned(root, tmp_path):
         "snakemake",
         "-s",
         root / "Snakefile",
-        "-n",
         "--quiet",
         "rules",
+        "-n",
     ]
     command += ["all", "publish", "--configfile", root / "config/quick.yaml"]
     output = subprocess.run(

@@ -43,7 +43,7 @@ def size_curve(
     """
     adapter = adapt(wrap_modules(ensemble, X), vote)
     problem = build_problem(adapter, X, y, rows, sample_weight, None)
-    pruning = Pruning(adapter, problem, resolve_method(method, None), random_state, options)
+    pruning = Pruning(adapter, problem, resolve_method(method), random_state, options)
     ks = candidate_sizes(problem.n_members, ordered=False) if ks is None else ks
     ks = sorted({check_count("k", k, 1, problem.n_members) for k in ks})
     full = pruning.model()

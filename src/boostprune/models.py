@@ -22,7 +22,7 @@ from boostprune.pruning.select import select, select_sizes
 from boostprune.pruning.selection import Selection
 from boostprune.pruning.size import candidate_sizes, smallest_sufficient
 
-DEFAULT_METHOD = "tabu"
+DEFAULT_METHOD = "tabu"  # chosen by benchmarks/forest.py
 DEFAULT_TOLERANCE = 0.005
 
 
@@ -59,7 +59,7 @@ def prune(
         A count, a fraction of the members, or the smallest size that scores within `tolerance`
         of the whole ensemble on the validation rows.
     method : str
-        One of `pruner_names()`, or "auto"; see docs/prune.md.
+        One of `pruner_names()`, or "auto", which is "tabu".
     rows : {"auto", "training", "out_of_bag", "held_out"}
         What X is. "out_of_bag" takes the training rows, and judges each member only on those it
         did not see. "auto" does so only if most members are faultless on X.
@@ -101,7 +101,7 @@ def prune(
     21
     """
     adapter = adapt(wrap_modules(ensemble, X), vote)
-    method = resolve_method(method, X_target)
+    method = resolve_method(method)
     find_pruner(method).check_options(method, options)
     size = resolve_size(k, adapter)
     if size is not None and any(value is not None for value in (validation, scoring, tolerance)):
@@ -179,7 +179,7 @@ def score_model(model: Any, scoring: Any, X: Any, y: Any, sample_weight: Any = N
     return score
 
 
-def resolve_method(method: str, X_target: Any) -> str:
+def resolve_method(method: str) -> str:
     """Replace "auto" by the measured default."""
     return DEFAULT_METHOD if method == "auto" else method
 
