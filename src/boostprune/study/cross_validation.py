@@ -46,7 +46,7 @@ def cross_validate(
     repeats: int,
     seed: int,
 ) -> Iterator[pd.DataFrame]:
-    """Yield each split's test errors: per method at k (`at_k`), and at other sizes for the curve."""
+    """Yield each split's test errors: at k (`at_k`), and at other sizes for the curve."""
     for repeat in range(repeats):
         fold_of = stratified_folds(y.to_numpy(), folds, stream(seed, "", repeat, "split"))
         for fold in range(folds):

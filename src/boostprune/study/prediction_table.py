@@ -35,7 +35,7 @@ def load_predictions(
         )
     for name, column in models.items():
         foreign = ~column.isin(y)
-        # A rare class can be absent from the target, but a model coded otherwise lacks one in turn.
+        # The target can lack a rare class, but a model coded otherwise lacks one in turn.
         recoded = foreign.mean() > 0.1 and not y.isin(column).all()
         if foreign.mean() > 0.5 or recoded or column[foreign].str.lower().isin(y.str.lower()).any():
             raise TableError(

@@ -17,6 +17,25 @@ from boostprune.study.tidy import read_csv
 NEMENYI = "Friedman, then Nemenyi"
 WILCOXON = "Wilcoxon, Holm-corrected within each k"
 EQUIVALENCE = f"{WILCOXON}; equivalence within {MARGIN} points"
+_SIZES = (21, 31, 51)
+# The statement, its sizes, what the pruners are compared with, and how they should fare.
+_RANK_CLAIMS = {
+    "beats_early_stopping": (
+        "Pruning beats early stopping at k = 21, 31 and 51",
+        _SIZES,
+        ("early_stopping",),
+        "better",
+    ),
+    "worse_at_21": ("21 pruned trees are worse than all 101", (21,), ("full",), "worse"),
+    "no_worse_at_31": ("31 pruned trees are no worse than all 101", (31,), ("full",), "no worse"),
+    "no_worse_at_51": ("51 pruned trees are no worse than all 101", (51,), ("full",), "no worse"),
+    "pruners_alike": (
+        "The four pruners cannot be told apart in test error",
+        _SIZES,
+        PRUNERS,
+        "alike",
+    ),
+}
 
 
 class Finding(NamedTuple):
@@ -158,7 +177,10 @@ def similar_variants(variants: pd.DataFrame) -> Claim:
     own = paired = UNTESTED
     if not ranking.note:
         p = ranking.iman_davenport_p
-        statistic = f"p = {p:.2g} on {len(means)} datasets; pruned errors {np.ptp(means.mean()):.2f} points apart"
+        statistic = (
+            f"p = {p:.2g} on {len(means)} datasets; "
+            f"pruned errors {np.ptp(means.mean()):.2f} points apart"
+        )
         own = Finding("Friedman", statistic, verdict_of([p >= ALPHA]))
         paired = alike(paired_tests(means, combinations(means.columns, 2)))
     return Claim("similar_variants", "The four variants of boosting differ little", own, paired)
@@ -168,14 +190,7 @@ def whole_pools(errors: pd.DataFrame, paired: pd.DataFrame) -> Iterator[Claim]:
     """Section 5.3."""
     rankings = {k: rank_methods(by_method(at_k)) for k, at_k in errors.groupby("k")}
     paired = paired[paired["method"].isin(PRUNERS)]
-    every = (21, 31, 51)
-    for name, statement, ks, references, expected in (
-        ("beats_early_stopping", "Pruning beats early stopping at k = 21, 31 and 51", every, ("early_stopping",), "better"),
-        ("worse_at_21", "21 pruned trees are worse than all 101", (21,), ("full",), "worse"),
-        ("no_worse_at_31", "31 pruned trees are no worse than all 101", (31,), ("full",), "no worse"),
-        ("no_worse_at_51", "51 pruned trees are no worse than all 101", (51,), ("full",), "no worse"),
-        ("pruners_alike", "The four pruners cannot be told apart in test error", every, PRUNERS, "alike"),
-    ):  # fmt: skip
+    for name, (statement, ks, references, expected) in _RANK_CLAIMS.items():
         tests = paired[paired["k"].isin(ks) & paired["reference"].isin(references)]
         if tests.empty or tests["n"].min() < 2 or not set(ks) <= set(rankings):
             yield Claim(name, statement, UNTESTED, UNTESTED)
@@ -186,7 +201,10 @@ def whole_pools(errors: pd.DataFrame, paired: pd.DataFrame) -> Iterator[Claim]:
         met = {"better": better, "worse": worse, "no worse": ~worse, "alike": ~worse & ~better}
         gaps = pd.Series([r.mean_ranks[a] - r.mean_ranks[b] for r, a, b in cases])
         cd = cases[0][0].critical_difference
-        statistic = f"{met[expected].sum()} of {len(cases)} comparisons; rank gaps {_span(gaps)}, CD {cd:.2f}"
+        statistic = (
+            f"{met[expected].sum()} of {len(cases)} comparisons; "
+            f"rank gaps {_span(gaps)}, CD {cd:.2f}"
+        )
         own = UNTESTED if np.isnan(cd) else Finding(NEMENYI, statistic, verdict_of(met[expected]))
         if expected in ("better", "worse"):
             yield Claim(name, statement, own, differs(tests, expected))

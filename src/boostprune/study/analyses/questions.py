@@ -129,9 +129,9 @@ def leaderboard(job: Job, out: Outputs) -> None:
         tables[group].drop(columns="holm_p").rename(index=style.label).reset_index(names="method")
     )
     caption = (
-        f"Every pruner at k = {k} on {rankings[group].n_datasets} {group.replace('_', '-')} datasets, "
-        f"{scores['split'].nunique()} splits each. Difference and outcome are against the full pool "
-        "(Wilcoxon, Holm-corrected)."
+        f"Every pruner at k = {k} on {rankings[group].n_datasets} {group.replace('_', '-')} "
+        f"datasets, {scores['split'].nunique()} splits each. Difference and outcome are against "
+        "the full pool (Wilcoxon, Holm-corrected)."
     )
     out.table("leaderboard", shown.rename(columns=style.label), caption)
     out.figure("leaderboard", cd_diagram(rankings[group], f"Test error at k = {k}"))

@@ -33,16 +33,19 @@ def shift(job: Job, out: Outputs) -> None:
     scores, k, weight = read_csv(job.input["scores"]), job.settings["k"], job.settings["weight"]
     means = _means(scores, [])
     out.csv("shift", means)
-    default = "(k == @k | method in ['best_single', 'uniform']) & (weight == @weight | ~method.str.startswith('tep'))"
-    chosen = {"local_dict": {"k": k, "weight": weight}}
-    out.csv("shift_by_domain", _means(scores, ["domain"]).query(default, **chosen))
-    shown = means.query(default, **chosen)
+
+    def at_defaults(table: pd.DataFrame) -> pd.DataFrame:
+        sized = (table["k"] == k) | table["method"].isin(["best_single", "uniform"])
+        return table[sized & ((table["weight"] == weight) | ~table["method"].str.startswith("tep"))]
+
+    out.csv("shift_by_domain", at_defaults(_means(scores, ["domain"])))
+    shown = at_defaults(means)
+    where = f"at k = {k} and λ = {weight:g}, with 95% intervals over {shown['n'].min()} seeds"
     for name, column, what in (
         ("shift", "error", "Target error (%)"),
         ("shift_effect", "vs_plain", "Target error less that of λ = 0 (points)"),
     ):
-        caption = f"{what} at k = {k} and λ = {weight:g}, with 95% intervals over {shown['n'].min()} seeds."
-        out.table(name, _layout(shown, column), caption)
+        out.table(name, _layout(shown, column), f"{what} {where}.")
     relaxed = scores.dropna(subset="relaxation")
     gaps = pd.DataFrame(
         {
@@ -58,7 +61,7 @@ def shift(job: Job, out: Outputs) -> None:
     out.figure("shift_weight", _sweep(means[tep & (means["k"] == k)], "weight", "vs_plain"))
     swept = means[(~tep | (means["weight"] == weight)) & (means["method"] != "oracle")]
     out.figure("shift_k", _sweep(swept[swept["method"] != "best_single"], "k", "error"))
-    out.figure("shift_topology", _topology(job, scores.query(default, **chosen)))
+    out.figure("shift_topology", _topology(job, at_defaults(scores)))
 
 
 def _means(scores: pd.DataFrame, extra: list[str]) -> pd.DataFrame:

@@ -33,7 +33,8 @@ def train(job: Job) -> None:
     """Store, per target domain and seed, the members' probabilities and each W."""
     settings = job.settings
     data, names = read_archive(job.input["data"], "domains", settings["data_key"])
-    arrays, runs = {}, []
+    arrays: dict[str, np.ndarray] = {}
+    runs: list[list] = []
     for domain, name in enumerate(names):
         target = data["domain"] == domain
         for run in range(settings["seeds"]):
