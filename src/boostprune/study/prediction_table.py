@@ -39,7 +39,8 @@ def load_predictions(
         recoded = foreign.mean() > 0.1 and not y.isin(column).all()
         if foreign.mean() > 0.5 or recoded or column[foreign].str.lower().isin(y.str.lower()).any():
             raise TableError(
-                f"{path}, line {foreign.idxmax()}: column {name!r} says {column[foreign].iloc[0]!r}, "
-                f"which {target!r} never does. Spell the labels alike, or drop the column."
+                f"{path}, line {foreign.idxmax()}: column {name!r} says "
+                f"{column[foreign].iloc[0]!r}, which {target!r} never does. "
+                "Spell the labels alike, or drop the column."
             )
     return models, y
