@@ -36,6 +36,7 @@ def cd_diagram(ranking: Ranking, title: str) -> Figure:
     axes.plot([1, m], [0, 0], color="black", lw=1)
     for tick in range(1, m + 1):
         axes.plot([tick, tick], [0, -0.2], color="black", lw=1)
+    for tick in range(1, m + 1, math.ceil(m / 12)):  # more labels would collide
         axes.text(tick, -0.35, str(tick), ha="center", va="bottom")
     for place, (method, rank) in enumerate(ranks.items()):
         left = place < half
