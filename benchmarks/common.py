@@ -70,7 +70,9 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
 
 def show(caption: str, rows: Any) -> None:
     """Print a Markdown table with three significant digits."""
-    table = pd.DataFrame(rows).map(
-        lambda v: f"{float(f'{v:.3g}'):g}" if isinstance(v, float) else v
+    table = (
+        pd.DataFrame(rows)
+        .fillna("")
+        .map(lambda v: f"{float(f'{v:.3g}'):g}" if isinstance(v, float) else v)
     )
     print(to_markdown(table, caption), flush=True)
