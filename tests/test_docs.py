@@ -1,7 +1,7 @@
 """Run the examples of the README and the docs, page by page, in order.
 
-A block whose first line is `# name.ext` is saved under that name. Snakemake commands are planned
-but not run, since they take up to an hour; .ci/run runs the quick study.
+A block whose first line is `# name.ext` is saved under that name. Snakemake commands run on
+fewer splits and with no download. The quick study is only planned, since .ci/run runs it.
 """
 
 import re
@@ -16,6 +16,7 @@ from boostprune.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SMALLER = ["repeats=1", "folds=2", "shift={seeds: 2}"]
 
 
 def run_command(line):
@@ -23,8 +24,13 @@ def run_command(line):
     if words[0] == "boostprune":
         assert main(words[1:]) == 0
     elif words[0] == "snakemake":
-        plan = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-n", *words[1:]]
-        subprocess.run(plan, check=True, stdout=subprocess.DEVNULL)
+        if "config/quick.yaml" in words:
+            words.append("--dry-run")
+        else:
+            words += ["--config"] * ("--config" not in words) + SMALLER
+            words += ["datasets=[wine]"] * ("--configfile" not in words)
+        command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", *words[1:]]
+        subprocess.run(command, check=True)
     else:
         assert words[0] in ("pytest", "pip")  # .ci/run does both
 
