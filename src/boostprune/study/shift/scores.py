@@ -9,7 +9,6 @@ import pandas as pd
 
 from boostprune.core.files import read_archive
 from boostprune.core.seeds import stream
-from boostprune.pruning.objective import error_matrix
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.select import select
 from boostprune.study.job import Job
@@ -56,7 +55,7 @@ def choose(
     """Yield every selection that does without target labels, which `pool` does not hold."""
     shares, y, n = pool["source"], pool["y_source"], len(pool["source"])
     problem = Problem(shares.argmax(2), y, probabilities=shares, classes=np.arange(shares.shape[2]))
-    cost = error_matrix(problem.predictions, y)
+    cost = problem.cost
     yield {"method": "best_single", "subsets": [[cost.diagonal().argmin()]]}
     yield {"method": "uniform", "subsets": [np.arange(n)]}
     graphs = {key.removeprefix("W_"): graph for key, graph in pool.items() if key.startswith("W_")}
