@@ -45,16 +45,34 @@ def test_imports_go_one_way():
                 assert level[source[1]] <= level[module[0]], (module, source)
 
 
-def test_no_kernel_uses_a_function_or_constant_from_another_file():
-    """Numba would keep running the old one from its cache."""
+def files_behind(module, name):
+    """The modules whose functions or constants are compiled into a kernel."""
+    tree = TREES[module]
+    homes = {
+        alias.name: tuple(node.module.split(".")[1:])
+        for node in imports(tree)
+        if node.module.startswith("boostprune.")
+        for alias in node.names
+    }
+    found = {module}
+    if kernel := kernels(tree).get(name):
+        used = {n.id for line in kernel.body for n in ast.walk(line) if isinstance(n, ast.Name)}
+        for other in used - {name}:
+            found |= files_behind(homes.get(other, module), other)
+    return found
+
+
+def test_no_cached_kernel_uses_a_file_that_its_cache_ignores():
+    """Numba would keep running the old code."""
     assert sum(len(kernels(tree)) for tree in TREES.values()) > 30
+    assert ("ensemble", "level_search") in files_behind(("ensemble", "growth"), "grow_trees")
     for module, tree in TREES.items():
-        foreign = {
-            a.name for node in imports(tree) if "boostprune" in node.module for a in node.names
-        }
-        for kernel in kernels(tree).values():
-            used = {n.id for line in kernel.body for n in ast.walk(line) if isinstance(n, ast.Name)}
-            assert not used & foreign, (module, kernel.name)
+        for name, kernel in kernels(tree).items():
+            kind, files = ast.unparse(kernel.decorator_list[0]), files_behind(module, name)
+            if kind == "outer_kernel":
+                assert {file[:-1] for file in files} == {module[:-1]}, (module, name)
+            elif kind != "inner_kernel":
+                assert files == {module}, (module, name)
 
 
 def test_heavy_libraries_load_only_when_needed():

@@ -8,7 +8,8 @@ from boostprune.core.kernel import kernel
 from boostprune.core.names import check_choice
 from boostprune.ensemble.binning import bin_rows
 from boostprune.ensemble.cost_complexity import collapse_alphas, validation_curve
-from boostprune.ensemble.growth import Workspace, grow_trees
+from boostprune.ensemble.growth import Training, Workspace, grow_trees
+from boostprune.ensemble.sweeps import sort_rows
 from boostprune.ensemble.tree import Tree, held_out_errors
 
 FOLDS = 10
@@ -51,9 +52,9 @@ class Cart:
         self.tree_pruning = tree_pruning
         self.leaf_minimum = leaf_minimum
         self.max_depth = len(y) if max_depth is None else int(max_depth)
-        n_classes = int(self.y.max()) + 1
-        self._bins = bin_rows(self.X, n_levels, n_classes)
-        self._work = Workspace.for_data(self._bins, n_classes)
+        self._bins = bin_rows(self.X, n_levels)
+        self._sweeps = sort_rows(self._bins, self.y)
+        self._work = Workspace.for_data(self._bins, self._sweeps, int(self.y.max()) + 1)
         self._trees = Tree.empty((FOLDS + 1) * 2 * len(y), int(n_levels.max()))
         self._risk = np.zeros(len(self._trees.left))
 
@@ -75,10 +76,12 @@ class Cart:
 
     def grow(self, w: np.ndarray, fold: np.ndarray, n_folds: int) -> tuple[np.ndarray, np.ndarray]:
         """Grow the full tree and each fold's; return their roots and every node's alpha."""
+        quanta = (w / QUANTUM).astype(np.int64)
         # The slack lets a row of exactly average weight be a leaf despite rounding.
-        min_leaf = max(self.leaf_minimum * w.sum() / len(w) * (1 - 1e-9), QUANTUM)
-        buffers = self._bins, self._work, self._trees, self._risk
-        roots = grow_trees(*buffers, self.y, w, fold, n_folds, min_leaf, self.max_depth)
+        min_leaf = max(self.leaf_minimum * float(quanta.sum()) / len(w) * (1 - 1e-9), 1.0)
+        data = Training(self._bins, self._sweeps, self.y, quanta, min_leaf, self.max_depth)
+        roots = np.zeros(n_folds + 2, np.int64)
+        grow_trees(data, self._work, fold, self._trees, self._risk, roots)
         return roots, collapse_alphas(self._trees.left, self._risk[: roots[-1]])
 
 

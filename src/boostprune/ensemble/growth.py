@@ -1,443 +1,304 @@
-"""Grow Gini trees from per-node histograms over the bins that a node's rows occupy.
+"""Grow the Gini trees of one cross-validation.
 
-Weights are multiples of 2^-52 that sum to at most 1, so every sum and difference is exact.
-A split's score is sum_c L_c^2 / L + sum_c R_c^2 / R, which is highest at the lowest impurity.
+A node is searched in one of two forms (see sweeps.py), which give the same split:
+
+- A large one holds a histogram. Only the smaller child fills its own; the larger gets what is left
+  of the parent's. Likewise a fold's root is the first tree's root, less that fold.
+- A small one holds its entries, which stay sorted as they are divided. Their cost does not depend
+  on how many distinct values the data has, so all nodes of continuous data take this form.
+
+Weights are whole numbers that sum to less than 2^53, so all sums and differences are exact.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba import float64, int64, uint64
 
-from boostprune.core.kernel import inner_kernel, kernel
+from boostprune.core.kernel import inner_kernel, outer_kernel
 from boostprune.ensemble.binning import Bins
+from boostprune.ensemble.division import (
+    count_entries,
+    divide_entries,
+    divide_rows,
+    fill_histogram,
+    list_cells,
+    list_entries,
+    mark_by_level,
+    mark_by_threshold,
+    subtract,
+    weigh_classes,
+)
+from boostprune.ensemble.level_search import Node
+from boostprune.ensemble.split_search import LEFT, RIGHT, Search, Split, best_split
+from boostprune.ensemble.sweeps import Sweeps
 from boostprune.ensemble.tree import Tree
 
-ALL_SUBSETS_UP_TO = 10  # levels present in a node
-TIE = 1 + 1e-13  # a later split must win by more than rounding, so the first feature wins ties
+ENTRIES_PER_CELL = 0.5  # from which a node is faster as a histogram
+UNLISTED = -1  # in place of where a node's entries start
+STACK = 64  # the smaller child goes on top, so each place has at most half the entries of the last
+
+
+class Training(NamedTuple):
+    """What the trees are grown on, and when they stop."""
+
+    bins: Bins
+    sweeps: Sweeps
+    y: np.ndarray
+    w: np.ndarray
+    min_leaf: float
+    max_depth: int
+
+
+class Pending(NamedTuple):
+    """A node on the stack."""
+
+    node: int
+    depth: int
+    row_start: int
+    row_stop: int
+    entry_start: int
+    n_entries: int  # 0 if it is to stay a leaf
 
 
 class Workspace(NamedTuple):
-    """Scratch arrays, allocated once for all trees. The first two are zero between nodes."""
+    """Scratch arrays, allocated once for all trees."""
 
-    histogram: np.ndarray  # weight by (class present in the node, bin)
-    marks: np.ndarray  # bit set of occupied bins
-    occupied: np.ndarray  # the same bins, ascending
+    search: Search
     rows: np.ndarray
     spare_rows: np.ndarray
-    pending: np.ndarray  # (nodes, 3) start, stop and depth
-    class_slot: np.ndarray
-    totals: np.ndarray  # the node's weight by class slot
-    side: np.ndarray  # one side's weight by class slot
-    levels: np.ndarray  # the bins of one nominal feature
-    shares: np.ndarray
-    level_side: np.ndarray  # by bin, for the best nominal split: 1 left, 2 right, 0 absent
+    goes_left: np.ndarray  # by row
+    entries: np.ndarray
+    stack: np.ndarray  # (places, fields of Pending)
+    class_weights: np.ndarray  # (places, classes)
+    histogram_from: int  # entries
+    histograms: np.ndarray  # (places, cells), as high as large nodes and their children reach
+    first_root: np.ndarray  # its histogram
+    spare_cells: np.ndarray
 
     @classmethod
-    def for_data(cls, bins: Bins, n_classes: int) -> "Workspace":
+    def for_data(cls, bins: Bins, sweeps: Sweeps, n_classes: int) -> "Workspace":
         """Allocate for the given training rows."""
-        n_bins, n_rows = len(bins.value), bins.of_cell.shape[1]
-        most_levels = np.diff(bins.first)[bins.nominal].max(initial=0)
+        n_rows, n_entries, n_cells = bins.of_row.shape[1], len(sweeps.entries), len(sweeps.cells)
+        histogram_from = 1 + (int(ENTRIES_PER_CELL * n_cells) if n_cells else n_entries)
+        n_histograms = (n_entries // histogram_from).bit_length() + 1
         return cls(
-            np.zeros((n_classes, n_bins)),
-            np.zeros(n_bins // 64 + 1, np.uint64),
-            np.zeros(n_bins + 1, np.uint32),
-            np.zeros(n_rows, np.uint32),
-            np.zeros(n_rows, np.uint32),
-            np.zeros((2 * n_rows + 1, 3), np.int64),
-            np.zeros(n_classes, np.uint64),
-            np.zeros(n_classes),
-            np.zeros(n_classes),
-            np.zeros(most_levels, np.uint32),
-            np.zeros(most_levels),
-            np.zeros(n_bins, np.uint8),
+            search=Search.for_data(bins, n_classes),
+            rows=np.zeros(n_rows, np.uint32),
+            spare_rows=np.zeros(n_rows, np.uint32),
+            goes_left=np.zeros(n_rows, np.uint8),
+            entries=np.zeros(2 * n_entries + STACK, np.int64),
+            stack=np.zeros((STACK, len(Pending._fields)), np.int64),
+            class_weights=np.zeros((STACK, n_classes), np.int64),
+            histogram_from=histogram_from,
+            histograms=np.zeros((n_histograms, n_cells), np.int64),
+            first_root=np.zeros(n_cells, np.int64),
+            spare_cells=np.zeros(n_cells, np.int64),
         )
 
 
-@kernel
-def _fill_histogram(
-    bins: Bins, work: Workspace, y: np.ndarray, w: np.ndarray, rows: np.ndarray
-) -> int:
-    """Add the rows to the histogram, list the occupied bins and return their count."""
-    histogram, marks, occupied, entries = work.histogram, work.marks, work.occupied, bins.entries
-    n_bins = len(bins.value)
-    expected = len(rows) * len(entries) // (len(bins.row_start) - 1)
-    dense = expected > 4 * n_bins  # nearly every bin is occupied, so marking would be wasted
-    sparse = expected * 16 < len(marks)  # reading every mark would make growth quadratic
-    count = 0
-    for row in rows:
-        slot, weight = work.class_slot[uint64(y[row])], w[row]
-        start, stop = bins.row_start[row], bins.row_start[row + uint64(1)]
-        if dense:
-            for entry in range(start, stop):
-                histogram[slot, entries[entry]] += weight
-            continue
-        for entry in range(start, stop):
-            bin_ = uint64(entries[entry])
-            histogram[slot, bin_] += weight
-            word, bit = bin_ >> uint64(6), uint64(1) << (bin_ & uint64(63))
-            if sparse and not marks[word] & bit:
-                occupied[count] = bin_
-                count += 1
-            marks[word] |= bit
-    if dense:
-        for feature in range(len(bins.common)):
-            for bin_ in range(bins.first[feature], bins.first[feature + 1]):
-                occupied[uint64(count)] = bin_
-                count += bin_ != bins.common[feature]
-    elif sparse:
-        occupied[:count].sort()
-        for position in range(count):
-            marks[occupied[position] >> 6] = 0
-    else:
-        for word in range(len(marks)):
-            bits = marks[word]
-            marks[word] = 0
-            while bits:
-                occupied[uint64(count)] = 64 * word + int64(trailing_zeros(bits))
-                count += 1
-                bits &= bits - uint64(1)
-    return count
+@outer_kernel
+def grow_trees(
+    data: Training,
+    work: Workspace,
+    fold: np.ndarray,
+    trees: Tree,
+    risk: np.ndarray,
+    roots: np.ndarray,
+) -> None:
+    """Grow one tree on all rows, then one without each fold, end to end in `trees`.
+
+    `risk` gets each node's Gini impurity times its share of its tree's weight.
+    `roots` starts with 0, and gets the other roots followed by the number of nodes.
+    """
+    for index in range(len(roots) - 1):
+        root = roots[index]
+        tree_weight = _push_root(data, work, fold, index - 1, trees, risk, root)
+        top, n_nodes = 0, root + 1
+        while top >= 0:
+            split = _search(data, work, top) if _peek(work, top).n_entries else Split(-1, 0, False)
+            if split.feature < 0:
+                top -= 1
+            else:
+                _push_children(data, work, top, split, trees, risk, n_nodes)
+                top += 1
+                n_nodes += 2
+        for node in range(root, n_nodes):
+            risk[node] /= tree_weight
+        roots[index + 1] = n_nodes
 
 
 @inner_kernel
-def _bin_weight(work: Workspace, bin_: int, n_slots: int) -> float:
-    weight = 0.0
-    for slot in range(n_slots):
-        weight += work.histogram[slot, uint64(bin_)]
+def _peek(work: Workspace, place: int) -> Pending:
+    fields = work.stack[place]
+    return Pending(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5])
+
+
+@inner_kernel
+def _push_root(
+    data: Training,
+    work: Workspace,
+    fold: np.ndarray,
+    left_out: int,
+    trees: Tree,
+    risk: np.ndarray,
+    root: int,
+) -> float:
+    """Start a tree on the rows that have weight, without one fold (or -1). Return its weight."""
+    sweeps, w = data.sweeps, data.w
+    n_rows = n_held = 0
+    for row in range(len(w)):
+        held = (w[row] > 0) & (fold[row] == left_out)
+        work.goes_left[row] = used = (w[row] > 0) ^ held
+        work.rows[n_rows] = work.spare_rows[n_held] = row
+        n_rows += used
+        n_held += held
+    rows = work.rows[:n_rows]
+    weigh_classes(rows, data.y, w, work.class_weights[0])
+    weight, is_open = _write_leaf(data, work.class_weights[0], 0, trees, risk, root)
+    n_entries, entry_start = count_entries(sweeps, rows), UNLISTED
+    if n_entries >= work.histogram_from:
+        if left_out < 0:
+            fill_histogram(sweeps, rows, w, work.first_root)
+        fill_histogram(sweeps, work.spare_rows[:n_held], w, work.spare_cells)
+        for cell in range(uint64(len(sweeps.cells))):
+            work.histograms[0, cell] = work.first_root[cell] - work.spare_cells[cell]
+    else:
+        entry_start, unused = 0, work.entries[n_entries + 1 :]
+        divide_entries(sweeps, sweeps.entries, work.goes_left, work.entries, unused)
+    work.stack[0] = Pending(root, 0, 0, n_rows, entry_start, n_entries * is_open)
     return weight
 
 
 @inner_kernel
-def _scan(
-    work: Workspace,
-    order: np.ndarray,
-    span: tuple[int, int, int],
-    seed: int,
-    node: tuple[int, float, float],
-    best: float,
-) -> tuple[float, int]:
-    """Move the bins `order[range(*span)]` to one side, which starts with bin `seed` (or -1).
-
-    Return the score to beat and the last position moved, or -1 if nothing beat `best`.
-    A side's impurity only grows, so the scan ends once that alone exceeds the best split's.
-    """
-    n_slots, total, min_leaf = node
-    histogram, side, totals = work.histogram, work.side, work.totals
-    position, stop, step = span
-    found = -1
-    if n_slots == 2:  # most nodes; the running sums stay in registers
-        first = histogram[0, seed] if seed >= 0 else 0.0
-        second = histogram[1, seed] if seed >= 0 else 0.0
-        all_first, all_second = totals[0], totals[1]
-        while position != stop:
-            bin_ = order[uint64(position)]
-            first += histogram[0, bin_]
-            second += histogram[1, bin_]
-            near = first + second
-            far = total - near
-            near_squares = first * first + second * second
-            far_squares = (all_first - first) ** 2 + (all_second - second) ** 2
-            scaled = near_squares * far + far_squares * near
-            if scaled > best * (near * far) and near >= min_leaf and far >= min_leaf:
-                best, found = scaled / (near * far) * TIE, position
-            if near_squares < (near + best - total) * near:
-                break
-            position += step
-        return best, found
-    for slot in range(n_slots):
-        side[slot] = histogram[slot, seed] if seed >= 0 else 0.0
-    while position != stop:
-        bin_ = order[uint64(position)]
-        near = near_squares = far_squares = 0.0
-        for slot in range(uint64(n_slots)):
-            moved = side[slot] + histogram[slot, bin_]
-            side[slot] = moved
-            near += moved
-            near_squares += moved * moved
-            far_squares += (totals[slot] - moved) ** 2
-        far = total - near
-        scaled = near_squares * far + far_squares * near
-        if scaled > best * (near * far) and near >= min_leaf and far >= min_leaf:
-            best, found = scaled / (near * far) * TIE, position
-        if near_squares < (near + best - total) * near:
-            break
-        position += step
-    return best, found
-
-
-@inner_kernel
-def _scan_subsets(
-    work: Workspace, n_levels: int, node: tuple[int, float, float], best: float
-) -> tuple[float, int]:
-    """Try every subset of `work.levels` in Gray-code order; return the best as a bit set."""
-    n_slots, total, min_leaf = node
-    for slot in range(n_slots):
-        work.side[slot] = 0.0
-    subset, found = 0, -1
-    for step in range(1, 1 << (n_levels - 1)):
-        level = trailing_zeros(step)
-        subset ^= 1 << level
-        sign = 1.0 if subset >> level & 1 else -1.0
-        near = near_squares = far_squares = 0.0
-        for slot in range(n_slots):
-            work.side[slot] += sign * work.histogram[slot, work.levels[level]]
-            near += work.side[slot]
-            near_squares += work.side[slot] ** 2
-            far_squares += (work.totals[slot] - work.side[slot]) ** 2
-        far = total - near
-        scaled = near_squares * far + far_squares * near
-        if scaled > best * (near * far) and near >= min_leaf and far >= min_leaf:
-            best, found = scaled / (near * far) * TIE, subset
-    return best, found
-
-
-@inner_kernel
-def _order_levels(work: Workspace, n_levels: int, slot: int, n_slots: int) -> None:
-    """Insertion-sort `work.levels` by their share of one class."""
-    levels, shares = work.levels, work.shares
-    for position in range(n_levels):
-        bin_ = levels[position]
-        share = work.histogram[slot, bin_] / _bin_weight(work, bin_, n_slots)
-        gap = position
-        while gap and shares[gap - 1] > share:
-            levels[gap], shares[gap] = levels[gap - 1], shares[gap - 1]
-            gap -= 1
-        levels[gap], shares[gap] = bin_, share
-
-
-@inner_kernel
-def _split_nominal(
-    bins: Bins, work: Workspace, start: int, stop: int, node: tuple[int, float, float], best: float
-) -> float:
-    """Search subsets of the levels `occupied[start:stop]`; a new best goes to `level_side`."""
-    n_slots, histogram = node[0], work.histogram
-    feature = bins.feature[work.occupied[start]]
-    common = bins.common[feature]
-    for slot in range(n_slots):
-        rest = work.totals[slot]
-        for position in range(start, stop):
-            rest -= histogram[slot, work.occupied[position]]
-        histogram[slot, common] = rest
-    n_levels = 0
-    for position in range(start, stop + 1):
-        bin_ = work.occupied[position] if position < stop else common
-        if _bin_weight(work, bin_, n_slots) > 0:
-            work.levels[n_levels] = bin_
-            n_levels += 1
-    all_subsets = n_levels <= 2 or (n_slots > 2 and n_levels <= ALL_SUBSETS_UP_TO)
-    # For two classes one ordering holds the best subset (Breiman et al. 1984, Theorem 4.5).
-    for slot in range(1 if all_subsets or n_slots == 2 else n_slots):
-        if all_subsets:
-            best, found = _scan_subsets(work, n_levels, node, best)
-        else:
-            _order_levels(work, n_levels, slot, n_slots)
-            best, found = _scan(work, work.levels, (0, n_levels, 1), -1, node, best)
-        if found >= 0:
-            for bin_ in range(bins.first[feature], bins.first[feature + 1]):
-                work.level_side[bin_] = 0
-            for level in range(n_levels):
-                goes_left = found >> level & 1 if all_subsets else level <= found
-                work.level_side[work.levels[level]] = 1 if goes_left else 2
-    for slot in range(n_slots):
-        histogram[slot, common] = 0.0
-    return best
-
-
-@inner_kernel
-def _first_from(occupied: np.ndarray, start: int, stop: int, bin_: int) -> int:
-    """Return the first position in `occupied[start:stop]` that holds `bin_` or more."""
-    size = stop - start
-    while size > 1:
-        half = size >> 1
-        start += half * (occupied[uint64(start + half - 1)] < bin_)
-        size -= half
-    return start + (size == 1 and occupied[uint64(start)] < bin_)
-
-
-@kernel
-def _best_split(
-    bins: Bins, work: Workspace, n_occupied: int, node: tuple[int, float, float]
-) -> tuple[int, int, bool]:
-    """Return the feature (-1 for none), the last bin on the left, and whether missing goes left."""
-    occupied = work.occupied
-    best, choice = 0.0, (-1, 0, False)
-    stop = 0
-    while stop < n_occupied and best < node[1]:  # pure children cannot be beaten
-        start = stop
-        feature = int64(bins.feature[occupied[start]])
-        missing = bins.first[feature + 1] - 1
-        furthest = min(n_occupied, start + missing - bins.first[feature])
-        stop = _first_from(occupied, start, furthest, missing + 1)
-        if bins.nominal[feature]:
-            score = _split_nominal(bins, work, start, stop, node, best)
-            if score > best:
-                best, choice = score, (feature, 0, False)
-            continue
-        known_stop = stop - (occupied[stop - 1] == missing)
-        has_missing = known_stop < stop and _bin_weight(work, missing, node[0]) > 0
-        # Scanning inward from both ends never needs the common bin's weight.
-        middle = _first_from(occupied, start, known_stop, bins.common[feature])
-        for seeded in range(1 + has_missing):
-            seed = missing if seeded else -1
-            best, found = _scan(work, occupied, (start, middle, 1), seed, node, best)
-            if found >= 0:
-                choice = (feature, int64(occupied[found]), seeded == 1)
-            # Starting at the missing bin also tries missing against known.
-            span = (known_stop - 1 + seeded, middle - 1, -1)
-            best, found = _scan(work, occupied, span, -1, node, best)
-            if found >= 0:
-                choice = (feature, int64(occupied[found]) - 1, seeded == 0)
-    return choice
-
-
-@kernel
-def _apply_split(
-    bins: Bins,
-    work: Workspace,
-    tree: Tree,
-    node: int,
-    choice: tuple[int, int, bool],
-    rows: np.ndarray,
-    w: np.ndarray,
-) -> int:
-    """Partition `rows` in place, write the node's rule and return how many went left."""
-    feature, last_left, missing_left = choice
-    of_row, nominal = bins.of_cell[feature], bins.nominal[feature]
-    missing = bins.first[feature + 1] - 1
-    n_left = n_right = 0
-    below, above, saw_missing, balance = -1, missing, False, 0.0
-    for row in rows:
-        bin_ = int64(of_row[row])
-        if nominal:
-            goes_left = 2 - int64(work.level_side[uint64(bin_)])
-        elif bin_ == missing:
-            goes_left = int64(missing_left)
-        else:
-            # Arithmetic in place of branches, which would be mispredicted half the time.
-            left_mask = (bin_ - last_left - 1) >> 63
-            goes_left = -left_mask
-            below = max(below, bin_ | ~left_mask)
-            above = min(above, bin_ + (missing & left_mask))
-        saw_missing |= bin_ == missing
-        balance += w[row] * (2 * goes_left - 1)
-        rows[uint64(n_left)] = work.spare_rows[uint64(n_right)] = row
-        n_left += goes_left
-        n_right += 1 - goes_left
-    for position in range(n_right):
-        rows[n_left + position] = work.spare_rows[position]
-
-    # What the node has not seen, missing values or levels, follows the heavier side.
-    tree.feature[node] = feature
-    tree.left_levels[node, :] = ~uint64(0) if nominal and balance >= 0 else uint64(0)
-    if nominal:
-        missing_left = work.level_side[missing] == 1
-        tree.threshold[node] = np.nan
-        for bin_ in range(bins.first[feature], missing):
-            if work.level_side[bin_] == (2 if balance >= 0 else 1):
-                level = int64(bins.value[bin_])
-                tree.left_levels[node, level >> 6] ^= uint64(1) << uint64(level & 63)
-    elif below < 0 or above == missing:
-        tree.threshold[node] = -np.inf if below < 0 else np.inf
+def _search(data: Training, work: Workspace, top: int) -> Split:
+    """Find the best split of the node on top of the stack, in whichever form suits its size."""
+    pending, sweeps, search = _peek(work, top), data.sweeps, work.search
+    if pending.n_entries >= work.histogram_from:
+        weights = work.histograms[top]
+        entries = work.entries[: list_cells(sweeps, weights, work.entries)]
     else:
-        low, high = bins.value[below], bins.value[above]
-        midpoint = low / 2 + high / 2
-        tree.threshold[node] = midpoint if low <= midpoint < high else low
-    tree.missing_left[node] = missing_left if saw_missing else balance >= 0
-    return n_left
+        start = pending.entry_start
+        if start == UNLISTED:  # the nodes beneath it on the stack have no entries either
+            start, rows = 0, work.rows[pending.row_start : pending.row_stop]
+            list_entries(sweeps, rows, work.spare_cells, work.entries)
+            node, depth, row_start, row_stop, _, n_entries = pending
+            work.stack[top] = Pending(node, depth, row_start, row_stop, start, n_entries)
+        entries, weights = work.entries[start : start + pending.n_entries], data.w
+    n_slots, total = uint64(0), 0.0
+    for code in range(uint64(work.class_weights.shape[1])):
+        weight = work.class_weights[top, code]
+        search.classes[n_slots], search.totals[n_slots] = code, weight
+        total += weight
+        n_slots += uint64(weight > 0)
+    summary = Node(int64(n_slots), search.classes, search.totals, total, data.min_leaf)
+    return best_split(data.bins, sweeps.layout, search, entries, weights, summary)
 
 
 @inner_kernel
-def _weigh_classes(
-    work: Workspace, y: np.ndarray, w: np.ndarray, rows: np.ndarray
-) -> tuple[int, int, float, float, float]:
-    """Give each class present a slot in `totals`.
-
-    Return their count, the heaviest class, its weight, the total and the Gini risk.
-    """
-    totals = work.totals
-    for code in range(len(totals)):
-        totals[code] = 0.0
-    run_class, run_weight = y[rows[0]], 0.0  # rows tend to come class by class
-    for row in rows:
-        if y[row] != run_class:
-            totals[run_class] += run_weight
-            run_class, run_weight = y[row], 0.0
-        run_weight += w[row]
-    totals[run_class] += run_weight
-    n_slots, label, heaviest, total, squares = 0, 0, 0.0, 0.0, 0.0
-    for code in range(len(totals)):
-        weight = totals[code]
-        if weight > 0:
-            work.class_slot[code] = n_slots
-            totals[n_slots] = weight
-            n_slots += 1
-            total += weight
-            squares += weight * weight
-            if weight > heaviest:
-                label, heaviest = code, weight
-    return n_slots, label, heaviest, total, total - squares / total if n_slots > 1 else 0.0
-
-
-@kernel
-def grow_trees(
-    bins: Bins,
+def _push_children(
+    data: Training,
     work: Workspace,
+    top: int,
+    split: Split,
     trees: Tree,
     risk: np.ndarray,
-    y: np.ndarray,
-    w: np.ndarray,
-    fold: np.ndarray,
-    n_folds: int,
-    min_leaf: float,
-    max_depth: int,
-) -> np.ndarray:
-    """Grow one tree on all rows, then one without each fold, end to end in `trees`.
+    left: int,
+) -> None:
+    """Split the node on top of the stack. Its larger child replaces it, with the smaller on top."""
+    parent, bins, sweeps = _peek(work, top), data.bins, data.sweeps
+    start, stop, depth = parent.row_start, parent.row_stop, parent.depth + 1
+    rows, level_side = work.rows[start:stop], work.search.level_side
+    if bins.nominal[split.feature]:
+        threshold, saw_missing = np.nan, False
+        mark_by_level(bins, split.feature, level_side, rows, work.goes_left)
+    else:
+        threshold, saw_missing = mark_by_threshold(
+            bins, split, rows, work.goes_left, work.spare_rows
+        )
+    n_left = divide_rows(rows, work.goes_left, work.spare_rows)
+    left_entries = count_entries(sweeps, rows[:n_left])
+    right_entries = parent.n_entries - left_entries
+    left_on_top = left_entries < right_entries
+    left_at, right_at = top + left_on_top, top + 1 - left_on_top
+    upper_rows = rows[:n_left] if left_on_top else rows[n_left:]
 
-    `risk` gets each node's Gini impurity times its share of its tree's weight.
-    Return the roots, followed by the number of nodes.
-    """
-    roots = np.zeros(n_folds + 2, np.int64)
-    pending = work.pending
-    for index in range(n_folds + 1):
-        n_rows, tree_weight = 0, 0.0
-        for row in range(len(y)):
-            if w[row] > 0 and fold[row] != index - 1:
-                work.rows[n_rows] = row
-                tree_weight += w[row]
-                n_rows += 1
-        root = node = roots[index]
-        pending[0, 0], pending[0, 1], pending[0, 2] = 0, n_rows, 0
-        end = root + 1
-        while node < end:
-            start, stop, depth = pending[node - root]
-            rows = work.rows[start:stop]
-            n_slots, label, heaviest, total, gini = _weigh_classes(work, y, w, rows)
-            trees.left[node], trees.label[node], risk[node] = 0, label, gini / tree_weight
-            # With other classes below half a leaf's weight, no split could change a label.
-            if total >= 2 * min_leaf and 2 * (total - heaviest) >= min_leaf and depth < max_depth:
-                n_occupied = _fill_histogram(bins, work, y, w, rows)
-                choice = _best_split(bins, work, n_occupied, (n_slots, total, min_leaf))
-                _clear_histogram(work, n_occupied, len(bins.value), n_slots)
-                if choice[0] >= 0:
-                    middle = start + _apply_split(bins, work, trees, node, choice, rows, w)
-                    trees.left[node] = end
-                    pending[end - root] = start, middle, depth + 1
-                    pending[end - root + 1] = middle, stop, depth + 1
-                    end += 2
-            node += 1
-        roots[index + 1] = end
-    return roots
+    weights = work.class_weights
+    weigh_classes(upper_rows, data.y, data.w, weights[top + 1])
+    subtract(weights[top], weights[top + 1])
+    left_weight, left_open = _write_leaf(data, weights[left_at], depth, trees, risk, left)
+    right_weight, right_open = _write_leaf(data, weights[right_at], depth, trees, risk, left + 1)
+    left_entries, right_entries = left_entries * left_open, right_entries * right_open
+
+    # What the node has not seen, missing values or levels, follows the heavier side.
+    node, left_is_heavier = parent.node, left_weight >= right_weight
+    trees.left[node], trees.feature[node], trees.threshold[node] = left, split.feature, threshold
+    trees.missing_left[node] = split.missing_left if saw_missing else left_is_heavier
+    _write_levels(bins, level_side, left_is_heavier, trees, node)
+
+    most_entries = max(left_entries, right_entries)
+    left_start, right_start = _hand_down(data, work, top, upper_rows, left_on_top, most_entries)
+    middle = start + n_left
+    work.stack[left_at] = Pending(left, depth, start, middle, left_start, left_entries)
+    work.stack[right_at] = Pending(left + 1, depth, middle, stop, right_start, right_entries)
 
 
 @inner_kernel
-def _clear_histogram(work: Workspace, n_occupied: int, n_bins: int, n_slots: int) -> None:
-    if 8 * n_occupied > n_bins:  # one sweep is cheaper than many scattered writes
-        for slot in range(n_slots):
-            for bin_ in range(n_bins):
-                work.histogram[slot, bin_] = 0.0
-    else:
-        for slot in range(n_slots):
-            for position in range(n_occupied):
-                work.histogram[slot, work.occupied[position]] = 0.0
+def _hand_down(
+    data: Training,
+    work: Workspace,
+    top: int,
+    upper_rows: np.ndarray,
+    left_on_top: bool,
+    most_entries: int,
+) -> tuple[int, int]:
+    """Divide a node's histogram or entries if a child needs them. Return where entries start."""
+    parent, entries = _peek(work, top), work.entries
+    if most_entries >= work.histogram_from:
+        fill_histogram(data.sweeps, upper_rows, data.w, work.histograms[top + 1])
+        subtract(work.histograms[top], work.histograms[top + 1])
+    elif most_entries and parent.entry_start != UNLISTED:
+        start, stop = parent.entry_start, parent.entry_start + parent.n_entries
+        left, right = (stop + 1, start) if left_on_top else (start, stop + 1)
+        divide_entries(
+            data.sweeps, entries[start:stop], work.goes_left, entries[left:], entries[right:]
+        )
+        return left, right
+    return UNLISTED, UNLISTED
+
+
+@inner_kernel
+def _write_leaf(
+    data: Training, class_weights: np.ndarray, depth: int, trees: Tree, risk: np.ndarray, node: int
+) -> tuple[float, bool]:
+    """Return the new leaf's weight, and whether to try a split."""
+    label, heaviest, total, squares = 0, 0.0, 0.0, 0.0
+    for code in range(len(class_weights)):
+        weight = float64(class_weights[uint64(code)])
+        total += weight
+        squares += weight * weight
+        if weight > heaviest:
+            label, heaviest = code, weight
+    trees.left[node], trees.label[node] = 0, label
+    risk[node] = total - squares / total if heaviest < total else 0.0
+    # With other classes below half a leaf's weight, no split could change a label.
+    mixed = 2 * (total - heaviest) >= data.min_leaf
+    return total, mixed and total >= 2 * data.min_leaf and depth < data.max_depth
+
+
+@inner_kernel
+def _write_levels(
+    bins: Bins, level_side: np.ndarray, left_is_heavier: bool, trees: Tree, node: int
+) -> None:
+    """Send all levels to the heavier side, and then those of the lighter side back."""
+    feature = trees.feature[node]
+    all_left = bins.nominal[feature] and left_is_heavier
+    for word in range(trees.left_levels.shape[1]):
+        trees.left_levels[node, word] = ~uint64(0) if all_left else uint64(0)
+    if bins.nominal[feature]:
+        missing, lighter = bins.first[feature + 1] - 1, RIGHT if left_is_heavier else LEFT
+        trees.missing_left[node] ^= level_side[missing] == lighter
+        for bin_ in range(bins.first[feature], missing):
+            if level_side[bin_] == lighter:
+                level = int64(bins.value[bin_])
+                trees.left_levels[node, level >> 6] ^= uint64(1) << uint64(level & 63)
