@@ -19,6 +19,7 @@ from boostprune.data.dataset import Dataset
 from boostprune.study.config import check_config
 from boostprune.study.markup import to_markdown
 from boostprune.study.plan import Plan
+from boostprune.study.stages.splits import Split, read_splits
 
 
 @cache
@@ -51,13 +52,24 @@ def dataset(name: str) -> Dataset:
     return Dataset(**read_archive(built(plan().data[name].path), "data")[0])
 
 
+def pools_path(name: str, experiment: str = "main") -> str:
+    """Where the first repeat of an experiment's boosting pools is cached."""
+    scores = plan().scores(experiment)[plan().experiments[experiment].datasets.index(name)]
+    return plan().steps[scores].task["settings"]["arms"][0]["pools"][0]
+
+
+def first_split(name: str) -> Split:
+    """The rows that the study's first pool is trained and tested on."""
+    step = plan().steps[pools_path(name)]
+    files = built(step.inputs["data"]), built(step.inputs["splits"])
+    return next(read_splits(*files, step.task["settings"]["splits_key"], 0))
+
+
 def cost_matrices(
     name: str, size: int, splits: int = 1, experiment: str = "main"
 ) -> Iterator[np.ndarray]:
     """G̃ of the first `size` trees of an experiment's boosting pools."""
-    scores = plan().scores(experiment)[plan().experiments[experiment].datasets.index(name)]
-    path = plan().steps[scores].task["settings"]["arms"][0]["pools"][0]
-    for pool in list(load_pools(built(path)).values())[:splits]:
+    for pool in list(load_pools(built(pools_path(name, experiment))).values())[:splits]:
         yield error_matrix(pool.train[:size], pool.y_train)
 
 

@@ -1,6 +1,6 @@
 """T = 101 and k = 21 against SCIP on the quadratic program itself, 60 s each, one pool a dataset.
 
-SCIP uses its whole minute, so it gets every third pool. Pass 1 to give it all of them.
+SCIP uses its whole minute, so this takes half an hour. Pass n to give it every n-th pool only.
 """
 
 import sys
@@ -42,7 +42,7 @@ def compare(name: str, with_peer: bool) -> Iterator[tuple[str, bool, float, floa
 
 
 if __name__ == "__main__":
-    every = int(sys.argv[1]) if sys.argv[1:] else 3
+    every = int(sys.argv[1]) if sys.argv[1:] else 1
     names = enumerate(plan().config["datasets"])
     rows = [row for place, name in names for row in compare(name, place % every == 0)]
     runs = pd.DataFrame(rows, columns=["Solver", "proven", "s", "gap"])

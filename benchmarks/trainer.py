@@ -1,19 +1,22 @@
 """Cross-validated trees against scikit-learn, under the weights of a real boosting run.
 
 The peer only grows its 11 trees and routes the held-out rows, with input checks off. Its pruning
-is free, so no use of scikit-learn's API could be faster. Both fit every fifth of the 101 members.
+is free, so no use of scikit-learn's API could be faster. The two sides take turns, so that a busy
+machine slows both. Name datasets to run only those.
 """
 
+import sys
 from itertools import islice
 
 import numpy as np
-from common import dataset, show, timed
+from common import first_split, plan, show, timed
 from sklearn.tree import DecisionTreeClassifier
 
-from boostprune.data.dataset import Dataset
 from boostprune.ensemble.boosting import boost
 from boostprune.ensemble.cart import FOLDS, Cart
 from boostprune.ensemble.tree import Tree
+
+MEMBERS, TURN = 101, 10
 
 
 class RecordingCart(Cart):
@@ -26,33 +29,37 @@ class RecordingCart(Cart):
         return super().fit(weights, rng)
 
 
-def ours(data: Dataset, weightings: list[np.ndarray]) -> None:
-    cart, rng = Cart(data.X, data.y, data.n_levels), np.random.default_rng(0)
+def ours(cart: Cart, weightings: list[np.ndarray], rng: np.random.Generator) -> None:
     for weights in weightings:
         cart.fit(weights, rng)
 
 
-def peer(data: Dataset, weightings: list[np.ndarray]) -> None:
-    X, rng = np.nan_to_num(data.X, nan=-1).astype(np.float32), np.random.default_rng(0)
+def peer(
+    X: np.ndarray, y: np.ndarray, weightings: list[np.ndarray], rng: np.random.Generator
+) -> None:
     by_column = np.asfortranarray(X)
     for weights in weightings:
         fold = rng.permutation(len(X)) % FOLDS
         for left_out in range(-1, FOLDS):
             tree = DecisionTreeClassifier(min_weight_fraction_leaf=1 / len(X), random_state=0)
-            tree.fit(by_column, data.y, weights * (fold != left_out), check_input=False)
+            tree.fit(by_column, y, weights * (fold != left_out), check_input=False)
             tree.apply(X[fold == left_out], check_input=False)
 
 
 def compare(name: str) -> dict:
-    data = dataset(name)
-    cart = RecordingCart(data.X, data.y, data.n_levels)
-    cart.asked = []
-    list(islice(boost(cart, np.random.default_rng(0)), 101))
-    weightings = cart.asked[::5]
-    own, theirs = (timed(fit, data, weightings)[1] * 101 / len(weightings) for fit in (ours, peer))
+    split, rng = first_split(name), np.random.default_rng(0)
+    recorder = RecordingCart(split.X, split.y, split.n_levels)
+    recorder.asked = []
+    list(islice(boost(recorder, rng), MEMBERS))
+    X, theirs = np.ascontiguousarray(np.nan_to_num(split.X, nan=-1), np.float32), 0.0
+    cart, own = timed(Cart, split.X, split.y, split.n_levels)
+    for start in range(0, MEMBERS, TURN):
+        weightings = recorder.asked[:MEMBERS][start : start + TURN]
+        own += timed(ours, cart, weightings, rng)[1]
+        theirs += timed(peer, X, split.y, weightings, rng)[1]
     return {"Dataset": name, "Ours (s)": own, "scikit-learn (s)": theirs, "Ratio": theirs / own}
 
 
 if __name__ == "__main__":
-    names = "wine", "heart", "sonar", "diabetes", "audio", "spam", "satellite", "pendigits"
-    show("Time for 101 cross-validated trees.", map(compare, names))
+    names = sys.argv[1:] or plan().config["datasets"]
+    show(f"Time for {MEMBERS} cross-validated trees.", map(compare, names))
