@@ -20,7 +20,7 @@ from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.select import select, select_sizes
 from boostprune.pruning.selection import Selection
-from boostprune.pruning.size import candidate_sizes, smallest_sufficient
+from boostprune.pruning.size import candidate_sizes, is_sufficient
 
 DEFAULT_METHOD = "tabu"  # chosen by benchmarks/forest.py
 DEFAULT_TOLERANCE = 0.005
@@ -163,9 +163,8 @@ class Pruning:
         for selection in self.selections(
             candidate_sizes(n_members, find_pruner(self.method).ordered)
         ):
-            k = len(selection.indices)
-            scores = {k: score_model(self.model(selection), scoring, *validation), n_members: full}
-            if smallest_sufficient(scores, full, tolerance) == k:
+            score = score_model(self.model(selection), scoring, *validation)
+            if is_sufficient(score, full, tolerance):
                 break
         return selection
 

@@ -15,7 +15,12 @@ def candidate_sizes(n_members: int, ordered: bool) -> list[int]:
     return sorted({*odd[odd < n_members].tolist(), n_members})
 
 
+def is_sufficient(score: float, full_score: float, tolerance: float) -> bool:
+    """Is the score within `tolerance` of the full ensemble's, up to rounding?"""
+    return score >= full_score - tolerance - 1e-12
+
+
 def smallest_sufficient(scores: Mapping[int, float], full_score: float, tolerance: float) -> int:
     """Return the smallest size that scores within `tolerance` of the full ensemble."""
-    sufficient = [k for k, score in scores.items() if score >= full_score - tolerance - 1e-12]
+    sufficient = [k for k, score in scores.items() if is_sufficient(score, full_score, tolerance)]
     return min(sufficient, default=max(scores))
