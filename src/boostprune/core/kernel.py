@@ -33,7 +33,7 @@ def inner_kernel(function: Callable[..., Any]) -> Any:
 
 def outer_kernel(function: Callable[..., Any]) -> Any:
     """Compile a kernel that allocates nothing, and may use inner kernels from its whole folder."""
-    files = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    files = sorted(Path(function.__code__.co_filename).parent.glob("[!.]*.py"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
     function.__qualname__ += f"_{digest.hexdigest()[:12]}"  # Numba names its cache files by it
     return njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(
