@@ -76,8 +76,8 @@ def cost_matrices(
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
     """Return the result and its processor time in seconds, on one thread."""
     with threadpool_limits(1):
-        start = time.process_time()
-        return function(*arguments, **options), time.process_time() - start
+        start = time.thread_time()  # the process's would include BLAS threads that spin while idle
+        return function(*arguments, **options), time.thread_time() - start
 
 
 def show(caption: str, rows: Any) -> None:
