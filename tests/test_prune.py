@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble as sk
+from sklearn import linear_model
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Perceptron
@@ -104,6 +105,11 @@ def test_nothing_describes_the_whole_forest_any_more(forest):
     assert len(prune(small, X, Y, 3).estimators_) == 3
 
 
+@pytest.mark.xfail(
+    not hasattr(linear_model, "PassiveAggressiveClassifier"),
+    reason="skl2onnx 1.20 imports a class that scikit-learn 1.10 removed",
+    raises=ImportError,
+)
 @pytest.mark.parametrize("kind", ["forest", "adaboost", "bagging"])
 def test_export_to_onnx(kind):
     from onnxruntime import InferenceSession
