@@ -140,6 +140,17 @@ def test_target_labels_cannot_reach_the_selection(tmp_path):
     assert tables[0].loc["oracle", "error"] <= honest.query("k == 3")["error"].min()
 
 
+def test_random_subsets_do_not_depend_on_what_the_solvers_draw():
+    settings = {"pool": "trees", "members": 6, "k": 2, "ks": [3, 4], "weight": 1.0}
+    pool = pools.train_pool(X, Y, TARGET, settings, np.random.default_rng(0))
+
+    def random_subsets(weights):
+        choices = scores.choose(pool, settings | {"weights": weights}, np.random.default_rng(0))
+        return [np.array(c["subsets"]).tolist() for c in choices if c["method"] == "random"]
+
+    assert random_subsets([]) == random_subsets([0.1, 10.0])
+
+
 def test_trees_take_part_through_their_predictions():
     model = bp.PrunedEnsemble(bp.BoostedTrees(15), 5, random_state=0)
     plain = copy.deepcopy(model).fit(X, Y).selection_.objective

@@ -56,13 +56,14 @@ def choose(
     shares, y, n = pool["source"], pool["y_source"], len(pool["source"])
     problem = Problem(shares.argmax(2), y, probabilities=shares, classes=np.arange(shares.shape[2]))
     cost = problem.cost
+    (subset_rng,) = rng.spawn(1)  # how much a solver draws can hang on a last bit
     yield {"method": "best_single", "subsets": [[cost.diagonal().argmin()]]}
     yield {"method": "uniform", "subsets": [np.arange(n)]}
     graphs = {key.removeprefix("W_"): graph for key, graph in pool.items() if key.startswith("W_")}
     for k in sorted({settings["k"], *settings["ks"]}):
         yield {
             "method": "random",
-            "subsets": [rng.permutation(n)[:k] for _ in range(RANDOM_SUBSETS)],
+            "subsets": [subset_rng.permutation(n)[:k] for _ in range(RANDOM_SUBSETS)],
         }
         yield {
             "method": "greedy_selection",
