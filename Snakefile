@@ -33,4 +33,5 @@ rule publish:
 
 
 onsuccess:
+    warn_of_overrides()
     print(f"Tables and the report are in {RESULTS}/, and figures in {FIGURES}/.")

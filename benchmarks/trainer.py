@@ -24,9 +24,9 @@ class RecordingCart(Cart):
 
     asked: list[np.ndarray]
 
-    def fit(self, weights: np.ndarray, rng: np.random.Generator) -> Tree:
+    def fit(self, weights: np.ndarray, rng: np.random.Generator, *, drawn: bool = False) -> Tree:
         self.asked.append(weights)
-        return super().fit(weights, rng)
+        return super().fit(weights, rng, drawn=drawn)
 
 
 def ours(cart: Cart, weightings: list[np.ndarray], rng: np.random.Generator) -> None:

@@ -56,8 +56,9 @@ sources:
   horse-colic:
     openml: 27
     target: surgical_lesion
+    drop: [outcome]  # known only after the treatment; Table 1 has 21 features
     fingerprint:
-      {rows: 368, features: 22, nominal: 15, missing_cells: 1927, numeric_sum: 68563.7,
+      {rows: 368, features: 21, nominal: 14, missing_cells: 1925, numeric_sum: 68563.7,
        class_counts: [232, 136]}
   ionosphere:
     openml: 59

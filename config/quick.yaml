@@ -5,9 +5,11 @@ repeats: 1
 experiments:
   calibration:
     datasets: [wine]
-    grid:
-      tree_pruning: [minimum]
-      zero_error: [keep]
+    arms:
+      - {name: unchanged}
+      - {name: common_errors, common_errors: any}
+      - {name: tree_pruning, tree_pruning: minimum}
+      - {name: majority, vote: majority}
   curves:
     datasets: [wine]
   timing:

@@ -23,12 +23,22 @@ sampling: reweighting
 shrinkage: 1.0
 max_depth: null
 
-# What the thesis leaves open, settled by `snakemake calibration`
-tree_pruning: minimum
+# The authors' recipe. Its rules work only together; `snakemake calibration` changes one at a time.
+common_errors: same_class
+pruning_cost: misclassification
+tree_pruning: running_se
+single_leaf: last_resort
+inner_folds: once
 leaf_minimum: 1.0
-after_reset: stay
-zero_error: keep
-vote: majority
+missing_values: largest
+after_reset: return
+zero_error: trust
+weight_floor: of_average
+vote: mixed
+
+# Comparing
+significance: 0.05
+one_vote: false
 
 # Pruning
 methods: [early_stopping, greedy, sdp, genetic, annealing]

@@ -1,19 +1,20 @@
 """Slow twins of the fast routines, short enough to check by eye."""
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
 
-def error_matrix(predictions, y, weights=None, out_of_bag=None):
+def error_matrix(predictions, y, weights=None, out_of_bag=None, common_errors="any"):
     wrong = np.asarray(predictions) != np.asarray(y)
     weights = np.ones(len(y)) if weights is None else weights
     seen = np.ones(wrong.shape, bool) if out_of_bag is None else out_of_bag
     cost = np.zeros((len(wrong), len(wrong)))
     for i, j in np.ndindex(cost.shape):
         rows = seen[i] & seen[j]
-        both = weights[rows & wrong[i] & wrong[j]].sum()
+        alike = (predictions[i] == predictions[j]) | (common_errors == "any")
+        both = weights[rows & wrong[i] & wrong[j] & alike].sum()
         if i == j:
             cost[i, i] = both / weights[rows].sum()
         elif both:
@@ -83,3 +84,70 @@ def random_pool(seed, n_members=12, n_rows=60, n_classes=3):
         0.3, 0.9, (n_members, 1)
     )
     return (y + wrong * rng.integers(1, n_classes, size=wrong.shape)) % n_classes, y
+
+
+def subtree(tree, node, splits):
+    """The leaves under `node`, if only the nodes in `splits` are split."""
+    if node not in splits:
+        return [node]
+    return [leaf for child in (0, 1) for leaf in subtree(tree, tree.left[node] + child, splits)]
+
+
+def misclassified(tree, X, y, weights):
+    """By node, the weight of the rows that reach it and differ from its label."""
+    cost = np.zeros(len(tree.left))
+    for row, label, weight in zip(X, y, weights, strict=True):
+        node = 0
+        while True:
+            cost[node] += weight * (label != tree.label[node])
+            if not tree.left[node]:
+                break
+            node = tree.left[node] + (not row[tree.feature[node]] <= tree.threshold[node])
+    return cost
+
+
+def weakest_links(tree, cost, n_rows):
+    """Breiman's sequence of (alpha, split nodes), from the smallest subtree of least cost."""
+    splits, path, alpha = set(np.flatnonzero(tree.left)), [], 0.0
+
+    def link(node):
+        leaves = subtree(tree, node, splits)
+        return (cost[node] - cost[leaves].sum()) / (len(leaves) - 1) / n_rows
+
+    while True:
+        for node in sorted(splits, reverse=True):  # children first
+            if link(node) <= alpha + 1e-12:
+                splits.remove(node)
+        for node in np.flatnonzero(tree.left):  # what hung below a cut goes too
+            if node not in splits:
+                splits -= {tree.left[node], tree.left[node] + 1}
+        path.append((alpha, set(splits)))
+        if not splits:
+            return path
+        alpha = min(map(link, splits))
+
+
+def authors_pruning(grow, X, y, weights, fold):
+    """The split nodes that the authors' rules keep of `grow(all rows)`. Weights sum to len(y)."""
+
+    def path_of(rows):
+        tree = grow(rows)
+        cost = misclassified(tree, X[rows], y[rows], weights[rows])
+        return tree, cost, weakest_links(tree, cost, rows.sum())
+
+    n_rows, (_, cost, path) = len(y), path_of(fold >= 0)
+    between = [np.sqrt(low * high) for (low, _), (high, _) in pairwise(path)]
+    errors = np.zeros(len(between))
+    for left_out in np.unique(fold):
+        held = fold == left_out
+        tree, _, own_path = path_of(~held)
+        wrong = misclassified(tree, X[held], y[held], weights[held])
+        for place, alpha in enumerate(between):
+            splits = [splits for start, splits in own_path if start <= alpha][-1]
+            errors[place] += wrong[subtree(tree, 0, splits)].sum()
+    accepted, least = [], 1.0
+    for (_, splits), error in zip(path, [*errors / n_rows, cost[0] / n_rows], strict=True):
+        least = min(least, error)
+        if error <= least + np.sqrt(least * (1 - least) / n_rows):
+            accepted.append(splits)
+    return accepted[-1] if accepted[-1] or len(accepted) == 1 else accepted[-2]

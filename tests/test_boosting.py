@@ -16,9 +16,10 @@ class Scripted:
 
     def __init__(self, n_rows, mistakes):
         self.X, self.y = None, np.zeros(n_rows, int)
-        self.mistakes, self.weights = iter(mistakes), []
+        self.mistakes, self.weights, self.drawn = iter(mistakes), [], []
 
-    def fit(self, weights, rng):
+    def fit(self, weights, rng, drawn):
+        self.drawn.append(drawn)
         self.weights.append(weights / weights.sum())
         self.answers = np.isin(np.arange(len(self.y)), next(self.mistakes)).astype(int)
         return self
@@ -45,7 +46,7 @@ def test_boosted_stumps_equal_scikit_learns_adaboost(shrinkage):
 
 def test_a_repeated_tree_is_discarded_and_boosting_stays_on_the_sample():
     learner = Scripted(70, [range(20), range(20), range(10), range(10, 20)])
-    assert len(votes(learner, 3)) == 3
+    assert len(votes(learner, 3, after_reset="stay")) == 3
     _, reweighted, sample, after = learner.weights
     assert reweighted[:20].sum() == pytest.approx(0.5)
     np.testing.assert_allclose(70 * sample, np.rint(70 * sample))
@@ -55,11 +56,14 @@ def test_a_repeated_tree_is_discarded_and_boosting_stays_on_the_sample():
 
 def test_return_goes_back_to_all_rows():
     learner = Scripted(70, [range(40), range(10), range(5)])
-    assert votes(learner, 2, after_reset="return")[0] == pytest.approx(np.log(6))
+    assert votes(learner, 2)[0] == pytest.approx(np.log(6))
+    assert learner.drawn == [False, True, False]
     assert learner.weights[1].min() == 0 < learner.weights[2].min()
 
 
-@pytest.mark.parametrize(("rule", "first_vote"), [("keep", np.log(21)), ("discard", np.log(9))])
+@pytest.mark.parametrize(
+    ("rule", "first_vote"), [("trust", np.log(1e10)), ("keep", np.log(21)), ("discard", np.log(9))]
+)
 def test_faultless_trees(rule, first_vote):
     learner = Scripted(10, [[], [0]])
     assert votes(learner, 1, zero_error=rule, after_reset="return") == [pytest.approx(first_vote)]
@@ -71,10 +75,11 @@ def test_resampling_trains_on_a_sample_and_measures_on_all_rows():
     assert all(weights.min() == 0 for weights in learner.weights)
 
 
-def test_weights_are_floored():
+@pytest.mark.parametrize(("rule", "floor"), [("of_average", 1e-10), ("of_total", 1e-8)])
+def test_weights_are_floored(rule, floor):
     learner = Scripted(100, [[row] for row in range(60)])
-    votes(learner, 60)
-    assert np.min(learner.weights) == pytest.approx(1e-8, rel=1e-3)
+    votes(learner, 60, weight_floor=rule)
+    assert np.min(learner.weights) == pytest.approx(floor, rel=1e-3)
 
 
 def test_hopeless_data_ends_in_an_error():

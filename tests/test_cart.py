@@ -90,7 +90,8 @@ def test_cross_validated_tree_equals_scikit_learns(seed, rule):
     least = errors.min()
     allowed = least + (rule == "one_se") * np.sqrt(least * (1 - least / len(y)))
     expected = fitted(candidates[errors <= allowed][-1], slice(None))
-    tree = numeric_cart(X, y, tree_pruning=rule).fit(ones, np.random.default_rng(seed))
+    cart = numeric_cart(X, y, tree_pruning=rule, pruning_cost="impurity", single_leaf="allowed")
+    tree = cart.fit(ones, np.random.default_rng(seed))
     assert len(tree.left) == expected.tree_.node_count
     grid = np.linspace(-3, 3, 1000)[:, None]
     np.testing.assert_array_equal(tree.predict(grid), expected.predict(grid))
@@ -103,7 +104,7 @@ def test_stump_is_optimal_with_weights_levels_and_missing_values(seed):
     X = np.column_stack([rng.integers(n or 8, size=50) for n in n_levels]).astype(float)
     X[rng.random(X.shape) < 0.2 * (seed % 5 > 1)] = np.nan
     y, weights = rng.integers(2 + seed % 4, size=50), rng.exponential(size=50)
-    cart = Cart(X, y, n_levels, "none", leaf_minimum=0, max_depth=1)
+    cart = Cart(X, y, n_levels, "none", leaf_minimum=0, max_depth=1, missing_values="better_side")
     tree = cart.fit(weights, rng)
     goes_left = tree._replace(label=np.arange(3, dtype=np.int32)).predict(X) == 1
     best = naive.best_gini(X, y, weights, n_levels)
@@ -126,7 +127,8 @@ def test_unseen_levels_and_missing_values_follow_the_heavier_side(heavy):
     X, y = np.array([[0.0], [0], [1], [1]]), np.array([0, 0, 1, 1])
     weights = np.where(y == heavy, 2.0, 1.0)
     for n_levels, unseen in ((3, [[2], [3], [np.nan]]), (0, [[np.nan]])):
-        tree = Cart(X, y, np.array([n_levels]), "none").fit(weights, np.random.default_rng(0))
+        cart = Cart(X, y, np.array([n_levels]), "none", missing_values="better_side")
+        tree = cart.fit(weights, np.random.default_rng(0))
         np.testing.assert_array_equal(tree.predict(X), y)
         assert (tree.predict(np.array(unseen)) == heavy).all()
 

@@ -63,7 +63,10 @@ def test_folds_are_balanced_even_with_one_member_classes(seed):
 
 def test_generators_have_breimans_moments():
     rng, shift = np.random.default_rng(0), 2 / np.sqrt(20)
-    for draw, moments in ((twonorm, [(-shift, 1), (shift, 1)]), (ringnorm, [(0, 2), (shift, 1)])):
+    for draw, moments in (
+        (twonorm, [(-shift, 1), (shift, 1)]),
+        (ringnorm, [(0, 2), (shift / 2, 1)]),
+    ):
         X, y = draw(20_000, rng)
         found = [(X[y == code].mean(), X[y == code].std()) for code in (0, 1)]
         np.testing.assert_allclose(found, moments, atol=0.02)

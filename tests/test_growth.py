@@ -56,7 +56,7 @@ def grown(cart, weights):
 @pytest.mark.parametrize("seed", range(12))
 def test_every_split_is_the_best_by_brute_force(seed):
     X, y, n_levels, weights = mixed_rows(seed, 120)
-    cart = Cart(X, y, n_levels, "none", leaf_minimum=0)
+    cart = Cart(X, y, n_levels, "none", leaf_minimum=0, missing_values="better_side")
     found = list(splits(grown(cart, weights), cart.X, weights))
     assert len(found) > 10
     for here, goes_left in found:
@@ -64,14 +64,15 @@ def test_every_split_is_the_best_by_brute_force(seed):
         assert naive.gini_after(y[here], weights[here], goes_left) == pytest.approx(best, abs=1e-9)
 
 
+@pytest.mark.parametrize("missing", ["largest", "better_side"])
 @pytest.mark.parametrize("tree_pruning", ["none", "minimum"])
 @pytest.mark.parametrize("seed", range(8))
-def test_histograms_and_entries_give_the_same_tree(seed, tree_pruning, monkeypatch):
+def test_histograms_and_entries_give_the_same_tree(seed, tree_pruning, missing, monkeypatch):
     X, y, n_levels, weights = mixed_rows(seed, 1500)
-    carts = [Cart(X, y, n_levels, tree_pruning)]
+    carts = [Cart(X, y, n_levels, tree_pruning, missing_values=missing)]
     for never_or_always in (1e9, 0):
         monkeypatch.setattr(growth, "ENTRIES_PER_CELL", never_or_always)
-        carts.append(Cart(X, y, n_levels, tree_pruning))
+        carts.append(Cart(X, y, n_levels, tree_pruning, missing_values=missing))
     assert len({cart._work.histogram_from for cart in carts}) == 3
     for w in (weights, np.ones(len(y))):  # equal weights bring ties
         usual, *others = (rules(grown(cart, w)) for cart in carts)

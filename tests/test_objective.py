@@ -9,10 +9,11 @@ from boostprune.core.voting import vote
 from boostprune.pruning import objective
 
 
+@pytest.mark.parametrize("counting", ["any", "same_class"])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("masked", [False, True])
 @pytest.mark.parametrize("n_rows", [20, 64, 333])
-def test_error_matrix_matches_its_twin(n_rows, masked, weighted, monkeypatch):
+def test_error_matrix_matches_its_twin(n_rows, masked, weighted, counting, monkeypatch):
     monkeypatch.setattr(objective, "_CELLS_PER_BLOCK", 1000)  # several blocks
     predictions, y = naive.random_pool(n_rows, n_rows=n_rows)
     predictions[0] = y
@@ -20,9 +21,17 @@ def test_error_matrix_matches_its_twin(n_rows, masked, weighted, monkeypatch):
     weights = rng.random(n_rows) if weighted else None
     mask = rng.random(predictions.shape) < 0.5 if masked else None
     np.testing.assert_allclose(
-        error_matrix(predictions, y, row_weights=weights, out_of_bag=mask),
-        naive.error_matrix(predictions, y, weights, mask),
+        error_matrix(predictions, y, row_weights=weights, out_of_bag=mask, common_errors=counting),
+        naive.error_matrix(predictions, y, weights, mask, counting),
     )
+
+
+def test_any_two_errors_are_common_unless_told_otherwise():
+    predictions, y = [["b", "b", "a"], ["b", "c", "a"]], ["a", "a", "a"]
+    assert error_matrix(predictions, y)[0, 1] == Problem(predictions, y).cost[0, 1] == 1
+    assert Problem(predictions, y, common_errors="same_class").cost[0, 1] == 0.5
+    with pytest.raises(ValueError, match="Did you mean 'same_class'"):
+        Problem(predictions, y, common_errors="same class")
 
 
 @pytest.mark.parametrize(

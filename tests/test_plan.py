@@ -6,16 +6,25 @@ import numpy as np
 import pytest
 import yaml
 
+from boostprune import BoostedTrees
 from boostprune.data.generators import twonorm
 from boostprune.study import code_hash
 from boostprune.study.config import check_config
 from boostprune.study.plan import Plan
+from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.stages.pools import flip_labels, train_pool
 from boostprune.study.stages.selections import select_from
 from boostprune.study.stages.splits import Split
 
 PRUNERS = {"early_stopping", "greedy", "sdp", "genetic", "annealing"}
 FROM_POOLS = {"pools", *PRUNERS, "scores"}
+OTHER_RULES = {
+    "pruning_cost": "impurity",
+    "single_leaf": "allowed",
+    "inner_folds": "each_tree",
+    "missing_values": "better_side",
+    "weight_floor": "of_total",
+}
 
 
 @pytest.fixture
@@ -42,6 +51,8 @@ def recomputed(before, after):
         ({"study": "other", "download_seconds": 5, "tolerance": 0.1}, set()),
         ({"ks": ["51", "21", "31"], "datasets": "wine", "leaf_minimum": 1}, set()),
         ({"vote": "weighted"}, {"scores"}),
+        ({"common_errors": "any"}, {*PRUNERS, "scores"}),
+        *(({rule: value}, FROM_POOLS) for rule, value in OTHER_RULES.items()),
         ({"methods": ["tabu", "greedy"]}, {"tabu", "scores"}),
         ({"options": {"annealing": {"runs": "2"}}}, {"annealing", "scores"}),
         ({"ks": 5}, {*PRUNERS, "scores"}),
@@ -128,6 +139,30 @@ def test_test_rows_influence_neither_training_nor_selection_nor_k(plan):
     )
     shorter = train_pool(Split(0, *rows, *rows, np.zeros(20, int)), training | {"n_estimators": 5})
     np.testing.assert_array_equal(shorter.train, first.first(5).train)
+
+
+def test_the_recipe_is_the_default_of_the_study_and_of_boosted_trees(plan):
+    config, defaults = plan().config, BoostedTrees().get_params()
+    assert override_notice(config) == ""
+    assert defaults.pop("vote") == "weighted"
+    assert set(RECIPE) - set(defaults) == {"vote", "common_errors"}
+    assert all(config[key] == value for key, value in defaults.items() if key != "random_state")
+    assert "tree_pruning is one_se, not running_se" in override_notice(
+        plan(tree_pruning="one_se").config
+    )
+
+
+def test_the_ablation_changes_every_rule_and_one_at_a_time(plan, root):
+    experiment = yaml.safe_load((root / "config/experiments/calibration.yaml").read_text())
+    base, *arms = plan(**experiment).experiments["calibration"].arms.values()
+    changes = [[rule for rule in RECIPE if arm[rule] != base[rule]] for arm in arms]
+    assert {rule for (rule,) in changes} == set(RECIPE)
+
+
+@pytest.mark.parametrize(("vote", "used"), [("mixed", "majority"), ("weighted", "weighted")])
+def test_an_experiment_with_one_vote_never_mixes_them(plan, vote, used):
+    experiments = plan(vote=vote, experiments={"fair": {"one_vote": True}}).experiments
+    assert [experiments[name].arms[""]["vote"] for name in ("main", "fair")] == [vote, used]
 
 
 def test_noise_flips_the_stated_share():

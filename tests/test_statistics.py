@@ -1,13 +1,26 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from boostprune.study.agreement import agreement_shares, compare_with_thesis
-from boostprune.study.analyses.claims import alike, differs, objective_predicts_error, whole_pools
+from boostprune.study.analyses.calibration import changes_from
+from boostprune.study.analyses.claims import objective_predicts_error, whole_pools
+from boostprune.study.analyses.findings import alike, differs
+from boostprune.study.analyses.verdicts import printed_claims
+from boostprune.study.analyses.vote_effect import pruning_effects
 from boostprune.study.cd_diagram import cd_diagram
-from boostprune.study.markup import ranked_cells, to_latex, to_markdown
-from boostprune.study.statistics import Ranking, holm, nemenyi_p, paired_tests, rank_methods
-from boostprune.study.thesis_numbers import PRUNERS, published
+from boostprune.study.latex import to_latex
+from boostprune.study.markup import ranked_cells, to_html, to_markdown
+from boostprune.study.statistics import (
+    Ranking,
+    holm,
+    nemenyi_p,
+    paired_tests,
+    rank_methods,
+    wilcoxon_p,
+)
+from boostprune.study.thesis_numbers import PRUNERS
 
 # The ranks of Table 6 in Demšar, "Statistical comparisons of classifiers", JMLR 7, 2006.
 DEMSAR = pd.DataFrame(
@@ -81,8 +94,8 @@ def test_holm():
 @pytest.mark.parametrize(
     ("shift", "spread", "same", "worse"),
     [
-        (0, 0.1, "holds", "undecided"),
-        (0, 5, "undecided", "undecided"),
+        (0, 0.1, "holds", "not shown"),
+        (0, 5, "not shown", "not shown"),
         (2, 0.1, "fails", "holds"),
         (-2, 0.1, "fails", "fails"),
     ],
@@ -94,15 +107,73 @@ def test_not_different_is_not_equal(shift, spread, same, worse):
 
 
 def test_the_thesiss_own_numbers_give_its_conclusions():
-    errors = published("test_error")
-    pairs = [("greedy", "full"), ("sdp", "greedy")]
-    paired = pd.concat(
-        paired_tests(own.pivot(index="dataset", columns="method", values="mean"), pairs).assign(k=k)
-        for k, own in errors.groupby("k")
+    found = {claim.name: claim.own.verdict for claim in printed_claims(0.05)}
+    # Section 5.3 names greedy, genetic and annealing alone as better than early stopping.
+    assert found.pop("beats_early_stopping") == "partly"
+    assert set(found.values()) == {"holds", ""}
+
+
+@pytest.mark.parametrize(
+    ("shift", "alpha", "verdict"),
+    [(0, 0.05, "not shown"), (3, 0.05, "holds"), (3, 1e-9, "not shown"), (-3, 0.05, "fails")],
+)
+def test_a_claim_of_a_difference_fails_only_if_the_reverse_is_significant(shift, alpha, verdict):
+    rng = np.random.default_rng(0)
+    errors = pd.DataFrame(
+        {"dataset": d, "k": 21, "method": m, "mean": rng.random() + shift * (m != "full"), "n": 1}
+        for d in range(15)
+        for m in ("full", "greedy", "sdp")
     )
-    verdicts = {claim.name: claim.own.verdict for claim in whole_pools(errors, paired)}
-    assert verdicts.pop("beats_early_stopping") == "not tested"
-    assert set(verdicts.values()) == {"holds"}
+    (claim,) = (c for c in whole_pools(errors, alpha) if c.name == "worse_at_21")
+    assert (claim.own.verdict, claim.paired.verdict) == (verdict, verdict)
+
+
+def test_a_missing_value_is_refused():
+    means = DEMSAR.copy()
+    means.loc[3, "C4.5+m"] = np.nan
+    for test in (rank_methods, nemenyi_p, lambda m: paired_tests(m, [("C4.5", "C4.5+m")])):
+        with pytest.raises(ValueError, match=r"C4.5\+m has no value for dataset 3"):
+            test(means)
+    with pytest.raises(ValueError, match="missing"):
+        wilcoxon_p(means["C4.5+m"])
+
+
+def test_zero_differences_split_their_ranks():
+    # Two zeros share ranks 1 and 2. With ranks 4 and 9 negative, R- is 14.5 of 136.
+    differences = np.array([0, 0, 1, -2, 3, 4, 5, 6, -7, *range(8, 15)])
+    variance = (16 * 17 * 33 - (2**3 - 2) / 2) / 24
+    expected = 2 * stats.norm.cdf((14.5 - 136 / 2) / np.sqrt(variance))
+    assert wilcoxon_p(differences) == pytest.approx(expected)
+    assert wilcoxon_p([0, *differences]) == pytest.approx(expected)  # an odd one is left out
+    assert wilcoxon_p([0] * 20 + [1] * 6) > 0.05  # dropping the zeros would give 0.031
+
+
+def test_each_vote_takes_its_own_errors():
+    rows = [("full", 9, 10, 11), ("early_stopping", 3, 13, 17), ("greedy", 3, 12, 19)]
+    scores = pd.DataFrame(
+        rows, columns=["method", "k", "test_error_majority", "test_error_weighted"]
+    )
+    scores = scores.assign(
+        dataset="x", objective=1.0, train_error_majority=0, train_error_weighted=0
+    )
+    effects = pruning_effects(scores).set_index(["reference", "basis"])["difference"]
+    assert effects["early_stopping"].to_dict() == {"mixed": -5, "majority": -1, "weighted": 2}
+    assert effects["full"].to_dict() == {"mixed": 1, "majority": 2, "weighted": 8}
+
+
+def test_the_ablation_on_a_worked_case():
+    scores = pd.DataFrame(
+        [
+            ("old", "full", 9, 80.0, 10.0),
+            ("old", "greedy", 3, 4.0, 12.0),
+            ("new", "full", 9, 100.0, 9.0),
+            ("new", "greedy", 3, 2.0, 15.0),
+        ],
+        columns=["arm", "method", "k", "objective", "test_error"],
+    ).assign(dataset="x")
+    changes = changes_from(scores, "old")
+    np.testing.assert_allclose(changes.loc["new"], [[25, -50, -1, 3]], atol=1e-2)
+    assert not changes.loc["old"].any(axis=None)
 
 
 @pytest.mark.parametrize(("sign", "verdict"), [(1, "holds"), (-1, "fails")])
@@ -119,7 +190,7 @@ def test_objective_against_error(sign, verdict):
         for d in range(10)
         for g, m in enumerate(PRUNERS)
     )
-    assert objective_predicts_error(scores, PRUNERS, "", "").paired.verdict == verdict
+    assert next(objective_predicts_error(scores, 0.05)).paired.verdict == verdict
 
 
 def test_agreement_on_a_worked_case():
@@ -141,7 +212,8 @@ def test_agreement_on_a_worked_case():
         ("test_error", "full"),
         ("effect_vs_early_stopping", "pruners"),
     }
-    assert agreement_shares(cells, [])["share"].round().tolist() == [50, 33, 67]
+    shares = agreement_shares(cells, []).set_index("measure")["share"].round().to_dict()
+    assert shares == {"effect": 50, "level": 33, "objective": 67, "objective_close": 33}
     assert compare_with_thesis(scores.replace({"k": {101: 51}})).empty
 
 
@@ -153,9 +225,10 @@ def test_marks_follow_the_printed_values_and_text_stays_text():
         "| a_b\\|50% \\<i\\> \\\\x | **1.00** | **1.00** | 3.00 | <ins>2.00</ins> |"
         in to_markdown(cells)
     )
-    latex = to_latex(cells, "#1")
+    latex = to_latex(cells, "#1", "name")
     assert (
         r"a\_b\textbar{}50\% \textless{}i\textgreater{} \textbackslash{}x & \textbf{1.00}" in latex
     )
     assert r"\underline{2.00}" in latex
-    assert r"\caption{\#1}" in latex
+    assert r"\caption{\#1}\label{tab:name}" in latex
+    assert '">a_b|50% &lt;i&gt; \\x</td><td data-label="w"><b>1.00</b>' in to_html(cells)

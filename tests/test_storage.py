@@ -1,11 +1,14 @@
 """Stored files. Those in tests/stored were written by the first release and must always open."""
 
+import json
 import pickle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_wine
 
 from boostprune import load_pools
 from boostprune.core import files
@@ -34,6 +37,44 @@ def test_a_model_saved_by_the_first_release_predicts():
     model = pickle.loads((STORED / "boosted-trees-1.pickle").read_bytes())
     rows = pd.DataFrame({"colour": ["red", "green", "blue"], "size": [3.0, 4, 29]})
     assert model.predict(rows).tolist() == ["stop", "go", "go"]
+
+
+def stored(name):
+    return pickle.loads((STORED / f"{name}-1.pickle").read_bytes())
+
+
+def wine_with_gaps():
+    """The stored models were trained on its even rows, and their answers are for the odd ones."""
+    X, y = load_wine(return_X_y=True)
+    X[::7, 6] = X[::5, 12] = np.nan
+    return X, y
+
+
+@pytest.mark.parametrize("name", ["boosted-trees-wine", "pruned-ensemble", "committee"])
+def test_models_of_the_first_release_open_print_and_predict_the_same(name):
+    X, _ = wine_with_gaps()
+    expected = json.loads((STORED / "predictions-1.json").read_text())[name]
+    model = stored(name)
+    assert type(model).__name__ in repr(model)
+    assert "".join(map(str, model.predict(X[1::2]))) == expected
+
+
+def test_clones_of_those_models_train_as_they_did():
+    (X, y), model, pruned = (
+        wine_with_gaps(),
+        stored("boosted-trees-wine"),
+        stored("pruned-ensemble"),
+    )
+    assert "pruning_cost='impurity'" in repr(model)
+    for old in (model, pruned):
+        new = clone(old).fit(X[::2], y[::2])
+        np.testing.assert_array_equal(new.predict_proba(X), old.predict_proba(X))
+
+
+def test_a_selection_of_the_first_release_opens_whole():
+    chosen = stored("selection")
+    assert (chosen.indices.tolist(), chosen.order.tolist()) == ([0, 2, 3], [2, 0, 3])
+    assert (chosen.objective, chosen.proven) == (pytest.approx(1.380774), False)
 
 
 def test_damaged_and_foreign_files_are_refused(tmp_path, monkeypatch):

@@ -114,10 +114,11 @@ def test_every_number_follows_from_the_stored_pools(finished):
     for row in rows.itertuples():
         pool, members = pools[row.split], list(map(int, row.members.split()))
         assert row.method != "last" or members == [6, 7, 8]
-        cost = naive.error_matrix(pool.train, pool.y_train)
+        cost = naive.error_matrix(pool.train, pool.y_train, common_errors="same_class")
         assert row.objective == pytest.approx(naive.objective(cost, members), abs=1e-6)
         for found, weights in (
-            (row.test_error, None),
+            (row.test_error, pool.member_weights if row.method == "full" else None),
+            (row.test_error_majority, None),
             (row.test_error_weighted, pool.member_weights[members]),
         ):
             assert found == pytest.approx(
@@ -171,6 +172,13 @@ def test_a_foreign_pool_ends_in_an_error(copy):
     assert "was made for other data or settings" in copy.run(
         IRIS, "--config", "vote=weighted", succeeds=False
     )
+
+
+def test_a_run_that_overrides_a_rule_says_so(copy, finished):
+    notice, table = "common_errors is any, not same_class", "results/tiny/tables/test_error_k3.md"
+    assert notice in copy.run("tables", "--config", "common_errors=any")
+    assert notice in (copy.folder / table).read_text()
+    assert "departs" not in (finished.folder / table).read_text()
 
 
 def test_a_misspelt_key_stops_the_run_before_any_job(copy):

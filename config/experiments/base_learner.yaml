@@ -3,6 +3,7 @@ experiments:
   base_learner:
     datasets: [australian, breast, diabetes, heart, horse-colic, ionosphere, liver, tic-tac-toe, twonorm, votes]
     repeats: 1
+    one_vote: true
     methods: [early_stopping, greedy]
     arms:
       - {name: pruned}

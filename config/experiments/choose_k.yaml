@@ -3,6 +3,7 @@ experiments:
   choose_k:
     datasets: [australian, breast, diabetes, ecoli, glass, heart, liver, tic-tac-toe, twonorm, votes]
     repeats: 2
+    one_vote: true
     methods: [greedy]
     arms:
       - {name: fixed, ks: odd}

@@ -5,12 +5,14 @@ experiments:
       [audio, australian, breast, ecoli, german, glass, horse-colic, labor, new-thyroid, pendigits,
        satellite, segment, soybean, sonar, spam, tic-tac-toe, vehicle, votes, vowel]
     repeats: 2
+    one_vote: true
     methods: all
     first: 101
     ks: [21]
   leaderboard_timing:
     datasets: [diabetes]
     repeats: 1
+    one_vote: true
     methods: all
     first: 101
     ks: [21]
@@ -18,6 +20,7 @@ experiments:
   sharpness:
     datasets: [diabetes, heart, ionosphere, liver, ringnorm, twonorm, waveform, wine]
     repeats: 2
+    one_vote: true
     methods: [smooth_margin, refit]
     first: 101
     ks: [21]

@@ -3,6 +3,7 @@ experiments:
   pool_size:
     datasets: [breast, ecoli, heart, liver, new-thyroid, twonorm, votes, wine]
     repeats: 1
+    one_vote: true
     n_estimators: 801
     methods: [early_stopping, greedy]
     ks: [21]

@@ -1,6 +1,7 @@
 """From scores to tables and figures. Each `analysis` line below becomes one rule."""
 
 OUTPUTS = {}  # by rule name
+ALPHA = PLAN.config["significance"]
 
 
 def result(name):
@@ -8,11 +9,11 @@ def result(name):
 
 
 def analysis(name, function, *, csv=(), tables=(), figures=(), other=(), settings={}, **inputs):
-    settings = {"results": RESULTS, "figures": FIGURES, **settings}
+    settings = {"results": RESULTS, "figures": FIGURES, "significance": ALPHA, **settings}
     step = PLAN.result(name, f"analyses.{function}", settings, **inputs)
     OUTPUTS[name] = [
         *map(result, csv),
-        *expand(RESULTS + "/tables/{name}.{suffix}", name=tables, suffix=["md", "tex"]),
+        *expand(RESULTS + "/tables/{name}.{suffix}", name=tables, suffix=["md", "html", "tex"]),
         *expand(FIGURES + "/{name}.{suffix}", name=figures, suffix=["pdf", "png"]),
         *other,
     ]
@@ -54,7 +55,13 @@ def timed(experiment, output):
     return output
 
 
-READING = [*PLAN.config["experiments"]["calibration"]["grid"], "vote"]
+def voting(experiment):
+    """What a caption says of how an experiment was run."""
+    arm = next(iter(PLAN.experiments[experiment].arms.values()))
+    return {"vote": arm["vote"], "notice": override_notice(PLAN.config)}
+
+
+ABLATION = PLAN.experiments["calibration"].arms
 KS = PLAN.experiments[MAIN].arms[""]["ks"]
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
 TABLES = [[k, *THESIS_TABLES.get(k, [f"objective_k{k}", f"test_error_k{k}"])] for k in KS]
@@ -74,7 +81,7 @@ analysis(
     "results",
     "tables:results",
     scores=PLAN.scores(),
-    settings={"tables": TABLES},
+    settings={"tables": TABLES, **voting(MAIN)},
     csv=["objective", "test_error", "ranks", "paired"],
     tables=[name for _, *names in TABLES for name in names],
     figures=[f"cd_k{k}" for k in KS],
@@ -86,21 +93,18 @@ analysis(
     csv=["comparison", "agreement", "agreement_by_dataset"],
     figures=["comparison"],
 )
-FIRST_POOLS = [
-    [settings["dataset"], settings["arms"][0]["pools"][0], settings["arms"][0]["pool_keys"][0]]
-    for settings in (PLAN.steps[path].task["settings"] for path in PLAN.scores())
-]
 analysis(
-    "diagnosis",
-    "diagnosis:diagnosis",
-    pools=[path for _, path, _ in FIRST_POOLS],
-    settings={"pools": FIRST_POOLS},
-    csv=["diagnosis"],
+    "vote_effect",
+    "vote_effect:vote_effect",
+    scores=PLAN.scores(),
+    csv=["vote_effect"],
+    figures=["vote_effect"],
 )
 analysis(
     "variants",
     "variants:variants",
     scores=PLAN.scores("variants"),
+    settings=voting("variants"),
     csv=["boosting_variants"],
     tables=["table2"],
 )
@@ -137,20 +141,22 @@ analysis(
     "calibration",
     "calibration:calibration",
     scores=PLAN.scores("calibration"),
-    settings={"reading": {key: PLAN.config[key] for key in READING}},
-    csv=["calibration"],
+    settings={"arms": [[name, {r: arm[r] for r in RECIPE}] for name, arm in ABLATION.items()]},
+    csv=["calibration", "calibration_by_dataset"],
     tables=["calibration"],
     figures=["calibration"],
 )
 analysis(
     "claims",
-    "claims:claims",
+    "verdicts:verdicts",
     scores=PLAN.scores(),
-    paired=result("paired"),
+    small_pools=PLAN.scores("exhaustive"),
     exhaustive=result("exhaustive"),
-    variants=result("boosting_variants"),
+    variants=PLAN.scores("variants"),
     timing=result("timing"),
     optimum=result("optimum"),
-    csv=["claims"],
+    exact=PLAN.scores("optimum"),
+    settings={"vote": PLAN.config["vote"]},
+    csv=["claims", "verdicts"],
     tables=["claims"],
 )

@@ -1,6 +1,7 @@
 """The config, the plan, and the helpers that every rule uses."""
 
 import fcntl
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -9,6 +10,7 @@ from snakemake.utils import min_version
 
 from boostprune.study.config import MAIN, check_config
 from boostprune.study.plan import CACHE, Plan
+from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.shift.plan import plan_shift
 
 min_version("9.27")
@@ -58,6 +60,11 @@ def planned(pattern):
     )
 
 
+def warn_of_overrides():
+    if notice := override_notice(PLAN.config):
+        print(f"boostprune: {notice}", file=sys.stderr)
+
+
 onstart:
     # The limiter leaves one polling timer behind per job, until they take a third of a core.
     if workflow.scheduler is not None:
@@ -69,3 +76,4 @@ onstart:
         fcntl.flock(LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise WorkflowError("boostprune: another run is using this folder.") from None
+    warn_of_overrides()

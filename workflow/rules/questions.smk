@@ -1,6 +1,6 @@
 """The thesis's open questions. They need no stage of their own, only an analysis each."""
 
-AXES = {"noise": "Share of labels flipped", "base_learner": "Trees", "pool_size": "Pool size T"}
+AXES = {"noise": "Training labels flipped", "base_learner": "Trees", "pool_size": "Pool size T"}
 QUESTIONS = [*AXES, "choose_k", "leaderboard"]
 
 for name, axis in AXES.items():
@@ -8,7 +8,7 @@ for name, axis in AXES.items():
         name,
         "questions:arms",
         scores=PLAN.scores(name),
-        settings={"name": name, "axis": axis},
+        settings={"name": name, "axis": axis, **voting(name)},
         csv=[name, f"{name}_by_dataset"],
         tables=[name],
         figures=[name],
@@ -17,6 +17,7 @@ analysis(
     "choose_k",
     "questions:choose_k",
     scores=PLAN.scores("choose_k"),
+    settings=voting("choose_k"),
     csv=["choose_k"],
     tables=["choose_k"],
     figures=["choose_k"],
@@ -26,6 +27,7 @@ analysis(
     "questions:leaderboard",
     scores=PLAN.scores("leaderboard"),
     timing=timed("leaderboard_timing", result("leaderboard_timing")),
+    settings=voting("leaderboard"),
     csv=["leaderboard", "leaderboard_by_dataset"],
     tables=["leaderboard"],
     figures=["leaderboard"],

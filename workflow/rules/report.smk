@@ -14,6 +14,7 @@ for name, parts in {"report": THESIS, "extended_report": THESIS + EXTRAS}.items(
         other=[f"{RESULTS}/{name}.html"],
     )
 
+SCORED = ["variants", "exhaustive", "optimum", "curves", "calibration", *QUESTIONS]
 PUBLISH = PLAN.result(
     "publish",
     "publish:publish",
@@ -21,6 +22,8 @@ PUBLISH = PLAN.result(
     files=[path for part in THESIS + EXTRAS for path in OUTPUTS[part]]
     + [result("timing"), result("leaderboard_timing")],
     scores=PLAN.scores(),
+    other_scores=[path for name in SCORED for path in PLAN.scores(name)]
+    + [step.path for step in SHIFT_SCORES],
     page=OUTPUTS["extended_report"][0],
 )
 

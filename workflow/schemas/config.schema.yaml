@@ -23,6 +23,7 @@ properties:
         decimal: {enum: [".", ","]}
   folds: {type: integer, minimum: 2, maximum: 250}
   seed: {type: integer, minimum: 0}
+  significance: {type: number, exclusiveMinimum: 0, maximum: 0.5}
   mirror: {type: [string, "null"]}
   openml_server: {type: [string, "null"]}
   download_seconds: {type: number, exclusiveMinimum: 0}
@@ -49,6 +50,11 @@ properties:
       anyOf: [{required: [generator]}, {required: [openml, target, fingerprint]}]
       properties:
         generator: {type: boolean}
+        options:
+          type: object
+          additionalProperties: false
+          properties:
+            distance: {type: number}  # between ringnorm's means
         bundled: {type: boolean}
         openml: {type: integer}
         target: {$ref: "#/$defs/strings"}
@@ -81,6 +87,12 @@ properties:
             leaf_minimum: {type: array, minItems: 1, items: {$ref: "#/$defs/leaf_minimum"}}
             after_reset: {type: array, minItems: 1, items: {$ref: "#/$defs/after_reset"}}
             zero_error: {type: array, minItems: 1, items: {$ref: "#/$defs/zero_error"}}
+            common_errors: {type: array, minItems: 1, items: {$ref: "#/$defs/common_errors"}}
+            pruning_cost: {type: array, minItems: 1, items: {$ref: "#/$defs/pruning_cost"}}
+            single_leaf: {type: array, minItems: 1, items: {$ref: "#/$defs/single_leaf"}}
+            inner_folds: {type: array, minItems: 1, items: {$ref: "#/$defs/inner_folds"}}
+            missing_values: {type: array, minItems: 1, items: {$ref: "#/$defs/missing_values"}}
+            weight_floor: {type: array, minItems: 1, items: {$ref: "#/$defs/weight_floor"}}
             label_noise: {type: array, minItems: 1, items: {$ref: "#/$defs/share"}}
             first: {type: array, minItems: 1, items: {$ref: "#/$defs/size"}}
 
@@ -90,10 +102,16 @@ $defs:
   strings: {type: array, uniqueItems: true, items: {type: string}}
   share: {type: number, minimum: 0, maximum: 0.5}
   size: {type: integer, minimum: 1, maximum: 20000}
-  tree_pruning: {enum: [minimum, one_se, none]}
+  tree_pruning: {enum: [running_se, minimum, one_se, none]}
   leaf_minimum: {type: number, minimum: 0}
   after_reset: {enum: [stay, return]}
-  zero_error: {enum: [keep, discard]}
+  zero_error: {enum: [trust, keep, discard]}
+  common_errors: {enum: [same_class, any]}
+  pruning_cost: {enum: [misclassification, impurity]}
+  single_leaf: {enum: [last_resort, allowed]}
+  inner_folds: {enum: [once, each_tree]}
+  missing_values: {enum: [largest, better_side]}
+  weight_floor: {enum: [of_average, of_total]}
   settings:
     description: What an experiment or one of its arms may override.
     type: object
@@ -111,7 +129,14 @@ $defs:
       leaf_minimum: {$ref: "#/$defs/leaf_minimum"}
       after_reset: {$ref: "#/$defs/after_reset"}
       zero_error: {$ref: "#/$defs/zero_error"}
-      vote: {enum: [majority, weighted]}
+      common_errors: {$ref: "#/$defs/common_errors"}
+      pruning_cost: {$ref: "#/$defs/pruning_cost"}
+      single_leaf: {$ref: "#/$defs/single_leaf"}
+      inner_folds: {$ref: "#/$defs/inner_folds"}
+      missing_values: {$ref: "#/$defs/missing_values"}
+      weight_floor: {$ref: "#/$defs/weight_floor"}
+      vote: {enum: [mixed, majority, weighted]}
+      one_vote: {type: boolean}
       methods: {$ref: "#/$defs/strings", type: [array, string], pattern: "^all$", minItems: 1}
       ks:
         type: [array, string]

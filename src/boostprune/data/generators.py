@@ -17,11 +17,11 @@ def twonorm(n_rows: int, rng: np.random.Generator) -> Rows:
     return rng.standard_normal((n_rows, 20)) + np.where(y, _SHIFT, -_SHIFT)[:, None], y
 
 
-def ringnorm(n_rows: int, rng: np.random.Generator) -> Rows:
-    """N(0, 4I) against N(2/√20, I), the shift that the public data uses."""
+def ringnorm(n_rows: int, rng: np.random.Generator, distance: float = 1.0) -> Rows:
+    """N(0, 4I) against N(distance/√20, I). Breiman's distance is 1; the public data's is 2."""
     y = rng.integers(2, size=n_rows)
     noise = rng.standard_normal((n_rows, 20))
-    return np.where(y[:, None], noise + _SHIFT, 2 * noise), y
+    return np.where(y[:, None], noise + distance / np.sqrt(20), 2 * noise), y
 
 
 def waveform(n_rows: int, rng: np.random.Generator) -> Rows:
@@ -33,7 +33,7 @@ def waveform(n_rows: int, rng: np.random.Generator) -> Rows:
     return share * waves[first] + (1 - share) * waves[second] + rng.standard_normal((n_rows, 21)), y
 
 
-GENERATORS: dict[str, Callable[[int, np.random.Generator], Rows]] = {
+GENERATORS: dict[str, Callable[..., Rows]] = {
     "ringnorm": ringnorm,
     "twonorm": twonorm,
     "waveform": waveform,

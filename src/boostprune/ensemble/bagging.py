@@ -13,4 +13,5 @@ def bag(cart: Cart, rng: np.random.Generator, *, replace: bool) -> Iterator[tupl
     n_rows = len(cart.y)
     while True:
         drawn = rng.choice(n_rows, size=n_rows if replace else (n_rows + 1) // 2, replace=replace)
-        yield cart.fit(np.bincount(drawn, minlength=n_rows).astype(np.float64), rng), 1.0
+        copies = np.bincount(drawn, minlength=n_rows).astype(np.float64)
+        yield cart.fit(copies, rng, drawn=True), 1.0

@@ -18,13 +18,24 @@ from boostprune.core.names import check_choice
 from boostprune.core.voting import tally
 from boostprune.ensemble.boosting import BoostingStalled, boost
 from boostprune.ensemble.cart import Cart
+from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.ensemble.tree import Tree
+
+# A pickle that lacks one of these parameters was trained by the rule given here.
+_IMPLIED_BY_OLD_PICKLES = {
+    "pruning_cost": "impurity",
+    "single_leaf": "allowed",
+    "inner_folds": "each_tree",
+    "missing_values": "better_side",
+    "weight_floor": "of_total",
+}
 
 
 class BoostedTrees(ClassifierMixin, BaseEstimator):
     """AdaBoost.M1 that never stops early, on CART trees pruned by cross-validation.
 
     Text and categorical columns of a DataFrame are split on subsets of levels. NaN is missing.
+    The defaults are the recipe of the thesis's authors.
 
     Parameters
     ----------
@@ -33,9 +44,12 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
     sampling : {"reweighting", "resampling"}
     shrinkage : float
         ν in Eq. 17; 1 is none.
-    vote : {"majority", "weighted"}
-    tree_pruning, leaf_minimum, max_depth, after_reset, zero_error
-        As in the study's config; see docs/method.md.
+    vote : {"weighted", "majority"}
+    max_depth : int or None
+    tree_pruning, leaf_minimum, pruning_cost, single_leaf, inner_folds, missing_values
+        The recipe's rules for a tree, as in the study's config; see docs/method.md.
+    after_reset, zero_error, weight_floor
+        Its rules for boosting, likewise.
     random_state : int, Generator, RandomState or None
 
     Attributes
@@ -64,12 +78,17 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         *,
         sampling: str = "reweighting",
         shrinkage: float = 1.0,
-        vote: str = "majority",
-        tree_pruning: str = "minimum",
+        vote: str = "weighted",
+        tree_pruning: str = "running_se",
         leaf_minimum: float = 1.0,
         max_depth: int | None = None,
-        after_reset: str = "stay",
-        zero_error: str = "keep",
+        pruning_cost: str = "misclassification",
+        single_leaf: str = "last_resort",
+        inner_folds: str = "once",
+        missing_values: str = "largest",
+        after_reset: str = "return",
+        zero_error: str = "trust",
+        weight_floor: str = "of_average",
         random_state: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
@@ -79,9 +98,17 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         self.tree_pruning = tree_pruning
         self.leaf_minimum = leaf_minimum
         self.max_depth = max_depth
+        self.pruning_cost = pruning_cost
+        self.single_leaf = single_leaf
+        self.inner_folds = inner_folds
+        self.missing_values = missing_values
         self.after_reset = after_reset
         self.zero_error = zero_error
+        self.weight_floor = weight_floor
         self.random_state = random_state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(_IMPLIED_BY_OLD_PICKLES | state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -99,10 +126,10 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         if weights is not None:
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
         n_levels = np.array([len(self.levels_.get(column, ())) for column in range(X.shape[1])])
-        cart = Cart(X, y, n_levels, self.tree_pruning, self.leaf_minimum, self.max_depth)
+        cart = Cart(X, y, n_levels, **{name: getattr(self, name) for name in TREE_SETTINGS})
         rng = np.random.default_rng(self.random_state)
-        names = "sampling", "shrinkage", "after_reset", "zero_error"
-        rounds = boost(cart, rng, sample_weight=weights, **{n: getattr(self, n) for n in names})
+        boosting = {name: getattr(self, name) for name in BOOSTING_SETTINGS}
+        rounds = boost(cart, rng, sample_weight=weights, **boosting)
         members: list[tuple[Tree, float]] = []
         try:
             members.extend(islice(rounds, self.n_estimators))

@@ -10,6 +10,7 @@ from boostprune.ensemble.cart import Cart
 from boostprune.ensemble.tree import Tree
 
 WEIGHT_FLOOR = 1e-8
+TRUSTED_ODDS = 1e10
 CHANCE = 0.5 - 1e-10  # a repeated tree has an error of one half only up to rounding
 MAX_DISCARDS = 200  # in a row
 
@@ -24,38 +25,41 @@ def boost(
     *,
     sampling: str = "reweighting",
     shrinkage: float = 1.0,
-    after_reset: str = "stay",
-    zero_error: str = "keep",
+    after_reset: str = "return",
+    zero_error: str = "trust",
+    weight_floor: str = "of_average",
     sample_weight: np.ndarray | None = None,
 ) -> Iterator[tuple[Tree, float]]:
     """Yield trees with their vote weights without end. docs/method.md explains each option."""
     check_choice("sampling", sampling, ("reweighting", "resampling"))
     check_choice("after_reset", after_reset, ("stay", "return"))
-    check_choice("zero_error", zero_error, ("keep", "discard"))
+    check_choice("zero_error", zero_error, ("trust", "keep", "discard"))
+    check_choice("weight_floor", weight_floor, ("of_average", "of_total"))
     n_rows = len(cart.y)
+    floor = WEIGHT_FLOOR / n_rows if weight_floor == "of_average" else WEIGHT_FLOOR
     start = np.ones(n_rows) if sample_weight is None else sample_weight
     start = start / start.sum()
     weights = fitted_on = start
-    discards = 0
+    drawn, discards = False, 0
     while discards < MAX_DISCARDS:
         if sampling == "resampling":
-            fitted_on = draw_sample(weights, rng)
-        tree = cart.fit(fitted_on, rng)
+            fitted_on, drawn = draw_sample(weights, rng), True
+        tree = cart.fit(fitted_on, rng, drawn=drawn)
         wrong = tree.predict(cart.X) != cart.y
         error = float(weights[wrong].sum())  # Eq. 3
         if error >= CHANCE or (error == 0 and zero_error == "discard"):
             discards += 1
         else:
             discards = 0
-            # A faultless tree votes as if it had missed half a row.
-            vote_error = error or 0.5 / (n_rows + 1)
-            yield tree, shrinkage * math.log((1 - vote_error) / vote_error)  # Eq. 6
+            yield tree, shrinkage * math.log(_odds(error, zero_error, n_rows))  # Eq. 6
         if 0 < error < CHANCE:
-            weights = fitted_on = _reweight(weights, wrong, (error / (1 - error)) ** shrinkage)
+            beta = (error / (1 - error)) ** shrinkage
+            weights = fitted_on = _reweight(weights, wrong, beta, floor)
+            drawn = False
         elif sampling == "resampling":
             weights = start
         else:
-            fitted_on = draw_sample(start, rng)
+            fitted_on, drawn = draw_sample(start, rng), True
             weights = fitted_on / n_rows if after_reset == "stay" else start
     cause = (
         "they made no error, and zero_error is 'discard'"
@@ -71,8 +75,16 @@ def draw_sample(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.bincount(drawn, minlength=len(weights)).astype(np.float64)
 
 
-def _reweight(weights: np.ndarray, wrong: np.ndarray, beta: float) -> np.ndarray:
+def _odds(error: float, zero_error: str, n_rows: int) -> float:
+    """Return 1/β, with a finite value for a faultless tree."""
+    if error == 0 and zero_error == "trust":
+        return TRUSTED_ODDS
+    error = error or 0.5 / (n_rows + 1)  # as if it had missed half a row
+    return (1 - error) / error
+
+
+def _reweight(weights: np.ndarray, wrong: np.ndarray, beta: float, floor: float) -> np.ndarray:
     updated = np.where(wrong, weights, weights * beta)  # Eq. 5
     updated /= updated.sum()
-    updated = np.where(weights > 0, np.maximum(updated, WEIGHT_FLOOR), 0.0)
+    updated = np.where(weights > 0, np.maximum(updated, floor), 0.0)
     return updated / updated.sum()

@@ -54,6 +54,22 @@ def collapse_alphas(left: np.ndarray, risk: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def divide_by_rows(
+    alpha: np.ndarray, roots: np.ndarray, held_rows: np.ndarray, unit: float
+) -> None:
+    """Divide each tree's alphas by the share of the rows that it was grown on, in place.
+
+    Tree f + 1 lacks `held_rows[f]` rows. `unit` brings the weights to a sum of at most 1.
+    """
+    n_rows = held_rows.sum()
+    for index in range(len(roots) - 1):
+        own_rows = n_rows - held_rows[index - 1] if index else n_rows
+        scale = unit * n_rows / max(own_rows, 1.0)
+        for node in range(roots[index], roots[index + 1]):
+            alpha[node] *= scale
+
+
+@kernel
 def validation_curve(
     left: np.ndarray, alpha: np.ndarray, errors: np.ndarray, roots: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -40,7 +40,7 @@ STACK = 64  # the smaller child goes on top, so each place has at most half the 
 
 
 class Training(NamedTuple):
-    """What the trees are grown on, and when they stop."""
+    """What the trees are grown on, and by which rules."""
 
     bins: Bins
     sweeps: Sweeps
@@ -48,6 +48,8 @@ class Training(NamedTuple):
     w: np.ndarray
     min_leaf: float
     max_depth: int
+    missing_is_largest: bool
+    risk_is_impurity: bool
 
 
 class Pending(NamedTuple):
@@ -108,7 +110,8 @@ def grow_trees(
 ) -> None:
     """Grow one tree on all rows, then one without each fold, end to end in `trees`.
 
-    `risk` gets each node's Gini impurity times its share of its tree's weight.
+    `risk` gets each node's misclassified weight, or else its Gini impurity times its share of its
+    tree's weight.
     `roots` starts with 0, and gets the other roots followed by the number of nodes.
     """
     for index in range(len(roots) - 1):
@@ -123,8 +126,9 @@ def grow_trees(
                 _push_children(data, work, top, split, trees, risk, n_nodes)
                 top += 1
                 n_nodes += 2
-        for node in range(root, n_nodes):
-            risk[node] /= tree_weight
+        if data.risk_is_impurity:
+            for node in range(root, n_nodes):
+                risk[node] /= tree_weight
         roots[index + 1] = n_nodes
 
 
@@ -233,7 +237,8 @@ def _push_children(
     # What the node has not seen, missing values or levels, follows the heavier side.
     node, left_is_heavier = parent.node, left_weight >= right_weight
     trees.left[node], trees.feature[node], trees.threshold[node] = left, split.feature, threshold
-    trees.missing_left[node] = split.missing_left if saw_missing else left_is_heavier
+    has_side = saw_missing or (data.missing_is_largest and not bins.nominal[split.feature])
+    trees.missing_left[node] = split.missing_left if has_side else left_is_heavier
     _write_levels(bins, level_side, left_is_heavier, trees, node)
 
     most_entries = max(left_entries, right_entries)
@@ -280,7 +285,8 @@ def _write_leaf(
         if weight > heaviest:
             label, heaviest = code, weight
     trees.left[node], trees.label[node] = 0, label
-    risk[node] = total - squares / total if heaviest < total else 0.0
+    impure = data.risk_is_impurity and heaviest < total
+    risk[node] = total - (squares / total if impure else heaviest)
     # With other classes below half a leaf's weight, no split could change a label.
     mixed = 2 * (total - heaviest) >= data.min_leaf
     return total, mixed and total >= 2 * data.min_leaf and depth < data.max_depth

@@ -43,7 +43,7 @@ class Sweeps(NamedTuple):
     cells_by_row: np.ndarray  # each entry's cell, row after row
 
 
-def sort_rows(bins: Bins, y: np.ndarray) -> Sweeps:
+def sort_rows(bins: Bins, y: np.ndarray, missing_is_largest: bool) -> Sweeps:
     """Lay out every feature's sweeps over rows with the class codes `y`."""
     layout = _fit_layout(bins, y)
     tails = y.astype(np.int64) << layout.class_shift | np.arange(len(y))
@@ -53,7 +53,7 @@ def sort_rows(bins: Bins, y: np.ndarray) -> Sweeps:
             | step << layout.step_shift
             | tails[rows]
             for feature in range(len(bins.common))
-            for flags, step, rows in _steps(bins, feature)
+            for flags, step, rows in _steps(bins, feature, missing_is_largest)
         ]
     )
     entries.sort()
@@ -84,7 +84,7 @@ def _fit_layout(bins: Bins, y: np.ndarray) -> Layout:
 
 
 def _steps(
-    bins: Bins, feature: int
+    bins: Bins, feature: int, missing_is_largest: bool
 ) -> Iterator[tuple[np.ndarray | int, np.ndarray | int, np.ndarray]]:
     """Yield the flags, steps and rows of a feature's entries."""
     rows = np.flatnonzero(bins.of_row[feature] != bins.common[feature])
@@ -95,6 +95,9 @@ def _steps(
         return
     above, known = bin_ > bins.common[feature], bin_ != missing
     flags, step = FROM_ABOVE * above, np.where(above, missing - bin_, from_below)
+    if missing_is_largest:  # the missing rows open the sweep from above, and no other
+        yield flags | MISSING_FIRST * above, step, rows
+        return
     yield flags[known], step[known], rows[known]
     if not known.all():  # both sweeps again, with the missing rows on the other side
         yield MISSING_FIRST | flags, step, rows

@@ -8,13 +8,20 @@ from numba.extending import intrinsic
 
 from boostprune.core.checks import check_weights
 from boostprune.core.kernel import kernel
+from boostprune.core.names import check_choice
 from boostprune.pruning.checks import check_mask, check_predictions
 
+COMMON_ERRORS = ("any", "same_class")
 _CELLS_PER_BLOCK = 2**24  # bounds the memory beyond the input
 
 
 def error_matrix(
-    predictions: Any, y: Any, *, row_weights: Any = None, out_of_bag: Any = None
+    predictions: Any,
+    y: Any,
+    *,
+    row_weights: Any = None,
+    out_of_bag: Any = None,
+    common_errors: str = "any",
 ) -> np.ndarray:
     """Return G̃: error rates on the diagonal, and shares of common errors off it.
 
@@ -26,6 +33,10 @@ def error_matrix(
     row_weights : array-like of shape (rows,), optional
     out_of_bag : bool array-like of shape (members, rows), optional
         If given, each ratio counts only the rows that are out of bag for both members.
+    common_errors : {"any", "same_class"}
+        Whether two members' errors on a row are always common, as Zhang et al. define it, or only
+        if both name the same wrong class, as the thesis's authors count. With two classes there is
+        no difference.
 
     Returns
     -------
@@ -42,6 +53,7 @@ def error_matrix(
     array([[0.25, 0.75],
            [0.75, 0.5 ]])
     """
+    check_choice("common_errors", common_errors, COMMON_ERRORS)
     predictions, y = check_predictions(predictions, y)
     n_members, n_rows = predictions.shape
     weights = check_weights(row_weights, n_rows, "row_weights")
@@ -56,7 +68,8 @@ def error_matrix(
             wrong &= mask[:, rows]
             _add_overlaps(own, wrong, mask[:, rows], block_weights)
             judged += mask[:, rows].sum(1) if weights is None else mask[:, rows] @ weights[rows]
-        _add_overlaps(common, wrong, wrong, block_weights)
+        for errors in [wrong] if common_errors == "any" else _by_class(wrong, predictions[:, rows]):
+            _add_overlaps(common, errors, errors, block_weights)
     if mask is None:
         own[:, 0] = common.diagonal()
         judged[:] = n_rows if weights is None else weights.sum()
@@ -76,6 +89,12 @@ def objective(cost: np.ndarray, indices: np.ndarray) -> float:
 def _blocks(n_rows: int, cells_per_row: int) -> Iterator[slice]:
     size = max(_CELLS_PER_BLOCK // cells_per_row // 64, 1) * 64
     return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def _by_class(wrong: np.ndarray, predictions: np.ndarray) -> Iterator[np.ndarray]:
+    """Divide the errors by the class that they name."""
+    for label in np.unique(predictions[wrong]):
+        yield wrong & (predictions == label)
 
 
 def _add_overlaps(

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.checks import check_weights
+from boostprune.core.names import check_choice
 from boostprune.pruning.checks import check_mask, check_matrix, check_predictions
-from boostprune.pruning.objective import error_matrix
+from boostprune.pruning.objective import COMMON_ERRORS, error_matrix
 
 
 class Problem:
@@ -28,6 +29,8 @@ class Problem:
         Added to G̃, as λW is in topology-aware pruning.
     classes : array-like of shape (classes,), optional
         The sorted labels. Needed only if `probabilities` covers labels that occur nowhere.
+    common_errors : {"any", "same_class"}
+        How the cost matrix counts; see `error_matrix`.
 
     Examples
     --------
@@ -37,6 +40,7 @@ class Problem:
     """
 
     has_predictions = True
+    common_errors = "any"
     probabilities: np.ndarray | None = None
     member_weights: np.ndarray | None = None
     row_weights: np.ndarray | None = None
@@ -54,7 +58,10 @@ class Problem:
         out_of_bag: Any = None,
         penalty: Any = None,
         classes: Any = None,
+        common_errors: str = "any",
     ) -> None:
+        check_choice("common_errors", common_errors, COMMON_ERRORS)
+        self.common_errors = common_errors
         self.predictions, self.y = check_predictions(predictions, y)
         self.n_members = len(self.predictions)
         self.member_weights = check_weights(member_weights, self.n_members, "member_weights")
@@ -90,7 +97,11 @@ class Problem:
     def cost(self) -> np.ndarray:
         """G̃ plus the penalty, shaped (members, members)."""
         cost = error_matrix(
-            self.predictions, self.y, row_weights=self.row_weights, out_of_bag=self.out_of_bag
+            self.predictions,
+            self.y,
+            row_weights=self.row_weights,
+            out_of_bag=self.out_of_bag,
+            common_errors=self.common_errors,
         )
         return cost if self.penalty is None else cost + self.penalty
 

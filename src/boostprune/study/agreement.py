@@ -1,4 +1,4 @@
-"""Three measures of agreement with the thesis: objective, level and effect."""
+"""Agreement with the thesis: in the objective, the level of the error, and the effects."""
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,9 @@ import pandas as pd
 from boostprune.study.summary import summarise
 from boostprune.study.thesis_numbers import POOL_SIZE, PRUNERS, group_of, published
 
-OBJECTIVE_TOLERANCE = 0.15
+OBJECTIVE_TOLERANCE, CLOSE_TOLERANCE = 0.15, 0.05
 CLEAR_EFFECT = 0.5  # points; the sign of a smaller published effect is not compared
-MEASURES = ("objective", "level", "effect")
+MEASURES = ("objective", "objective_close", "level", "effect")
 _CELL = ["dataset", "k", "method"]
 _MEASURE_OF = {"objective": "objective", "test_error": "level"}
 
@@ -20,7 +20,7 @@ def compare_with_thesis(scores: pd.DataFrame) -> pd.DataFrame:
         scores = scores[:0]  # the thesis has no number for other pools
     objective = summarise(scores, "objective").merge(published("objective"), on=_CELL)
     objective = objective.rename(columns={"mean": "ours", "corrected": "thesis"})
-    objective["agrees"] = (objective["ours"] / objective["thesis"] - 1).abs() <= OBJECTIVE_TOLERANCE
+    objective["agrees"] = _within(objective, OBJECTIVE_TOLERANCE)
     level = summarise(scores, "test_error").drop(columns="sd").rename(columns={"mean": "ours"})
     level = level.merge(published("test_error"), on=_CELL).rename(columns={"mean": "thesis"})
     level["agrees"] = (level["ours"] - level["thesis"]).abs() <= level["sd"] / 2
@@ -32,6 +32,10 @@ def compare_with_thesis(scores: pd.DataFrame) -> pd.DataFrame:
     table = pd.concat(parts, ignore_index=True).reindex(columns=columns)
     table["agrees"] = table["agrees"].astype("boolean").mask(table["thesis"].isna())
     return table.assign(group=group_of(table["dataset"]))
+
+
+def _within(cells: pd.DataFrame, tolerance: float) -> pd.Series:
+    return (cells["ours"] / cells["thesis"] - 1).abs() <= tolerance
 
 
 def _effects(level: pd.DataFrame, baseline: str) -> pd.DataFrame:
@@ -48,9 +52,13 @@ def _effects(level: pd.DataFrame, baseline: str) -> pd.DataFrame:
 
 def agreement_shares(comparison: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """Return, per measure, the percentage of cells that agree and the correlation of all cells."""
+    comparison = comparison.reset_index(drop=True)
     measures = comparison["quantity"].map(lambda quantity: _MEASURE_OF.get(quantity, "effect"))
     rows = []
-    for keys, cells in comparison.assign(measure=measures).groupby([*by, "measure"]):
+    measured, close = comparison.assign(measure=measures), comparison[measures == "objective"]
+    is_close = _within(close, CLOSE_TOLERANCE).astype("boolean").mask(close["thesis"].isna())
+    measured = pd.concat([measured, close.assign(measure="objective_close", agrees=is_close)])
+    for keys, cells in measured.groupby([*by, "measure"]):
         judged = cells["agrees"].dropna().astype(float)
         correlation = cells[["ours", "thesis"]].corr().iloc[0, 1]
         rows.append((*keys, len(judged), 100 * judged.mean(), correlation))

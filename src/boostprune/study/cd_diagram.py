@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from boostprune.study import style
-from boostprune.study.statistics import ALPHA, Ranking
+from boostprune.study.statistics import Ranking
 
 
 def joining_bars(ranks: Sequence[float], critical_difference: float) -> list[tuple[float, float]]:
@@ -26,7 +26,7 @@ def cd_diagram(ranking: Ranking, title: str) -> Figure:
     ranks = ranking.mean_ranks.sort_values(kind="stable")
     m, cd = len(ranks), ranking.critical_difference
     bars = [] if ranking.note else joining_bars(list(ranks), cd)
-    if ranking.iman_davenport_p >= ALPHA:  # then no pair may be called different
+    if ranking.iman_davenport_p >= ranking.significance:  # then no pair may be called different
         bars = [(ranks.min(), ranks.max())]
     first_label, half = 0.9 + 0.4 * len(bars), math.ceil(m / 2)
     depth, margin = first_label + half, 0.04 * m

@@ -142,6 +142,8 @@ def _arms(experiment: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
 def _arm_settings(name: str, *layers: dict[str, Any]) -> dict[str, Any]:
     arm = {key: value for layer in layers for key, value in layer.items()}
     arm["repeats"] = min(arm["repeats"], layers[0]["repeats"])
+    if arm["one_vote"] and arm["vote"] == "mixed":
+        arm["vote"] = "majority"
     arm["options"] = {}
     for layer in layers:
         for method, options in layer.get("options", {}).items():

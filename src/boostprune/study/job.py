@@ -1,6 +1,8 @@
 """One workflow job: a library function, the settings it may read, and its files."""
 
+import atexit
 import contextlib
+import gc
 import sys
 import traceback
 from collections.abc import Mapping
@@ -24,6 +26,10 @@ class Job:
 
 def run_job(task: dict[str, Any], inputs: Any, outputs: Any, log: str) -> None:
     """Run `task["function"]`. Bad input ends in its message alone; the traceback is logged."""
+    # Searching the libraries' objects for garbage, as they load and at exit, takes a third of a
+    # short job's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     module, name = task["function"].split(":")
     job = Job(task["settings"], task["key"], dict(inputs.items()), dict(outputs.items()))
     with Path(log).open("w") as file, contextlib.redirect_stdout(file):

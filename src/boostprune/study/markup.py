@@ -1,27 +1,12 @@
-"""Tables as Markdown and LaTeX."""
+"""Tables as Markdown and HTML."""
 
+import html
 import re
 from dataclasses import dataclass
 
 import pandas as pd
 
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "λ": r"$\lambda$",
-    "ε": r"$\varepsilon$",
-    "−": "$-$",
-    "g̃": r"$\tilde{g}$",
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-}
-_LATEX_SPECIAL = re.compile("|".join(map(re.escape, _LATEX)))
+NARROW_COLUMNS = 3  # a table with more is set as one card per row on a phone
 
 
 @dataclass(frozen=True)
@@ -46,7 +31,7 @@ def to_markdown(table: pd.DataFrame, caption: str = "") -> str:
     """Render a table, leaving out its index."""
 
     def show(value: object) -> str:
-        cell = _cell(value)
+        cell = as_cell(value)
         text = re.sub(r"([\\`*|<>\[\]$&~]|\b_|_\b)", r"\\\1", cell.text)
         return {1: f"**{text}**", 2: f"<ins>{text}</ins>"}.get(cell.place, text)
 
@@ -55,27 +40,30 @@ def to_markdown(table: pd.DataFrame, caption: str = "") -> str:
     return f"{show(caption)}\n\n{body}" if caption else body
 
 
-def to_latex(table: pd.DataFrame, caption: str) -> str:
-    """Render a table that needs no package."""
+def to_html(table: pd.DataFrame, caption: str = "") -> str:
+    """Render a table, leaving out its index. Each cell carries its heading, for narrow screens."""
 
     def show(value: object) -> str:
-        cell = _cell(value)
-        text = _LATEX_SPECIAL.sub(lambda match: _LATEX[match[0]], cell.text)
-        return {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(cell.place, text)
+        cell = as_cell(value)
+        text = html.escape(cell.text).replace(" ± ", "&nbsp;±&nbsp;")
+        return {1: f"<b>{text}</b>", 2: f"<u>{text}</u>"}.get(cell.place, text)
 
-    header, *rows = (" & ".join(map(show, row)) + r" \\" for row in [table.columns, *table.values])
+    def data(heading: str, value: object) -> str:
+        return f'<td data-label="{heading}">{show(value)}</td>'
+
+    headings = [show(name) for name in table]
     lines = [
-        r"\begin{table}\centering\footnotesize",
-        rf"\caption{{{show(caption)}}}",
-        rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}",
-        *(r"\hline", header, r"\hline", *rows, r"\hline"),
-        r"\end{tabular}",
-        r"\end{table}",
+        f'<table class="{"wide" if len(headings) > NARROW_COLUMNS else "narrow"}">',
+        *[f"<caption>{show(caption)}</caption>"] * bool(caption),
+        f"<thead><tr>{''.join(f'<th>{heading}</th>' for heading in headings)}</tr></thead>",
+        *(f"<tr>{''.join(map(data, headings, row))}</tr>" for row in table.astype(object).values),
+        "</table>",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _cell(value: object) -> Cell:
+def as_cell(value: object) -> Cell:
+    """Return any value as it is printed."""
     if isinstance(value, Cell):
         return value
     if pd.isna(value):

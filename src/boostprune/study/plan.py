@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from boostprune.core.files import write_text
+from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.pruning.registry import find_pruner
 from boostprune.study.code_hash import code_hash
 from boostprune.study.config import MAIN, expand_experiments
+from boostprune.study.votes import is_weighted
 
 CACHE = "results/cache"
-TREE_KEYS = ("tree_pruning", "leaf_minimum", "max_depth")
-BOOSTING_KEYS = ("sampling", "shrinkage", "after_reset", "zero_error")
 POOL_KEYS = ("seed", "ensemble", "n_estimators", "label_noise", "holdout")
 
 
@@ -103,7 +103,7 @@ class Plan:
             reading = {key: value for key, value in source.items() if key not in ("name", "path")}
             function, settings = "stages.own_data:fetch", {"reading": reading}
         elif source.get("generator"):
-            settings = {"route": "generator"}
+            settings = {"route": "generator", "options": source.get("options", {})}
         elif source.get("bundled") and not (mirror and path.is_file()):
             settings = {**source, "route": "scikit-learn"}
         elif mirror:
@@ -125,8 +125,8 @@ class Plan:
         settings = {
             "dataset": dataset,
             "splits_key": splits.key,
-            "tree": _pick(arm, TREE_KEYS),
-            "boosting": _pick(arm, BOOSTING_KEYS) if arm["ensemble"] == "boosting" else None,
+            "tree": _pick(arm, TREE_SETTINGS),
+            "boosting": _pick(arm, BOOSTING_SETTINGS) if arm["ensemble"] == "boosting" else None,
             **_pick(arm, POOL_KEYS),
         }
         inputs = {"data": data.path, "splits": splits.path}
@@ -140,14 +140,16 @@ class Plan:
     ) -> Step:
         pools = pools or self._pools(dataset, arm)
         pruner, automatic = find_pruner(method), arm["ks"] == "auto"
+        reads_votes = automatic or pruner.needs == "predictions"
         settings = {
             "dataset": dataset,
             "method": method,
             "options": arm["options"].get(method, {}),
             "pool_keys": [pool.key for pool in pools],
-            "weighted": arm["vote"] == "weighted" and (automatic or pruner.needs == "predictions"),
+            "weighted": reads_votes and is_weighted(arm["vote"], method),
+            "full_weighted": automatic and is_weighted(arm["vote"], "full"),
             "tolerance": arm["tolerance"] if automatic else None,
-            **_pick(arm, ("seed", "size", "ks")),
+            **_pick(arm, ("seed", "size", "ks", "common_errors")),
         }
         return self.cached(
             "selections",
@@ -169,7 +171,7 @@ class Plan:
                     "pools": [pool.path for pool in pools],
                     "pool_keys": [pool.key for pool in pools],
                     "selections": [[method, s.path, s.key] for method, s in chosen.items()],
-                    **_pick(arm, ("size", "vote")),
+                    **_pick(arm, ("size", "vote", "common_errors")),
                 }
             )
         step = self.result(

@@ -6,11 +6,10 @@ import tempfile
 from pathlib import Path
 
 from boostprune.study.job import Job
-from boostprune.study.thesis_numbers import published
+from boostprune.study.thesis_numbers import SPLITS, published
 from boostprune.study.tidy import read_csv
 
 MAX_BYTES = 20_000_000
-SPLITS = 100
 
 
 def publish(job: Job) -> None:
@@ -22,9 +21,9 @@ def publish(job: Job) -> None:
         staged = {root: Path(folder, root) for root in ("results", "figures")}
         for path in map(Path, job.input["files"]):
             _store(staged[path.parts[0]].joinpath(*path.parts[2:]), path.read_bytes())
-        for path in map(Path, job.input["scores"]):
+        for path in map(Path, [*job.input["scores"], *job.input["other_scores"]]):
             packed = gzip.compress(path.read_bytes(), mtime=0)
-            _store(staged["results"] / "datasets" / f"{path.name}.gz", packed)
+            _store(staged["results"].joinpath(*path.parts[2:-1], f"{path.name}.gz"), packed)
         _store(staged["results"] / "report.html", Path(job.input["page"]).read_bytes())
         size = sum(file.stat().st_size for file in Path(folder).rglob("*"))
         if size > MAX_BYTES:

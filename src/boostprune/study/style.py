@@ -21,6 +21,14 @@ _LOOKS |= {
     "smooth_margin": ("Smooth margin", "#882255", "P"),
     "caruana": ("Caruana", "#999933", "X"),
 }
+# Whose numbers a verdict rests on: the thesis's, or ours under a vote.
+BASES = {
+    "printed": "Thesis's numbers",
+    "mixed": "Mixed vote",
+    "majority": "All by majority",
+    "weighted": "All weighted",
+}
+_SYMBOLS = ("k", "T", "n")
 OTHER = "#332288"
 RC = {
     "font.size": 10,
@@ -37,7 +45,9 @@ RC = {
 
 
 def label(method: str) -> str:
-    """Return the name to print."""
+    """Return the name to print for a method or a column."""
+    if method in _SYMBOLS:
+        return method
     return _LOOKS[method][0] if method in _LOOKS else method.replace("_", " ").capitalize()
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from boostprune.study import style
 from boostprune.study.statistics import MEAN_DECIMALS
+from boostprune.study.votes import is_weighted
 
 
 def summarise(scores: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -28,7 +29,11 @@ def by_method(
     return wide[style.in_order(wide.columns)]
 
 
-def arm_settings(arms: pd.Series) -> pd.DataFrame:
-    """Split grid arms named `key=value key=value` into one text column per key."""
-    settings = [dict(part.split("=") for part in arm.split() if "=" in part) for arm in arms]
-    return pd.DataFrame(settings, index=arms.index)
+def with_vote(scores: pd.DataFrame, vote: str) -> pd.DataFrame:
+    """Return per-split scores with the errors that `vote` gives."""
+    weighted = scores["method"].map(lambda method: is_weighted(vote, method))
+    errors = {
+        error: scores[f"{error}_weighted"].where(weighted, scores[f"{error}_majority"])
+        for error in ("test_error", "train_error")
+    }
+    return scores.assign(**errors)

@@ -25,7 +25,7 @@ def write_csv(path: str | Path, table: pd.DataFrame) -> None:
 
 def read_csv(paths: str | Path | Iterable[str]) -> pd.DataFrame:
     """Read one result file, or several end to end. Names stay text, even "NA" or "2024"."""
-    text = dict.fromkeys(["dataset", "arm", "method", "members"], str)
+    text = dict.fromkeys(["dataset", "arm", "method", "members", "section"], str)
     tables = [
         pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
         for path in ([paths] if isinstance(paths, str | Path) else paths)

@@ -1,8 +1,7 @@
-"""Which reading of the thesis's unstated details agrees best with its numbers?"""
+"""The ablation: what does changing one rule of the recipe do to g̃ and to the error?"""
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -11,69 +10,89 @@ from boostprune.study.agreement import MEASURES, agreement_shares, compare_with_
 from boostprune.study.analyses.outputs import Outputs, analysis
 from boostprune.study.job import Job
 from boostprune.study.statistics import half_interval
-from boostprune.study.summary import arm_settings
+from boostprune.study.summary import summarise
 from boostprune.study.thesis_numbers import PRUNERS
 from boostprune.study.tidy import read_csv
 
-VOTES = ("majority", "weighted")
+_CHANGES = {
+    "objective_full": "g̃, full pool (%)",
+    "objective_pruned": "g̃, pruned (%)",
+    "error_full": "Error, full pool (points)",
+    "error_pruned": "Error, pruned (points)",
+}
 
 
 @analysis
 def calibration(job: Job, out: Outputs) -> None:
-    """Rank the readings by their mean share of agreeing cells over the three measures."""
-    scores = read_csv(job.input["scores"])
+    """Compare each arm with the first, and with the thesis."""
+    scores, arms = read_csv(job.input["scores"]), dict(job.settings["arms"])
+    scores["arm"] = scores.get("arm", "")
+    base = next(iter(arms))
+    by_dataset = changes_from(scores, base)
+    out.csv("calibration_by_dataset", by_dataset.reset_index())
+    changes = by_dataset.groupby("arm")
+    table = pd.DataFrame.from_dict(arms, orient="index")
+    table.insert(0, "change", [_describe(arm, rules, arms[base]) for arm, rules in arms.items()])
+    intervals = changes.agg(half_interval).add_suffix("_interval")
+    table = table.join([_agreement(scores), changes.mean(), intervals])
+    out.csv("calibration", table.assign(n=scores["split"].nunique()).reset_index(names="arm"))
+    layout = table[["change"]].rename(columns=style.label)
+    for column, heading in _CHANGES.items():
+        text = map("{:+.2f} ± {:.2f}".format, table[column], table[f"{column}_interval"])
+        layout[heading] = ["", *list(text)[1:]]
+    layout["g̃ within 15% of the thesis (%)"] = table["objective"].map("{:.0f}".format)
+    caption = (
+        "What changing one rule does to g̃ and to the test error: the mean change over "
+        f"{scores['dataset'].nunique()} datasets, {scores['split'].nunique()} splits each, with a "
+        "95% interval. The last column is the share of cells that then agree with the thesis."
+    )
+    out.table("calibration", layout, caption)
+    out.figure("calibration", _figure(by_dataset, table["change"].iloc[1:]))
+
+
+def changes_from(scores: pd.DataFrame, base: str) -> pd.DataFrame:
+    """Return, by arm and dataset, the change from the arm `base`, averaged over k."""
+    kinds = {"full": "full", **dict.fromkeys(PRUNERS, "pruned")}
+    columns = {}
+    for name, column in (("objective", "objective"), ("error", "test_error")):
+        cells = summarise(scores, column)
+        means = cells.groupby(["arm", "dataset", cells["method"].map(kinds)])["mean"].mean()
+        before = means.loc[base].reindex(means.index.droplevel("arm")).to_numpy()
+        change = means - before
+        if name == "objective":
+            change = (100 * change / before).mask(change == 0, 0.0)
+        columns[name] = change.unstack().add_prefix(f"{name}_")
+    return pd.concat(columns.values(), axis=1).reindex(columns=list(_CHANGES))
+
+
+def _agreement(scores: pd.DataFrame) -> pd.DataFrame:
     # Greedy stands in for the pruners not run, so that cells weigh as they do in Tables 4-9.
     greedy = scores[scores["method"] == "greedy"]
     absent = sorted(set(PRUNERS) - set(scores["method"]))
     scores = pd.concat([scores, *(greedy.assign(method=method) for method in absent)])
     cells = pd.concat(
-        compare_with_thesis(
-            own.drop(columns="arm").assign(test_error=own[f"test_error_{vote}"])
-        ).assign(arm=f"{arm} vote={vote}")
+        compare_with_thesis(own.drop(columns="arm")).assign(arm=arm)
         for arm, own in scores.groupby("arm")
-        for vote in VOTES
     )
     shares = agreement_shares(cells, ["arm"]).pivot(index="arm", columns="measure", values="share")
-    measured = shares.reindex(columns=list(MEASURES)).reindex(sorted(_arms(scores)))
-    measured["mean"] = measured.mean(axis=1)
-    by_dataset = agreement_shares(cells, ["dataset", "arm"]).groupby(["dataset", "arm"])["share"]
-    measured = measured.join(_leads(by_dataset.mean().unstack(), job.settings["reading"]))
-    measured = measured.assign(n=scores["split"].nunique()).reset_index(names="arm")
-    measured = measured.sort_values("mean", ascending=False, kind="stable")
-    factors = arm_settings(measured["arm"])
-    table = factors.join(measured.drop(columns="arm"))
-    out.csv("calibration", table)
-    caption = (
-        "Percentage of cells that agree with the thesis under each reading, best first. The lead "
-        "is over the reading in use, averaged over datasets, with half its 95% interval."
-    )
-    out.table("calibration", table, caption)
-    out.figure("calibration", _main_effects(table, list(factors)))
+    return shares.reindex(columns=list(MEASURES))
 
 
-def _arms(scores: pd.DataFrame) -> list[str]:
-    return [f"{arm} vote={vote}" for arm in scores["arm"].unique() for vote in VOTES]
+def _describe(arm: str, rules: dict[str, Any], base: dict[str, Any]) -> str:
+    changed = [f"{rule}: {value}" for rule, value in rules.items() if value != base[rule]]
+    return style.label(", ".join(changed) or arm)
 
 
-def _leads(shares: pd.DataFrame, reading: dict[str, Any]) -> pd.DataFrame:
-    """Each reading's mean lead over the study's own, dataset by dataset, with a 95% interval."""
-    factors = arm_settings(shares.columns.to_series())
-    own = shares.loc[:, (factors == [str(reading[key]) for key in factors]).all(axis=1)]
-    leads = shares.sub(own.mean(axis=1), axis=0)
-    return pd.DataFrame({"lead": leads.mean(), "lead_interval": leads.apply(half_interval)})
-
-
-def _main_effects(table: pd.DataFrame, factors: list[str]) -> Figure:
-    figure, (row,) = style.panels(1, len(MEASURES), (10, 4.2), sharey=True, sharex=True)
-    levels = [(factor, level) for factor in factors for level in sorted(table[factor].unique())]
-    heights = np.array([place + 0.6 * factors.index(f) for place, (f, _) in enumerate(levels)])
-    for axes, measure in zip(row, MEASURES, strict=True):
-        for height, (factor, level) in zip(heights, levels, strict=True):
-            shares = table.loc[table[factor] == level, measure]
-            axes.plot(shares, [height] * len(shares), ".", color="0.7", label="One reading")
-            axes.plot(shares.mean(), height, "|", color=style.OTHER, ms=14, mew=2, label="Mean")
-        axes.set(title=measure.capitalize(), xlabel="Cells that agree (%)")
-    row[0].set_yticks(heights, [f"{factor} = {level}" for factor, level in levels])
-    row[0].invert_yaxis()
+def _figure(by_dataset: pd.DataFrame, names: pd.Series) -> Figure:
+    figure, grid = style.panels(2, 2, (8.5, 2.2 + 0.5 * len(names)), sharey=True)
+    for axes, (column, heading) in zip(grid.flat, _CHANGES.items(), strict=True):
+        axes.axvline(0, color="0.85", lw=0.8)
+        for height, arm in enumerate(names.index):
+            values = by_dataset.loc[arm, column]
+            axes.plot(values, [height] * len(values), ".", color="0.55", label="One dataset")
+            axes.plot(values.mean(), height, "|", color=style.OTHER, ms=12, mew=2, label="Mean")
+        axes.set_xlabel(f"Change in {heading[0].lower()}{heading[1:]}")
+    grid[0, 0].set_yticks(range(len(names)), names)
+    grid[0, 0].invert_yaxis()
     style.legend_below(figure)
     return figure

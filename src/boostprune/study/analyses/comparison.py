@@ -29,23 +29,21 @@ def comparison(job: Job, out: Outputs) -> None:
 
 
 def _scatter(cells: pd.DataFrame) -> Figure:
-    figure, grid = style.panels(2, 4, (12, 6.6), sharex="col", sharey="col")
-    for row, group in zip(grid, ("calibration", "held_out"), strict=True):
-        for axes, (quantity, title) in zip(row, _TITLES.items(), strict=True):
-            shown = cells[(cells["group"] == group) & (cells["quantity"] == quantity)]
-            for method in style.in_order(shown["method"]):
-                points = shown[shown["method"] == method]
-                look = {**style.line(method), "ls": "", "mfc": "none"}
-                look["marker"] = look["marker"] or "d"
-                axes.plot(points["thesis"], points["ours"], **look)
-            if quantity.startswith("effect"):
-                axes.axhline(0, color="0.85", zorder=0)
-                axes.axvline(0, color="0.85", zorder=0)
-            elif len(shown):
-                style.plain_log_axes(axes)
-            ends = [shown["thesis"].min(), shown["thesis"].max()]
-            axes.plot(ends, ends, color="0.6", lw=0.8, zorder=0)
-            axes.set(title=f"{title}\n{group.replace('_', '-')} datasets", xlabel="Thesis")
-        row[0].set_ylabel("Ours")
-    style.legend_below(figure)
+    figure, grid = style.panels(2, 2, (8, 7.5))
+    for axes, (quantity, title) in zip(grid.flat, _TITLES.items(), strict=True):
+        shown = cells[cells["quantity"] == quantity]
+        for method in style.in_order(shown["method"]):
+            points = shown[shown["method"] == method]
+            look = {**style.line(method), "ls": "", "mfc": "none"}
+            look["marker"] = look["marker"] or "d"
+            axes.plot(points["thesis"], points["ours"], **look)
+        if quantity.startswith("effect"):
+            axes.axhline(0, color="0.85", zorder=0)
+            axes.axvline(0, color="0.85", zorder=0)
+        elif len(shown):
+            style.plain_log_axes(axes)
+        ends = [shown["thesis"].min(), shown["thesis"].max()]
+        axes.plot(ends, ends, color="0.6", lw=0.8, zorder=0)
+        axes.set(title=title, xlabel="Thesis", ylabel="Ours")
+    style.legend_below(figure, 4)
     return figure

@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from boostprune.core.files import atomic, write_text
 from boostprune.study import style
 from boostprune.study.job import Job
-from boostprune.study.markup import to_latex, to_markdown
+from boostprune.study.latex import to_latex
+from boostprune.study.markup import to_html, to_markdown
 from boostprune.study.tidy import write_csv
 
 
@@ -28,9 +29,10 @@ class Outputs:
         write_csv(f"{self.results}/{name}.csv", table)
 
     def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
-        """Write `tables/<name>` as Markdown and LaTeX."""
+        """Write `tables/<name>` as Markdown, HTML and LaTeX."""
         write_text(f"{self.results}/tables/{name}.md", to_markdown(table, caption))
-        write_text(f"{self.results}/tables/{name}.tex", to_latex(table, caption))
+        write_text(f"{self.results}/tables/{name}.html", to_html(table, caption))
+        write_text(f"{self.results}/tables/{name}.tex", to_latex(table, caption, name))
 
     def figure(self, name: str, figure: Figure) -> None:
         """Write a PDF and a PNG that carry no date."""

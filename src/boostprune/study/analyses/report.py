@@ -1,9 +1,7 @@
 """One HTML page that holds everything it shows."""
 
 import base64
-import html
 import platform
-import re
 import subprocess
 from importlib.metadata import version
 from pathlib import Path
@@ -15,14 +13,22 @@ from markupsafe import Markup
 
 from boostprune.core.files import write_text
 from boostprune.study import style
-from boostprune.study.analyses.answers import QUESTIONS
+from boostprune.study.analyses.answers import QUESTIONS, share_of_lead_kept, vote_summary
 from boostprune.study.analyses.outputs import Outputs, analysis
 from boostprune.study.job import Job
+from boostprune.study.markup import to_html
+from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.summary import by_method
 from boostprune.study.thesis_numbers import ERRATA
 from boostprune.study.tidy import read_csv
 
 PACKAGES = "boostprune snakemake numpy scipy numba pandas scikit-learn scikit-posthocs matplotlib"
+_MEASURES = {
+    "objective": "g̃ is within 15% of the thesis's",
+    "objective_close": "g̃ is within 5%",
+    "level": "The test error is within half the thesis's standard deviation",
+    "effect": "The pruners' difference from a baseline has the thesis's sign",
+}
 
 
 @analysis
@@ -42,9 +48,13 @@ def report(job: Job, out: Outputs) -> None:
         csv=csv,
         image=image,
         frame=_frame,
-        table=lambda name: _from_markdown(
-            Path(f"{out.results}/tables/{name}.md").read_text("utf-8")
-        ),
+        table=lambda name: Markup(Path(f"{out.results}/tables/{name}.html").read_text("utf-8")),
+        agreement=_agreement(csv("agreement")),
+        effects=vote_summary(csv("vote_effect"), config["significance"]),
+        lead_kept=share_of_lead_kept(csv("vote_effect")),
+        bases=style.BASES,
+        recipe=_recipe(config),
+        notice=override_notice(config),
         beside=_beside,
         config=config,
         config_text=yaml.safe_dump(config, default_flow_style=None, width=110),
@@ -58,28 +68,24 @@ def report(job: Job, out: Outputs) -> None:
     write_text(f"{out.results}/{job.settings['name']}.html", page)
 
 
-def _frame(table: pd.DataFrame) -> Markup:
-    table = table.rename(columns=lambda name: str(name).replace("_", " "))
-    return Markup(table.to_html(index=False, border=0, na_rep="", float_format="{:.2f}".format))
+def _frame(table: pd.DataFrame, **headings: str) -> Markup:
+    """Render a result file. With `headings`, show only those columns, under those names."""
+    names = {c: table[c].map(style.label) for c in ("method", "variant") if c in table}
+    table = table.assign(**names)
+    if headings:
+        return Markup(to_html(table[list(headings)].rename(columns=headings)))
+    return Markup(to_html(table.rename(columns=style.label)))
 
 
-def _from_markdown(text: str) -> Markup:
-    """Render a table as `to_markdown` wrote it."""
+def _agreement(shares: pd.DataFrame) -> pd.DataFrame:
+    shares = shares[shares["group"] == "all"].set_index("measure")
+    shares = shares.loc[[measure for measure in _MEASURES if measure in shares.index]]
+    return shares.assign(meaning=shares.index.map(_MEASURES))
 
-    def inline(cell: str) -> str:
-        for tag, pattern in (("b", r"\*\*(.*)\*\*"), ("u", r"<ins>(.*)</ins>")):
-            if marked := re.fullmatch(pattern, cell):
-                return f"<{tag}>{inline(marked[1])}</{tag}>"
-        return html.escape(re.sub(r"\\(.)", r"\1", cell))
 
-    def row(line: str, tag: str) -> str:
-        return f"<tr>{''.join(f'<{tag}>{inline(c)}</{tag}>' for c in line[2:-2].split(' | '))}</tr>"
-
-    caption, _, header, _, *lines = text.splitlines()
-    body = "".join(row(line, "td") for line in lines)
-    return Markup(
-        f"<p class='caption'>{inline(caption)}</p><table>{row(header, 'th')}{body}</table>"
-    )
+def _recipe(config: dict) -> Markup:
+    rows = [(text, rule, str(value), str(config[rule])) for rule, (value, text) in RECIPE.items()]
+    return Markup(to_html(pd.DataFrame(rows, columns=["Rule", "Setting", "Recipe", "This run"])))
 
 
 def _beside(comparison: pd.DataFrame, quantity: str, k: int) -> Markup:
@@ -92,8 +98,8 @@ def _beside(comparison: pd.DataFrame, quantity: str, k: int) -> Markup:
         + " ✗" * (str(cell.agrees) == "False")
         for cell in cells.itertuples()
     ]
-    wide = by_method(cells.assign(text=text), ["group", "dataset"], "text")
-    return _frame(wide.reset_index().rename(columns=style.label).rename_axis(columns=None))
+    wide = by_method(cells.assign(text=text), "dataset", "text")
+    return _frame(wide.reset_index())
 
 
 def _commit() -> str:

@@ -1,7 +1,7 @@
 """Table 2: four variants of boosting."""
 
 from boostprune.study.analyses.outputs import Outputs, analysis
-from boostprune.study.analyses.tables import MARKS, headed
+from boostprune.study.analyses.tables import MARKS, VOTE_IN_WORDS, headed
 from boostprune.study.job import Job
 from boostprune.study.markup import ranked_cells
 from boostprune.study.summary import by_method, summarise
@@ -21,4 +21,6 @@ def variants(job: Job, out: Outputs) -> None:
     rows = ["dataset", "variant", "k"]
     cells = ranked_cells(by_method(table, rows), by_method(table, rows, "sd"))
     caption = f"Test error (%, mean ± sd) of boosting variants over {table['n'].min()} splits."
-    out.table("table2", headed(cells), f"{caption} {MARKS}")
+    cells = cells.rename(lambda variant: variant.replace("_", " with "), level="variant")
+    voting = VOTE_IN_WORDS[job.settings["vote"]]
+    out.table("table2", headed(cells), f"{caption} {MARKS} {voting} {job.settings['notice']}")

@@ -6,6 +6,8 @@ from boostprune.core.names import check_choice
 from boostprune.study.plan import Plan, Step, file_hash
 
 POOLS = ("networks", "trees")
+# The recipe's other rules concern the pruning of a tree or missing values, and neither occurs here.
+BOOSTING_RULES = ("after_reset", "zero_error", "weight_floor")
 
 
 def plan_shift(plan: Plan) -> tuple[list[Step], list[Step]]:
@@ -36,6 +38,8 @@ def plan_shift(plan: Plan) -> tuple[list[Step], list[Step]]:
         for pool in POOLS:
             common = {"dataset": name, "pool": pool, "seed": seed}
             sizes = {"data_key": data.key, "seeds": shift["seeds"], "members": shift["members"]}
+            if pool == "trees":
+                sizes["rules"] = {rule: config[rule] for rule in BOOSTING_RULES}
             pools.append(
                 plan.cached("shift", "shift.pools:train", common | sizes, {"data": data.path})
             )

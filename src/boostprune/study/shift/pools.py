@@ -63,7 +63,8 @@ def train_pool(
     if settings["pool"] == "networks":
         ensemble = _networks(X[~held], y[~held], settings["members"], rng)
     else:
-        ensemble = BoostedTrees(settings["members"], tree_pruning="none", random_state=rng)
+        rules = {**settings["rules"], "tree_pruning": "none"}
+        ensemble = BoostedTrees(settings["members"], **rules, random_state=rng)
         ensemble.fit(X[~held], y[~held])
     adapter = adapt(ensemble)
     return {

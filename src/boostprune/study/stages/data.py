@@ -19,9 +19,10 @@ def fetch(job: Job) -> None:
     settings = job.settings
     name, route = settings["dataset"], settings["route"]
     if route == "generator":
-        X, y = GENERATORS[name](TRAINING_ROWS, np.random.default_rng(0))
+        X, y = GENERATORS[name](TRAINING_ROWS, np.random.default_rng(0), **settings["options"])
         shape = {"rows": len(y), "features": X.shape[1], "classes": len(set(y))}
-        write_archive(job.output["data"], "data", job.key, {}, {"source": route, **shape})
+        about = {"source": route, **shape, "options": settings["options"]}
+        write_archive(job.output["data"], "data", job.key, {}, about)
         return
     if route == "mirror":
         table = read_mirror(Path(settings["path"]))

@@ -13,6 +13,7 @@ from boostprune.pruning.objective import error_matrix
 from boostprune.study.job import Job
 from boostprune.study.stages.selections import read_pools
 from boostprune.study.tidy import write_csv
+from boostprune.study.votes import is_weighted
 
 
 def score(job: Job) -> None:
@@ -31,10 +32,12 @@ def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:
     }
     for split, pool in read_pools(arm["pools"], arm["pool_keys"], arm["size"]):
         where = {"arm": arm["name"], "split": split}
-        full = {"objective": error_matrix(pool.train, pool.y_train).sum(), "lower_bound": np.nan}
-        errors = _errors(pool, np.arange(arm["size"]), None, arm["vote"])
-        yield {**where, "method": "full", "k": arm["size"], **full, "proven": False, **errors}
+        cost = error_matrix(pool.train, pool.y_train, common_errors=arm["common_errors"])
+        full = {"objective": cost.sum(), "lower_bound": np.nan, "proven": False}
+        errors = _errors(pool, np.arange(arm["size"]), None, is_weighted(arm["vote"], "full"))
+        yield {**where, "method": "full", "k": arm["size"], **full, **errors}
         for method, records in stored.items():
+            weighted = is_weighted(arm["vote"], method)
             for row in np.flatnonzero(records["split"] == split):
                 members = np.flatnonzero(records["kept"][row])
                 weights = records["weights"][row, members]
@@ -43,28 +46,29 @@ def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:
                     "method": method,
                     "k": len(members),
                     **{name: records[name][row] for name in ("objective", "lower_bound", "proven")},
-                    **_errors(
-                        pool, members, None if np.isnan(weights[0]) else weights, arm["vote"]
-                    ),
+                    **_errors(pool, members, None if np.isnan(weights[0]) else weights, weighted),
                 }
 
 
 def _errors(
-    pool: Pool, members: np.ndarray, own_weights: np.ndarray | None, rule: str
+    pool: Pool, members: np.ndarray, own_weights: np.ndarray | None, weighted: bool
 ) -> dict[str, Any]:
-    """A method that fits its own vote weights is scored with them, whatever the rule."""
-
-    def percent_wrong(predictions: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> float:
-        return 100 * float(np.mean(vote(predictions[members], weights) != y))
-
+    """A method that fits its own vote weights is scored with them, whatever the study's vote."""
     weights = pool.member_weights[members] if own_weights is None else own_weights
-    weighted = rule == "weighted" or own_weights is not None
-    by_majority = percent_wrong(pool.test, pool.y_test, None)
-    by_weight = percent_wrong(pool.test, pool.y_test, weights)
+
+    def percent_wrong(predictions: np.ndarray, y: np.ndarray) -> dict[str, float]:
+        kept = predictions[members]
+        votes = {"majority": vote(kept), "weighted": vote(kept, weights)}
+        return {name: 100 * float(np.mean(labels != y)) for name, labels in votes.items()}
+
+    test, train = percent_wrong(pool.test, pool.y_test), percent_wrong(pool.train, pool.y_train)
+    used = "weighted" if weighted or own_weights is not None else "majority"
     return {
-        "test_error": by_weight if weighted else by_majority,
-        "test_error_majority": by_majority,
-        "test_error_weighted": by_weight,
-        "train_error": percent_wrong(pool.train, pool.y_train, weights if weighted else None),
+        "test_error": test[used],
+        "test_error_majority": test["majority"],
+        "test_error_weighted": test["weighted"],
+        "train_error": train[used],
         "members": " ".join(map(str, members.tolist())),
+        "train_error_majority": train["majority"],
+        "train_error_weighted": train["weighted"],
     }

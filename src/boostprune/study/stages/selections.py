@@ -52,7 +52,8 @@ def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Select
     """Select on the training rows alone."""
     method, options, ks = settings["method"], settings["options"], settings["ks"]
     weights = pool.member_weights if settings["weighted"] else None
-    problem = Problem(pool.train, pool.y_train, member_weights=weights)
+    counting = settings["common_errors"]
+    problem = Problem(pool.train, pool.y_train, member_weights=weights, common_errors=counting)
     ordered = find_pruner(method).ordered
     sizes = candidate_sizes(problem.n_members, ordered) if ks == "auto" else ks
     use = settings["seed"], settings["dataset"], split, "select", method
@@ -69,5 +70,6 @@ def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Select
         return float(np.mean(vote(pool.validation[members], own_weights) == pool.y_validation))
 
     scores = {k: accuracy(s.indices, s.weights) for k, s in by_size.items()}
-    full = accuracy(np.arange(problem.n_members))
+    full_weights = pool.member_weights if settings["full_weighted"] else None
+    full = accuracy(np.arange(problem.n_members), full_weights)
     return [by_size[smallest_sufficient(scores, full, settings["tolerance"])]]

@@ -1,6 +1,7 @@
 """Store the splits that every experiment shares, and read the rows of one."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,14 +42,14 @@ def make_splits(job: Job) -> None:
 def read_splits(data_path: str, splits_path: str, key: str, repeat: int) -> Iterator[Split]:
     """Yield the splits of one repeat."""
     stored, about = read_archive(splits_path, "splits", key)
-    data, _ = read_archive(data_path, "data", about["data_key"])
+    data, source = read_archive(data_path, "data", about["data_key"])
     for fold in range(about["folds"]):
         number = repeat * about["folds"] + fold
         if data:
             X, y, test = data["X"], data["y"], stored["folds"][repeat] == fold
             yield Split(number, X[~test], y[~test], X[test], y[test], data["n_levels"])
         else:
-            draw = GENERATORS[about["dataset"]]
+            draw = partial(GENERATORS[about["dataset"]], **source["options"])
             rng = np.random.default_rng(stored["draws"][repeat, fold])
             X, y = draw(TRAINING_ROWS, rng)
             yield Split(number, X, y, *draw(TEST_ROWS, rng), np.zeros(X.shape[1], np.int64))

@@ -8,7 +8,8 @@ import pandas as pd
 
 PRUNERS = ("greedy", "sdp", "genetic", "annealing")
 POOL_SIZE = 101
-# The only datasets that may be used to choose a reading or to develop a method.
+SPLITS, TIMED_SPLITS = 100, 10
+# The only datasets that may be used to develop a method.
 CALIBRATION_DATASETS = (
     "diabetes", "heart", "ionosphere", "liver", "ringnorm", "twonorm", "waveform", "wine",
 )  # fmt: skip
@@ -19,7 +20,7 @@ ERRATA = (
     "Table 9 lacks audio.",
     "Table 8 has annealing worse than greedy on twonorm, and Table 5 has odd standard deviations "
     "for the pruners on satellite. Both stand as printed.",
-    "Table 1 gives horse-colic 21 features (the data has 22) and satellite 2 classes (it has 6).",
+    "Table 1 gives satellite 2 classes. It has 6.",
     "The weight factor for correct rows is printed as 1/(1 − 2ε). It must be 1/(2(1 − ε)).",
 )
 

@@ -1,0 +1,93 @@
+"""Test every claim four times: on the thesis's printed numbers, and on ours under each vote."""
+
+import pandas as pd
+
+from boostprune.study.analyses import claims
+from boostprune.study.analyses.claims import Claim
+from boostprune.study.analyses.findings import Finding
+from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.study.job import Job
+from boostprune.study.style import BASES
+from boostprune.study.summary import summarise, with_vote
+from boostprune.study.thesis_numbers import PRUNERS, SPLITS, TIMED_SPLITS, published
+from boostprune.study.tidy import read_csv
+from boostprune.study.votes import BASELINES, VOTES
+
+
+@analysis
+def verdicts(job: Job, out: Outputs) -> None:
+    """Write all verdicts, those under the study's own vote, and the table that shows them."""
+    alpha = job.settings["significance"]
+    files = {name: read_csv(paths) for name, paths in job.input.items() if name != "stamp"}
+    found = {"printed": printed_claims(alpha)}
+    found |= {vote: our_claims(files, vote, alpha) for vote in VOTES}
+    table = pd.DataFrame([_row(c, basis) for basis, own in found.items() for c in own])
+    order = {claim.name: place for place, claim in enumerate(found[VOTES[0]])}
+    table = table.sort_values("claim", key=lambda names: names.map(order), kind="stable")
+    out.csv("verdicts", table)
+    own = table[table["basis"] == job.settings["vote"]]
+    out.csv("claims", own)
+    caption = (
+        "Verdicts on the thesis's claims, from its printed numbers and from ours under each vote. "
+        "Of two verdicts, the first is by the thesis's test and the second by paired tests. "
+        "Data is datasets × splits."
+    )
+    out.table("claims", _layout(table, own), caption)
+
+
+def our_claims(files: dict[str, pd.DataFrame], vote: str, alpha: float) -> list[Claim]:
+    """Judge the claims on this study's splits. Methods that the thesis lacks are left out."""
+    scores, small, variants = (
+        with_vote(files[name][files[name]["method"].isin([*BASELINES, *PRUNERS])], vote)
+        for name in ("scores", "small_pools", "variants")
+    )
+    variants = summarise(variants, "test_error").rename(columns={"arm": "variant"})
+    return [
+        *claims.whole_pools(summarise(scores, "test_error"), alpha),
+        claims.zero_training_error(scores),
+        *claims.small_pools(summarise(small, "test_error"), alpha),
+        *claims.near_optimum(files["exhaustive"]),
+        claims.certified_gap(files["optimum"], files["exact"]),
+        claims.similar_variants(variants, alpha),
+        *claims.speed(files["timing"]),
+        *claims.objective_predicts_error(scores, alpha),
+    ]
+
+
+def printed_claims(alpha: float) -> list[Claim]:
+    """Judge the claims for which the thesis prints numbers. Its means stand in for splits."""
+    errors = published("test_error").assign(n=SPLITS)
+    both = errors.merge(published("objective"), on=["dataset", "k", "method"])
+    both = both.rename(columns={"mean": "test_error", "corrected": "objective"}).assign(split=0)
+    timing = published("timing").assign(dataset="diabetes", n=TIMED_SPLITS)
+    timing["seconds"] = timing["seconds"].str.lstrip(">").astype(float)  # slowest even at its bound
+    return [
+        *claims.whole_pools(errors, alpha),
+        claims.similar_variants(published("boosting_variants").assign(n=SPLITS), alpha),
+        *claims.speed(timing),
+        *claims.objective_predicts_error(both, alpha),
+    ]
+
+
+def _row(claim: Claim, basis: str) -> dict[str, object]:
+    return {
+        "claim": claim.name,
+        "statement": claim.statement,
+        **claim.own._asdict(),
+        **{f"paired_{field}": getattr(claim.paired, field) for field in Finding._fields},
+        "basis": basis,
+        "section": claim.section,
+        "n_datasets": len(claim.datasets),
+        "splits": claim.splits,
+        "datasets": " ".join(claim.datasets),
+    }
+
+
+def _layout(table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    pairs = zip(table["verdict"], table["paired_verdict"], strict=True)
+    text = [" / ".join(dict.fromkeys(filter(None, pair))) for pair in pairs]
+    cells = table.assign(text=text).pivot(index="claim", columns="basis", values="text")
+    own = own.set_index("claim")
+    data = own["n_datasets"].astype(str) + " × " + own["splits"].astype(str)
+    layout = pd.DataFrame({"Claim": own["statement"], "Section": own["section"], "Data": data})
+    return layout.join(cells[list(BASES)].rename(columns=BASES).fillna("no numbers"))
