@@ -1,37 +1,53 @@
 include: "workflow/rules/common.smk"
 include: "workflow/rules/stages.smk"
-include: "workflow/rules/analyses.smk"
+include: "workflow/rules/thesis.smk"
 include: "workflow/rules/questions.smk"
 include: "workflow/rules/shift.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/targets.smk"
+include: "workflow/rules/freshness.smk"
+include: "workflow/rules/handlers.smk"
 
 
 rule all:
     """Every table and figure of the thesis, the verdicts and the report."""
     default_target: True
     input:
-        [OUTPUTS[name] for name in [*THESIS, "report"]],
+        outputs(*THESIS, "report"),
+    message:
+        "Done"
 
 
 rule tables:
     """Tables 1 and 4-9, the CD diagrams and the comparison with the thesis."""
     input:
-        [OUTPUTS[name] for name in ("datasets", "results", "comparison")],
+        outputs("datasets", "results", "comparison"),
+    message:
+        "Done"
 
 
 rule questions:
     """The thesis's open questions and the leaderboard."""
     input:
-        [OUTPUTS[name] for name in QUESTIONS],
+        outputs(*QUESTIONS),
+    message:
+        "Done"
 
 
 rule publish:
     """Run everything, and replace results/published and figures/published with it."""
     input:
         rules.copy_to_published.output,
+    message:
+        "Done"
 
 
-onsuccess:
-    warn_of_overrides()
-    print(f"Tables and the report are in {RESULTS}/, and figures in {FIGURES}/.")
+# Each experiment and report is a target: its tables and figures, or else its per-split scores.
+for name in [*PLAN.config["experiments"], "shift", "report", "extended_report"]:
+
+    rule:
+        name:
+            name
+        input:
+            outputs(name) if name in ANALYSES else PLAN.scores(name),
+        message:
+            "Done"

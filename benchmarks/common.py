@@ -16,34 +16,27 @@ from threadpoolctl import threadpool_limits
 from boostprune import error_matrix, load_pools
 from boostprune.core.files import read_archive
 from boostprune.data.dataset import Dataset
-from boostprune.study.config import check_config
 from boostprune.study.markup import to_markdown
-from boostprune.study.plan import Plan
+from boostprune.study.planning.config import load_config
+from boostprune.study.planning.plan import Plan
 from boostprune.study.stages.splits import Split, read_splits
+
+# The solvers are timed on fixed matrices, which changes to the study's recipe do not move.
+SOLVER_POOLS = "config/release-0.1.yaml"
 
 
 @cache
-def plan() -> Plan:
-    """The full study's plan. BOOSTPRUNE_MIRROR applies as it does there."""
-    config: dict[str, Any] = {"experiments": {}}
-    for path in [
-        "config/datasets.yaml",
-        "config/thesis.yaml",
-        "config/shift.yaml",
-        *Path("config/experiments").glob("*.yaml"),
-    ]:
-        own = yaml.safe_load(Path(path).read_text())
-        config |= own | {"experiments": config["experiments"] | own.get("experiments", {})}
-    schema = yaml.safe_load(Path("workflow/schemas/config.schema.yaml").read_text())
-    return Plan(check_config(config, schema))
+def plan(configfile: str = "config/thesis.yaml") -> Plan:
+    """A full study's plan. BOOSTPRUNE_MIRROR applies as it does there."""
+    return Plan(load_config(Path(), yaml.safe_load(Path(configfile).read_text())))
 
 
-def built(path: str) -> str:
+def built(path: str, configfile: str = "config/thesis.yaml") -> str:
     """Have the workflow make a cached file unless it is there."""
     if not Path(path).exists():
-        subprocess.run(
-            [sys.executable, "-m", "snakemake", "--cores", "1", "-q", "all", "--", path], check=True
-        )
+        targets = plan(configfile).batches.receipts([path])
+        options = ["--cores", "1", "--configfile", configfile, "-q", "all"]
+        subprocess.run([sys.executable, "-m", "snakemake", *options, "--", *targets], check=True)
     return path
 
 
@@ -52,10 +45,11 @@ def dataset(name: str) -> Dataset:
     return Dataset(**read_archive(built(plan().data[name].path), "data")[0])
 
 
-def pools_path(name: str, experiment: str = "main") -> str:
+def pools_path(name: str, experiment: str = "main", configfile: str = "config/thesis.yaml") -> str:
     """Where the first repeat of an experiment's boosting pools is cached."""
-    scores = plan().scores(experiment)[plan().experiments[experiment].datasets.index(name)]
-    return plan().steps[scores].task["settings"]["arms"][0]["pools"][0]
+    study = plan(configfile)
+    scores = study.scores(experiment)[study.experiments[experiment].datasets.index(name)]
+    return study.steps[scores].task["settings"]["arms"][0]["pools"][0]
 
 
 def first_split(name: str) -> Split:
@@ -69,7 +63,8 @@ def cost_matrices(
     name: str, size: int, splits: int = 1, experiment: str = "main"
 ) -> Iterator[np.ndarray]:
     """G̃ of the first `size` trees of an experiment's boosting pools."""
-    for pool in list(load_pools(built(pools_path(name, experiment))).values())[:splits]:
+    path = built(pools_path(name, experiment, SOLVER_POOLS), SOLVER_POOLS)
+    for pool in list(load_pools(path).values())[:splits]:
         yield error_matrix(pool.train[:size], pool.y_train)
 
 

@@ -2,15 +2,17 @@
 
 import shutil
 
+import jsonschema
 import numpy as np
 import pytest
 import yaml
 
 from boostprune import BoostedTrees
 from boostprune.data.generators import twonorm
-from boostprune.study import code_hash
-from boostprune.study.config import check_config
-from boostprune.study.plan import Plan
+from boostprune.study.planning import code_hash
+from boostprune.study.planning.batches import files_of
+from boostprune.study.planning.config import check_config, load_config
+from boostprune.study.planning.plan import Plan
 from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.stages.pools import flip_labels, train_pool
 from boostprune.study.stages.selections import select_from
@@ -62,6 +64,27 @@ def recomputed(before, after):
 )
 def test_a_setting_reruns_exactly_what_depends_on_it(plan, change, expected):
     assert recomputed(plan(), plan(**change)) == expected
+
+
+def test_the_schema_is_standard_json_schema(root):
+    schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_text())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    is_valid = jsonschema.Draft202012Validator(schema).is_valid
+    for file in root.glob("config/*.yaml"):
+        assert is_valid(load_config(root, yaml.safe_load(file.read_text()))), file
+    assert not is_valid({"repeat": 1})
+    assert not is_valid({"experiments": {"x": {"arms": [{"name": "a", "shrinkag": 1}]}}})
+
+
+def test_batches_hold_every_file_once_and_none_that_an_experiment_can_spare(plan):
+    study = plan(repeats=3, experiments={"few": {"repeats": 1, "methods": ["greedy"]}})
+    batched = [file for job in study.batches.jobs.values() for file in files_of(job)]
+    assert sorted(batched) == sorted(
+        p for p in study.steps if "/pools/" in p or "/selections/" in p
+    )
+    (scores,) = study.scores("few")
+    (receipt,) = study.job(scores).inputs["pools"]
+    assert list(files_of(study.job(receipt))) == study.steps[scores].inputs["pools"]
 
 
 def test_more_repeats_keep_the_pools_there_are(plan):

@@ -1,6 +1,8 @@
 """Snakemake itself, on a tiny study in a folder with spaces in its name."""
 
+import fcntl
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -65,7 +67,7 @@ class Study:
             "snakemake",
             "-s",
             self.root / "Snakefile",
-            f"--cores={cores}",
+            *[f"--cores={cores}"] * bool(cores),
         ]
         return subprocess.Popen(
             [*command, "--configfile", "tiny.yaml", "--show-failed-logs", *arguments],
@@ -75,6 +77,13 @@ class Study:
             text=True,
             start_new_session=True,
         )
+
+    def state(self):
+        """Every file with its time, but for Snakemake's and Python's own."""
+        paths = (
+            p for p in self.folder.rglob("*") if not {".snakemake", "__pycache__"} & {*p.parts}
+        )
+        return {path: path.stat().st_mtime_ns for path in paths}
 
     def run(self, *arguments, succeeds=True, cores=2):
         process = self.start(*arguments, cores=cores)
@@ -94,7 +103,7 @@ class Study:
 @pytest.fixture(scope="module")
 def finished(root, tmp_path_factory):
     study = Study(root, tmp_path_factory.mktemp("runs") / "first run").prepare()
-    study.run("tables")
+    study.output = study.run("tables")
     return study
 
 
@@ -164,7 +173,7 @@ def test_a_changed_data_file_is_recomputed(copy, finished):
     assert changed > original + 5
 
 
-def test_a_foreign_pool_ends_in_an_error(copy):
+def test_a_foreign_pool_ends_in_an_error_whose_advice_works(copy, finished):
     (own,), (other,) = (
         copy.folder.glob(f"results/cache/pools/{name}/*.npz") for name in ("iris", "twonorm")
     )
@@ -172,6 +181,74 @@ def test_a_foreign_pool_ends_in_an_error(copy):
     assert "was made for other data or settings" in copy.run(
         IRIS, "--config", "vote=weighted", succeeds=False
     )
+    own.unlink()  # as that error advises
+    copy.run("tables")
+    assert copy.files() == finished.files()
+
+
+def test_a_deleted_cache_file_is_made_again_and_no_other(copy, finished):
+    (own,), (other,) = (
+        copy.folder.glob(f"results/cache/pools/{n}/*.npz") for n in ("iris", "two*")
+    )
+    own.unlink()
+    before = other.stat().st_mtime_ns
+    output = copy.run(IRIS)
+    assert (copy.files(), other.stat().st_mtime_ns) == (finished.files(), before)
+    assert re.search(f"^Made {IRIS}", output, re.MULTILINE)
+    assert "report" not in output
+
+
+def test_forcing_the_pools_trains_them_again(copy, finished):
+    output = copy.run(IRIS, "--forcerun", "pools")
+    assert "iris, trees of repeat 0" in output
+    assert "iris, annealing" in output
+    assert copy.files() == finished.files()
+
+
+def test_a_dry_run_and_a_refused_run_leave_no_trace(copy, finished):
+    copy.run(IRIS, "--config", "vote=majority")
+    before = copy.state()
+    copy.run("tables", "--dry-run")
+    with (copy.folder / ".snakemake/boostprune.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another run is using this folder" in copy.run(IRIS, succeeds=False)
+    assert copy.state() == before
+    assert copy.files() != finished.files()
+    shutil.rmtree(copy.folder / ".snakemake")
+    copy.run(IRIS)
+    assert copy.files() == finished.files()
+
+
+def test_a_run_shows_its_progress_and_logs_what_it_did(finished):
+    assert re.search(r"iris, annealing: [\d.]+ s\. \d+% of the training", finished.output)
+    assert "100% of the training and pruning is done" in finished.output
+    assert "Config file" not in finished.output.replace("Config file(s)", "")
+    logs = list(finished.folder.glob("logs/**/*.log"))
+    assert len(logs) > 10
+    assert all(re.search(r"Wrote .*\nFinished in [\d.]+ s\n$", log.read_text()) for log in logs)
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [(["--dag"], "digraph"), (["--summary"], IRIS), (["--report", "r.html"], "Report created")],
+)
+def test_snakemakes_own_views_need_no_cores(finished, tmp_path, flags, expected):
+    flags = [str(tmp_path / flag) if flag.endswith(".html") else flag for flag in flags]
+    assert expected in finished.run("tables", *flags, cores=None)
+
+
+def test_the_linter_has_no_new_notes(root, tmp_path):
+    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--lint"]
+    text = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    notes = {
+        (part.split()[1], title)
+        for part in text.split("Lints for ")[1:]
+        for title in re.findall(r"^    \* (.*):$", part, re.MULTILINE)
+    }
+    # Jobs run in the environment of Snakemake itself, since planning imports the same package.
+    notes = {note for note in notes if "conda environment" not in note[1]}
+    # A stamp's job writes twenty characters, and has nothing to log.
+    assert notes == {("stamp", "No log directive defined")}
 
 
 def test_a_run_that_overrides_a_rule_says_so(copy, finished):
@@ -184,7 +261,7 @@ def test_a_run_that_overrides_a_rule_says_so(copy, finished):
 def test_a_misspelt_key_stops_the_run_before_any_job(copy):
     output = copy.run("tables", "--config", "metods=[greedy]", succeeds=False)
     assert "Did you mean 'methods'" in output
-    assert "localrule" not in output
+    assert "Job " not in output
 
 
 def test_every_target_can_be_planned(root, tmp_path):

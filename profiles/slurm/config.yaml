@@ -6,6 +6,8 @@ latency-wait: 60
 scheduler: greedy
 rerun-incomplete: true
 nolock: true
+# These match only what is out of date; see workflow/rules/freshness.smk.
+forcerun: [stamp, repair_pools, repair_selections]
 
 # Every job uses one thread. Memory (MB) is about twice the peak measured in the full study, and
 # time (minutes) at least five times the longest job, which leaves room to compile the kernels.
@@ -15,7 +17,8 @@ default-resources:
 set-resources:
   pools: {mem_mb: 500, runtime: 15}
   selections: {mem_mb: 600, runtime: 10}
-  shift_data_or_pools: {runtime: 15}
+  repair_pools: {mem_mb: 500, runtime: 15}
+  shift_pools: {runtime: 15}
   # On a cluster, being alone on the machine has to be asked for.
   time_timing: {slurm_extra: "'--exclusive'"}
   time_leaderboard_timing: {slurm_extra: "'--exclusive'"}

@@ -1,36 +1,52 @@
-"""The config, the plan, and the helpers that every rule uses."""
+"""The config, the plan, and the helpers that the rules use. Parsing writes no file."""
 
-import fcntl
-import sys
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
-import yaml
 from snakemake.utils import min_version
 
-from boostprune.study.config import MAIN, check_config
-from boostprune.study.plan import CACHE, Plan
+from boostprune.pruning.catalogue import BUILT_IN
+from boostprune.pruning.registry import find_pruner
+from boostprune.study.planning.code_hash import code_hash, script_hash
+from boostprune.study.planning.config import MAIN, load_config
+from boostprune.study.planning.plan import Plan
+from boostprune.study.planning.step import CACHE, digest
 from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.shift.plan import plan_shift
 
 min_version("9.27")
 ROOT = Path(workflow.basedir)
-JOB = str(ROOT / "workflow/scripts/job.py")
-
-for name in ["datasets.yaml", "thesis.yaml", "shift.yaml", *sorted(ROOT.glob("config/experiments/*.yaml"))]:
-
-    configfile: str(ROOT / "config" / name)
-
 
 try:
-    schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
-    PLAN = Plan(check_config(config, schema))
-    SHIFT_POOLS, SHIFT_SCORES = plan_shift(PLAN)
+    PLAN = Plan(load_config(ROOT, config))
+    SHIFT_POOL_STEPS, SHIFT_SCORE_STEPS = plan_shift(PLAN)
 except ValueError as error:
     raise WorkflowError(f"boostprune: {error}") from None
 
 RESULTS, FIGURES = PLAN.results, PLAN.figures
 LOGS = f"logs/{PLAN.config['study']}"
+SHOWN_CONFIG = {k: v for k, v in PLAN.config.items() if not k.endswith(("mirror", "sources"))}
+
+# Each name here has a rule analyse_<name>.
+EXPERIMENTS = ["variants", "exhaustive", "optimum", "curves", "calibration"]
+THESIS = ["datasets", "results", "comparison", "vote_effect", *EXPERIMENTS, "timing", "claims"]
+QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
+ANALYSES = [*THESIS, *QUESTIONS, "sharpness", "shift", "report", "extended_report"]
+
+# Per k: the names of the tables of g̃ and of test error.
+THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
+TABLES = [
+    [k, *THESIS_TABLES.get(k, [f"objective_k{k}", f"test_error_k{k}"])]
+    for k in PLAN.experiments[MAIN].arms[""]["ks"]
+]
+
+TIMED = {name: PLAN.job(PLAN.timing(name).path) for name in ("timing", "leaderboard_timing")}
+EVERY_CORE = 4096  # scaled down to --cores, so that a timed job runs alone; it uses one thread
+
+COMPILED_EARLY = [m for m in PLAN.experiments[MAIN].arms[""]["methods"] if m in BUILT_IN]
+KERNELS_KEY = digest([code_hash(find_pruner(method).location[0]) for method in COMPILED_EARLY])
+KERNELS = f"{CACHE}/kernels/{KERNELS_KEY}.txt"
 
 
 wildcard_constraints:
@@ -38,42 +54,75 @@ wildcard_constraints:
     key=r"[0-9a-f]+",
 
 
-def task(step):
-    """What the job is told. Snakemake cannot see into a namespace, and need not: the key is in
-    the file's name or stamp. So moving a mirror, say, retrains nothing."""
-    return SimpleNamespace(**step.task)
-
-
 def planned(pattern):
-    """Return an input function and a params function for the files that match `pattern`."""
+    """Return functions that look up, in the plan, the job for a file that matches `pattern`."""
 
-    def step(wildcards):
-        path = pattern.format(**wildcards)
-        if path not in PLAN.steps:
-            raise WorkflowError(f"boostprune: {path} is not part of this study. Check `datasets`.")
-        return PLAN.steps[path]
+    def job(wildcards):
+        try:
+            return PLAN.job(pattern.format(**wildcards))
+        except ValueError as error:
+            raise WorkflowError(f"boostprune: {error}") from None
 
     return SimpleNamespace(
         path=pattern,
-        inputs=unpack(lambda wildcards: step(wildcards).inputs),
-        task=lambda wildcards: task(step(wildcards)),
+        input=lambda name: lambda wildcards: job(wildcards).inputs[name],
+        task=lambda wildcards: task(job(wildcards)),
+        label=lambda wildcards: job(wildcards).label,
     )
 
 
-def warn_of_overrides():
-    if notice := override_notice(PLAN.config):
-        print(f"boostprune: {notice}", file=sys.stderr)
+def task(step):
+    """What a planned job is told. Snakemake cannot see into a namespace, and need not: the key is
+    in the file's name or stamp. So moving a mirror, say, reruns nothing."""
+    return SimpleNamespace(**step.task)
 
 
-onstart:
-    # The limiter leaves one polling timer behind per job, until they take a third of a core.
-    if workflow.scheduler is not None:
-        workflow.scheduler.job_rate_limiter = None
-    # The profile turns off Snakemake's lock, which would outlive a killed run.
-    global LOCK
-    LOCK = open(".snakemake/boostprune.lock", "w")
-    try:
-        fcntl.flock(LOCK, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise WorkflowError("boostprune: another run is using this folder.") from None
-    warn_of_overrides()
+def stamp(name, script=None):
+    """An analysis's stamp, which changes with the config and with the code that its script runs."""
+    code = script_hash(ROOT / f"workflow/scripts/{script or name}.py")
+    data = [step.key for step in PLAN.data.values()]
+    return PLAN.stamps.add(name, digest([code, SHOWN_CONFIG, data]))
+
+
+def settings(**own):
+    """What an analysis is told."""
+    level = PLAN.config["significance"]
+    return {"results": RESULTS, "figures": FIGURES, "significance": level, **own}
+
+
+def voting(experiment):
+    """What a caption says of how an experiment was run."""
+    arm = next(iter(PLAN.experiments[experiment].arms.values()))
+    return {"vote": arm["vote"], "notice": override_notice(PLAN.config)}
+
+
+def rules_by_arm(experiment):
+    arms = PLAN.experiments[experiment].arms
+    return [[name, {key: arm[key] for key in RECIPE}] for name, arm in arms.items()]
+
+
+def result(name):
+    return report(f"{RESULTS}/{name}.csv", category="Results")
+
+
+def results(*names):
+    return [result(name) for name in names]
+
+
+def tables(*names):
+    shown = [report(f"{RESULTS}/tables/{name}.html", category="Tables") for name in names]
+    return shown + expand(f"{RESULTS}/tables/{{name}}.{{kind}}", name=names, kind=["md", "tex"])
+
+
+def figures(*names):
+    shown = [report(f"{FIGURES}/{name}.png", category="Figures") for name in names]
+    return shown + [f"{FIGURES}/{name}.pdf" for name in names]
+
+
+def outputs(*analyses):
+    return [path for name in analyses for path in getattr(rules, f"analyse_{name}").output]
+
+
+def one_of(names):
+    """A wildcard constraint that matches just these names, and nothing if there are none."""
+    return "|".join(map(re.escape, names)) or "(?!)"

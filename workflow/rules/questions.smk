@@ -1,41 +1,131 @@
-"""The thesis's open questions. They need no stage of their own, only an analysis each."""
+"""The thesis's open questions, and the leaderboard."""
 
-AXES = {"noise": "Training labels flipped", "base_learner": "Trees", "pool_size": "Pool size T"}
-QUESTIONS = [*AXES, "choose_k", "leaderboard"]
 
-for name, axis in AXES.items():
-    analysis(
-        name,
-        "questions:arms",
-        scores=PLAN.scores(name),
-        settings={"name": name, "axis": axis, **voting(name)},
-        csv=[name, f"{name}_by_dataset"],
-        tables=[name],
-        figures=[name],
-    )
-analysis(
-    "choose_k",
-    "questions:choose_k",
-    scores=PLAN.scores("choose_k"),
-    settings=voting("choose_k"),
-    csv=["choose_k"],
-    tables=["choose_k"],
-    figures=["choose_k"],
-)
-analysis(
-    "leaderboard",
-    "questions:leaderboard",
-    scores=PLAN.scores("leaderboard"),
-    timing=timed("leaderboard_timing", result("leaderboard_timing")),
-    settings=voting("leaderboard"),
-    csv=["leaderboard", "leaderboard_by_dataset"],
-    tables=["leaderboard"],
-    figures=["leaderboard"],
-)
-analysis(
-    "sharpness",
-    "questions:arm_means",
-    scores=PLAN.scores("sharpness"),
-    settings={"name": "sharpness"},
-    csv=["sharpness"],
-)
+rule analyse_noise:
+    """Does pruning undo the overfitting of wrong labels?"""
+    input:
+        scores=PLAN.scores("noise"),
+        stamp=stamp("noise", script="arms"),
+    output:
+        results("noise", "noise_by_dataset"),
+        tables("noise"),
+        figures("noise"),
+    params:
+        settings=settings(name="noise", axis="Training labels flipped", **voting("noise")),
+    log:
+        f"{LOGS}/noise.log",
+    message:
+        "Analysing: noise"
+    script:
+        "../scripts/arms.py"
+
+
+rule analyse_base_learner:
+    """Do the trees matter?"""
+    input:
+        scores=PLAN.scores("base_learner"),
+        stamp=stamp("base_learner", script="arms"),
+    output:
+        results("base_learner", "base_learner_by_dataset"),
+        tables("base_learner"),
+        figures("base_learner"),
+    params:
+        settings=settings(name="base_learner", axis="Trees", **voting("base_learner")),
+    log:
+        f"{LOGS}/base_learner.log",
+    message:
+        "Analysing: base learner"
+    script:
+        "../scripts/arms.py"
+
+
+rule analyse_pool_size:
+    """Does a larger pool give a better subset?"""
+    input:
+        scores=PLAN.scores("pool_size"),
+        stamp=stamp("pool_size", script="arms"),
+    output:
+        results("pool_size", "pool_size_by_dataset"),
+        tables("pool_size"),
+        figures("pool_size"),
+    params:
+        settings=settings(name="pool_size", axis="Pool size T", **voting("pool_size")),
+    log:
+        f"{LOGS}/pool_size.log",
+    message:
+        "Analysing: pool size"
+    script:
+        "../scripts/arms.py"
+
+
+rule analyse_choose_k:
+    """Can k be chosen automatically?"""
+    input:
+        scores=PLAN.scores("choose_k"),
+        stamp=stamp("choose_k"),
+    output:
+        result("choose_k"),
+        tables("choose_k"),
+        figures("choose_k"),
+    params:
+        settings=settings(**voting("choose_k")),
+    log:
+        f"{LOGS}/choose_k.log",
+    message:
+        "Analysing: choose k"
+    script:
+        "../scripts/choose_k.py"
+
+
+rule time_leaderboard_timing:
+    """Time every pruner."""
+    input:
+        **TIMED["leaderboard_timing"].inputs,
+    output:
+        timing=result("leaderboard_timing"),
+    params:
+        task=task(TIMED["leaderboard_timing"]),
+    log:
+        f"{LOGS}/time_leaderboard_timing.log",
+    message:
+        "Timing the pruners, with every other core idle"
+    threads: EVERY_CORE
+    script:
+        "../scripts/time_pruners.py"
+
+
+rule analyse_leaderboard:
+    """Rank every pruner."""
+    input:
+        scores=PLAN.scores("leaderboard"),
+        timing=result("leaderboard_timing"),
+        stamp=stamp("leaderboard"),
+    output:
+        results("leaderboard", "leaderboard_by_dataset"),
+        tables("leaderboard"),
+        figures("leaderboard"),
+    params:
+        settings=settings(**voting("leaderboard")),
+    log:
+        f"{LOGS}/leaderboard.log",
+    message:
+        "Analysing: leaderboard"
+    script:
+        "../scripts/leaderboard.py"
+
+
+rule analyse_sharpness:
+    """The sweep behind the default of smooth_margin and refit."""
+    input:
+        scores=PLAN.scores("sharpness"),
+        stamp=stamp("sharpness"),
+    output:
+        result("sharpness"),
+    params:
+        settings=settings(name="sharpness"),
+    log:
+        f"{LOGS}/sharpness.log",
+    message:
+        "Analysing: sharpness"
+    script:
+        "../scripts/sharpness.py"

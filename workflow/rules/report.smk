@@ -1,41 +1,59 @@
 """The HTML reports, and the copy of one full run that the repository keeps."""
 
-EXTRAS = ["shift", *QUESTIONS]
-THESIS = [name for name in OUTPUTS if name not in [*EXTRAS, "sharpness"]]
-SHOWN = {key: value for key, value in PLAN.config.items() if not key.endswith(("mirror", "sources"))}
 
-for name, parts in {"report": THESIS, "extended_report": THESIS + EXTRAS}.items():
-    analysis(
-        name,
-        "report:report",
-        parts=[path for part in parts for path in OUTPUTS[part]],
+rule analyse_report:
+    """One page with the thesis's results."""
+    input:
+        parts=outputs(*THESIS),
         template=str(ROOT / "workflow/report/report.html.j2"),
-        settings={"name": name, "config": SHOWN, "tables": TABLES, "extended": parts != THESIS},
-        other=[f"{RESULTS}/{name}.html"],
-    )
+        stamp=stamp("report"),
+    output:
+        report(f"{RESULTS}/report.html", category="Reports"),
+    params:
+        settings=settings(name="report", config=SHOWN_CONFIG, tables=TABLES, extended=False),
+    log:
+        f"{LOGS}/report.log",
+    message:
+        "Writing the report"
+    script:
+        "../scripts/report.py"
 
-SCORED = ["variants", "exhaustive", "optimum", "curves", "calibration", *QUESTIONS]
-PUBLISH = PLAN.result(
-    "publish",
-    "publish:publish",
-    {"results": RESULTS, "figures": FIGURES},
-    files=[path for part in THESIS + EXTRAS for path in OUTPUTS[part]]
-    + [result("timing"), result("leaderboard_timing")],
-    scores=PLAN.scores(),
-    other_scores=[path for name in SCORED for path in PLAN.scores(name)]
-    + [step.path for step in SHIFT_SCORES],
-    page=OUTPUTS["extended_report"][0],
-)
+
+rule analyse_extended_report:
+    """The same page, with the open questions and the shift study."""
+    input:
+        parts=outputs(*THESIS, *QUESTIONS, "shift"),
+        template=str(ROOT / "workflow/report/report.html.j2"),
+        stamp=stamp("extended_report", script="report"),
+    output:
+        report(f"{RESULTS}/extended_report.html", category="Reports"),
+    params:
+        settings=settings(name="extended_report", config=SHOWN_CONFIG, tables=TABLES, extended=True),
+    log:
+        f"{LOGS}/extended_report.log",
+    message:
+        "Writing the extended report"
+    script:
+        "../scripts/report.py"
 
 
 rule copy_to_published:
+    """Replace results/published and figures/published."""
     input:
-        **PUBLISH.inputs,
+        files=[*outputs(*THESIS, *QUESTIONS, "shift"), *(step.path for step in TIMED.values())],
+        scores=PLAN.scores(),
+        other_scores=[
+            *(path for name in [*EXPERIMENTS, *QUESTIONS] for path in PLAN.scores(name)),
+            *(step.path for step in SHIFT_SCORE_STEPS),
+        ],
+        page=rules.analyse_extended_report.output[0],
     output:
         temp(touch(f"{RESULTS}/.published")),
     params:
-        task=task(PUBLISH),
+        settings=settings(),
     log:
         f"{LOGS}/publish.log",
+    message:
+        "Publishing"
     script:
-        JOB
+        "../scripts/publish.py"

@@ -1,44 +1,75 @@
 """Topology-aware pruning under domain shift."""
 
-SHIFT_FILE = planned(f"{CACHE}/shift/{{dataset}}/{{key}}.npz")
-SHIFT_SCORE = planned(RESULTS + "/shift/{pool}/{dataset}.csv")
+SHIFT_DATA = planned(f"{CACHE}/shift_data/{{dataset}}/{{key}}.npz")
+SHIFT_POOLS = planned(f"{CACHE}/shift_pools/{{dataset}}/{{key}}.npz")
+SHIFT_SCORES = planned(f"{RESULTS}/shift/{{pool}}/{{dataset}}.csv")
 
 
-rule shift_data_or_pools:
-    input:
-        SHIFT_FILE.inputs,
+rule shift_data:
+    """Load the domains of one benchmark."""
     output:
-        archive=SHIFT_FILE.path,
+        archive=SHIFT_DATA.path,
     params:
-        task=SHIFT_FILE.task,
+        task=SHIFT_DATA.task,
     log:
-        "logs/shift/{dataset}/{key}.log",
+        "logs/shift_data/{dataset}/{key}.log",
+    message:
+        "{wildcards.dataset}: loading"
+    priority: 10
     script:
-        JOB
+        "../scripts/shift_data.py"
+
+
+rule shift_pools:
+    """Train on all domains but one, for each domain and seed."""
+    input:
+        data=SHIFT_POOLS.input("data"),
+    output:
+        archive=SHIFT_POOLS.path,
+    params:
+        task=SHIFT_POOLS.task,
+    log:
+        "logs/shift_pools/{dataset}/{key}.log",
+    message:
+        "{wildcards.dataset}: training"
+    script:
+        "../scripts/shift_pools.py"
 
 
 rule shift_scores:
+    """Select in every way, and score on the domain that was left out."""
     input:
-        SHIFT_SCORE.inputs,
+        pools=SHIFT_SCORES.input("pools"),
+        stamp=SHIFT_SCORES.input("stamp"),
     output:
-        scores=SHIFT_SCORE.path,
+        scores=SHIFT_SCORES.path,
     params:
-        task=SHIFT_SCORE.task,
+        task=SHIFT_SCORES.task,
     log:
-        LOGS + "/shift/{pool}/{dataset}.log",
+        f"{LOGS}/shift/{{pool}}/{{dataset}}.log",
+    message:
+        "{wildcards.dataset}: pruning and scoring the {wildcards.pool}"
     wildcard_constraints:
         pool="networks|trees",
     script:
-        JOB
+        "../scripts/shift_scores.py"
 
 
-analysis(
-    "shift",
-    "shift:shift",
-    scores=[step.path for step in SHIFT_SCORES],
-    pools=SHIFT_POOLS[0].path,
-    settings={key: PLAN.config["shift"][key] for key in ("k", "weight")},
-    csv=["shift", "shift_by_domain", "shift_relaxation"],
-    tables=["shift", "shift_effect"],
-    figures=["shift_weight", "shift_k", "shift_topology"],
-)
+rule analyse_shift:
+    """The shift study's tables and figures."""
+    input:
+        scores=[step.path for step in SHIFT_SCORE_STEPS],
+        pools=SHIFT_POOL_STEPS[0].path,
+        stamp=stamp("shift"),
+    output:
+        results("shift", "shift_by_domain", "shift_relaxation"),
+        tables("shift", "shift_effect"),
+        figures("shift_weight", "shift_k", "shift_topology"),
+    params:
+        settings=settings(k=PLAN.config["shift"]["k"], weight=PLAN.config["shift"]["weight"]),
+    log:
+        f"{LOGS}/shift.log",
+    message:
+        "Analysing: shift"
+    script:
+        "../scripts/shift.py"

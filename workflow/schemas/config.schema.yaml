@@ -1,7 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: The study's config. A $ref adds its target's properties to the node's own.
+description: The study's config. docs/reproduce.md explains each key.
 $ref: "#/$defs/settings"
-additionalProperties: false
+unevaluatedProperties: false
 properties:
   study: {$ref: "#/$defs/name"}
   datasets:
@@ -67,7 +67,7 @@ properties:
     propertyNames: {pattern: "^[a-z][a-z0-9_]*$"}
     additionalProperties:
       $ref: "#/$defs/settings"
-      additionalProperties: false
+      unevaluatedProperties: false
       properties:
         datasets: {$ref: "#/$defs/strings"}
         arms:
@@ -75,7 +75,7 @@ properties:
           minItems: 1
           items:
             $ref: "#/$defs/settings"
-            additionalProperties: false
+            unevaluatedProperties: false
             required: [name]
             properties:
               name: {$ref: "#/$defs/name"}
@@ -121,7 +121,7 @@ $defs:
       holdout: {$ref: "#/$defs/share"}
       ensemble: {enum: [boosting, bagging, subbagging]}
       n_estimators: {$ref: "#/$defs/size"}
-      first: {$ref: "#/$defs/size", type: [integer, "null"]}
+      first: {type: [integer, "null"], minimum: 1, maximum: 20000}
       sampling: {enum: [reweighting, resampling]}
       shrinkage: {type: number, exclusiveMinimum: 0, maximum: 1}
       max_depth: {type: [integer, "null"], minimum: 1}
@@ -137,7 +137,12 @@ $defs:
       weight_floor: {$ref: "#/$defs/weight_floor"}
       vote: {enum: [mixed, majority, weighted]}
       one_vote: {type: boolean}
-      methods: {$ref: "#/$defs/strings", type: [array, string], pattern: "^all$", minItems: 1}
+      methods:
+        type: [array, string]
+        pattern: "^all$"
+        minItems: 1
+        uniqueItems: true
+        items: {type: string}
       ks:
         type: [array, string]
         pattern: "^(odd|auto)$"

@@ -1,58 +1,44 @@
 """Critical-difference diagrams (Demšar, 2006)."""
 
 import math
-from collections.abc import Sequence
 
+import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scikit_posthocs import critical_difference_diagram
 
 from boostprune.study import style
 from boostprune.study.statistics import Ranking
 
 
-def joining_bars(ranks: Sequence[float], critical_difference: float) -> list[tuple[float, float]]:
-    """Return the ends of each largest group of methods that the test cannot tell apart."""
-    ranks = sorted(ranks)
-    bars, reach = [], 0
-    for first, low in enumerate(ranks):
-        last = sum(rank - low <= critical_difference for rank in ranks) - 1
-        if last > max(first, reach):
-            bars.append((low, ranks[last]))
-            reach = last
-    return bars
-
-
 def cd_diagram(ranking: Ranking, title: str) -> Figure:
     """Draw mean ranks on an axis, best on the left. Without a test there are no bars."""
-    ranks = ranking.mean_ranks.sort_values(kind="stable")
-    m, cd = len(ranks), ranking.critical_difference
-    bars = [] if ranking.note else joining_bars(list(ranks), cd)
-    if ranking.iman_davenport_p >= ranking.significance:  # then no pair may be called different
-        bars = [(ranks.min(), ranks.max())]
-    first_label, half = 0.9 + 0.4 * len(bars), math.ceil(m / 2)
-    depth, margin = first_label + half, 0.04 * m
-    figure, ((axes,),) = style.panels(1, 1, (8, 1.2 + 0.24 * depth))
-    axes.set(xlim=(1 - margin, m + margin), ylim=(depth, -2.6))
-    axes.axis("off")
-    axes.plot([1, m], [0, 0], color="black", lw=1)
-    for tick in range(1, m + 1):
-        axes.plot([tick, tick], [0, -0.2], color="black", lw=1)
-    for tick in range(1, m + 1, math.ceil(m / 12)):  # more labels would collide
-        axes.text(tick, -0.35, str(tick), ha="center", va="bottom")
-    for place, (method, rank) in enumerate(ranks.items()):
-        left = place < half
-        edge = 1 - margin if left else m + margin
-        height = first_label + (place if left else m - 1 - place)
-        axes.plot([rank, rank, edge], [0, height, height], color=style.colour(method))
-        text = f" {style.label(method)} ({rank:.2f}) "
-        axes.text(edge, height, text, ha="right" if left else "left", va="center")
-    for row, (low, high) in enumerate(bars):
-        ends = [low - margin / 6, high + margin / 6]
-        axes.plot(
-            ends, [0.5 + 0.4 * row] * 2, color="black", lw=3.5, gid="bar", solid_capstyle="butt"
-        )
-    if not ranking.note:
-        axes.plot([1, 1 + cd], [-1.6, -1.6], color="black", marker="|")
-        axes.text(1, -1.85, f"CD = {cd:.2f}", va="bottom")
-    finding = ranking.note or f"Iman-Davenport p = {ranking.iman_davenport_p:.2g}"
+    methods = list(ranking.mean_ranks.index)
+    labels = [style.label(method) for method in methods]
+
+    def are_joined(one: str, other: str) -> bool:
+        differ = ranking.worse(one, other) or ranking.worse(other, one)
+        return one == other or not (differ or ranking.note)
+
+    # The library reads p-values, and joins the pairs whose p is high.
+    joined = pd.DataFrame([[are_joined(a, b) for a in methods] for b in methods], labels, labels)
+    figure, ((axes,),) = style.panels(1, 1, (8, 1.9 + 0.3 * math.ceil(len(methods) / 2)))
+    artists = critical_difference_diagram(
+        ranking.mean_ranks.set_axis(labels),
+        joined.astype(float),
+        ax=axes,
+        label_fmt_left="{label} ({rank:.2f}) ",
+        label_fmt_right=" ({rank:.2f}) {label}",
+        color_palette=dict(zip(labels, map(style.colour, methods), strict=True)),
+        crossbar_props={"linewidth": 3.5, "solid_capstyle": "butt", "marker": "|", "gid": "bar"},
+    )
+    for text in artists["labels"]:  # the lighter colours are hard to read
+        text.set_color("black")
+    axes.spines["top"].set_visible(True)
+    axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
+    finding = ranking.note or (
+        f"Iman-Davenport p = {ranking.iman_davenport_p:.2g}; "
+        f"critical difference CD = {ranking.critical_difference:.2f}"
+    )
     figure.suptitle(f"{title}: mean rank on {ranking.n_datasets} datasets\n{finding}", size=10)
     return figure

@@ -5,6 +5,7 @@ could file code under the wrong signature. A file lock makes its compiler lock s
 """
 
 import fcntl
+import sys
 from pathlib import Path
 
 from numba.core import event
@@ -25,6 +26,21 @@ class _FileLock(event.Listener):
             fcntl.flock(self.file, fcntl.LOCK_UN)
 
 
-def share_numba_cache(lock: Path = Path(".snakemake/numba.lock")) -> None:
-    """From now on, load and compile kernels only while holding `lock`."""
+class _Notice(event.Listener):
+    is_given = False
+
+    def on_start(self, _event: object) -> None:
+        if not self.is_given:
+            self.is_given = True
+            text = "Compiling kernels. This takes up to a minute, and is done once."
+            print(text)
+            print(text, file=sys.stderr)
+
+    def on_end(self, _event: object) -> None:
+        pass
+
+
+def share_numba_cache(lock: Path) -> None:
+    """From now on, load and compile kernels only while holding `lock`, and say when compiling."""
     event.register("numba:compiler_lock", _FileLock(lock))
+    event.register("numba:compile", _Notice())

@@ -93,11 +93,10 @@ def wilcoxon_p(differences: Iterable[float], alternative: str = "two-sided") -> 
 
 def holm(p_values: Iterable[float]) -> np.ndarray:
     """Return Holm's step-down adjusted p-values."""
-    raw = np.array(list(p_values))
-    order = raw.argsort()
-    adjusted = np.empty(len(raw))
-    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
-    return adjusted.clip(max=1)
+    from statsmodels.stats.multitest import multipletests
+
+    p_values = list(p_values)
+    return multipletests(p_values, method="holm")[1] if p_values else np.empty(0)
 
 
 def paired_tests(

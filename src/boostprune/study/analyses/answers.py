@@ -24,14 +24,15 @@ def vote_summary(effects: pd.DataFrame, alpha: float) -> dict[str, str]:
     }
 
 
-def share_of_lead_kept(effects: pd.DataFrame) -> dict[str, float]:
+def share_of_lead_kept(effects: pd.DataFrame, alpha: float) -> dict[str, float]:
     """By single vote, the share of the mixed vote's lead over early stopping that is left.
 
-    It is empty if there is no such lead.
+    It is empty unless that lead is significant at every k.
     """
     effects = effects[effects["reference"] == "early_stopping"]
     lead = -effects.groupby("basis")["difference"].mean()
-    if not lead.get("mixed", 0) > 0:
+    mixed = effects[effects["basis"] == "mixed"]
+    if mixed.empty or not ((mixed["difference"] < 0) & (mixed["p"] < alpha)).all():
         return {}
     return {vote: lead[vote] / lead["mixed"] for vote in ("majority", "weighted")}
 

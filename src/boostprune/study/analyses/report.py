@@ -51,7 +51,7 @@ def report(job: Job, out: Outputs) -> None:
         table=lambda name: Markup(Path(f"{out.results}/tables/{name}.html").read_text("utf-8")),
         agreement=_agreement(csv("agreement")),
         effects=vote_summary(csv("vote_effect"), config["significance"]),
-        lead_kept=share_of_lead_kept(csv("vote_effect")),
+        lead_kept=share_of_lead_kept(csv("vote_effect"), config["significance"]),
         bases=style.BASES,
         recipe=_recipe(config),
         notice=override_notice(config),

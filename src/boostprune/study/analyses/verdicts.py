@@ -13,12 +13,14 @@ from boostprune.study.thesis_numbers import PRUNERS, SPLITS, TIMED_SPLITS, publi
 from boostprune.study.tidy import read_csv
 from boostprune.study.votes import BASELINES, VOTES
 
+_INPUTS = ("scores", "small_pools", "variants", "exhaustive", "exact", "optimum", "timing")
+
 
 @analysis
 def verdicts(job: Job, out: Outputs) -> None:
     """Write all verdicts, those under the study's own vote, and the table that shows them."""
     alpha = job.settings["significance"]
-    files = {name: read_csv(paths) for name, paths in job.input.items() if name != "stamp"}
+    files = {name: read_csv(job.input[name]) for name in _INPUTS}
     found = {"printed": printed_claims(alpha)}
     found |= {vote: our_claims(files, vote, alpha) for vote in VOTES}
     table = pd.DataFrame([_row(c, basis) for basis, own in found.items() for c in own])

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from boostprune.core.names import check_choice
-from boostprune.study.plan import Plan, Step, file_hash
+from boostprune.study.planning.plan import Plan, file_hash
+from boostprune.study.planning.step import Step
 
 POOLS = ("networks", "trees")
 # The recipe's other rules concern the pruning of a tree or missing values, and neither occurs here.
@@ -28,7 +29,7 @@ def plan_shift(plan: Plan) -> tuple[list[Step], list[Step]]:
         source = {"files": {}, **config["shift_sources"][name]}
         local = [file_hash(Path(mirror, name, f)) for f, _ in source["files"].values() if mirror]
         data = plan.cached(
-            "shift",
+            "shift_data",
             "shift.data:fetch",
             {"dataset": name, "seed": seed, **source},
             {},
@@ -41,13 +42,12 @@ def plan_shift(plan: Plan) -> tuple[list[Step], list[Step]]:
             if pool == "trees":
                 sizes["rules"] = {rule: config[rule] for rule in BOOSTING_RULES}
             pools.append(
-                plan.cached("shift", "shift.pools:train", common | sizes, {"data": data.path})
+                plan.cached("shift_pools", "shift.pools:train", common | sizes, {"data": data.path})
             )
             sweep = {key: shift[key] for key in ("k", "ks", "weight", "weights")}
             settings = {**common, **sweep, "pools_key": pools[-1].key}
-            step = plan.result(
-                f"shift.{name}.{pool}", "shift.scores:score", settings, pools=pools[-1].path
+            stamp, path = f"shift.{name}.{pool}", f"{plan.results}/shift/{pool}/{name}.csv"
+            scores.append(
+                plan.result(stamp, path, "shift.scores:score", settings, pools=[pools[-1].path])
             )
-            step.path = f"{plan.results}/shift/{pool}/{name}.csv"
-            scores.append(plan.steps.setdefault(step.path, step))
     return pools, scores

@@ -21,7 +21,7 @@ NODE_LIMIT = 10**8
 def score(job: Job) -> None:
     """Write one row per target domain, seed, method, k and λ."""
     settings, rows = job.settings, []
-    arrays, runs = read_archive(job.input["pools"], "shift pools", settings["pools_key"])
+    arrays, runs = read_archive(job.input["pools"][0], "shift pools", settings["pools_key"])
     for number, (domain, run) in enumerate(runs):
         prefix = f"{number}/"
         pool = {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}

@@ -6,7 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[2]
 # Neither decides a result. A pruner's catalogue line enters the key of its own selections.
 _IGNORED = {"boostprune.pruning.catalogue", "boostprune.study.job"}
 
@@ -17,6 +17,13 @@ def code_hash(module: str) -> str:
     Comments, docstrings and layout do not count.
     """
     return _closure_hash(module, _PACKAGE.parent if _is_ours(module) else _import_root(module))
+
+
+def script_hash(script: Path) -> str:
+    """Hash a script and all that it imports from boostprune."""
+    own, imported = _read(script, "")
+    hashes = [own, *(code_hash(module) for module in imported if _is_ours(module))]
+    return hashlib.sha256(repr(hashes).encode()).hexdigest()
 
 
 def _is_ours(module: str) -> bool:

@@ -1,5 +1,6 @@
 """Check the config before any job starts, and expand its experiments into arms."""
 
+import functools
 import itertools
 import os
 import re
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jsonschema
+import yaml
 
 from boostprune.core.names import check_choice, unknown_name
 from boostprune.pruning.registry import find_pruner, pruner_names
@@ -25,12 +27,29 @@ class Experiment:
     arms: dict[str, dict[str, Any]]
 
 
+def load_config(root: Path, overrides: dict[str, Any]) -> dict[str, Any]:
+    """Return the checked config: the defaults under `root`, with `overrides` merged over them."""
+    names = ["datasets.yaml", "thesis.yaml", "shift.yaml", "experiments/*.yaml"]
+    files = [file for name in names for file in sorted(root.glob(f"config/{name}"))]
+    layers = [*(yaml.safe_load(file.read_bytes()) for file in files), overrides]
+    schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_bytes())
+    return check_config(functools.reduce(_merged, layers), schema)
+
+
+def _merged(below: Any, above: Any) -> Any:
+    """Merge as Snakemake does: mappings by key, and anything else by replacing it."""
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return below | {key: _merged(below.get(key), value) for key, value in above.items()}
+
+
 def check_config(config: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     """Return the config with its types restored, or raise a ValueError naming the mistake."""
-    schema = _inline(schema, schema)
-    config = _coerce(config, schema, "config")
+    config = _coerce(config, _inline(schema, schema), "config")
+    problems = jsonschema.Draft202012Validator(schema).iter_errors(config)
+    # Unknown keys are refused above. Here such an error only echoes a bad value of a known key.
     problem = jsonschema.exceptions.best_match(
-        jsonschema.Draft202012Validator(schema).iter_errors(config)
+        error for error in problems if error.validator != "unevaluatedProperties"
     )
     if problem:
         where = ".".join(map(str, problem.absolute_path)) or "config"
@@ -50,7 +69,7 @@ def check_config(config: dict[str, Any], schema: dict[str, Any]) -> dict[str, An
 
 
 def _inline(node: Any, schema: dict[str, Any]) -> Any:
-    """Resolve each $ref, adding the target's properties to the node's own."""
+    """Resolve each $ref, so that a key's type can be looked up in one place."""
     if not isinstance(node, dict):
         return node
     own = {key: _inline(value, schema) for key, value in node.items() if key != "$ref"}
@@ -65,7 +84,8 @@ def _coerce(value: Any, schema: dict[str, Any], where: str) -> Any:
     """Undo what `--config` does to types, and refuse unknown keys with the nearest name."""
     types = schema.get("type", [])
     if isinstance(value, dict):
-        known, other = schema.get("properties", {}), schema.get("additionalProperties", {})
+        known = schema.get("properties", {})
+        other = schema.get("additionalProperties", schema.get("unevaluatedProperties", {}))
         for key in value if other is False else []:
             check_choice(f"key in {where}", key, known)
         return {k: _coerce(v, known.get(k, other), f"{where}.{k}") for k, v in value.items()}

@@ -4,50 +4,51 @@ A cached file can thus never be stale, and studies that agree on a stage share i
 """
 
 import hashlib
-import json
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from boostprune.core.files import write_text
+from boostprune.data.generators import TRAINING_ROWS
 from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.pruning.registry import find_pruner
-from boostprune.study.code_hash import code_hash
-from boostprune.study.config import MAIN, expand_experiments
+from boostprune.study.planning.batches import Batches
+from boostprune.study.planning.code_hash import code_hash
+from boostprune.study.planning.config import MAIN, expand_experiments
+from boostprune.study.planning.stamps import Stamps
+from boostprune.study.planning.step import CACHE, Step, make_task
 from boostprune.study.votes import is_weighted
 
-CACHE = "results/cache"
 POOL_KEYS = ("seed", "ensemble", "n_estimators", "label_noise", "holdout")
-
-
-@dataclass
-class Step:
-    """A job to be: `task` is all that it is told, and `inputs` the files that it waits for."""
-
-    task: dict[str, Any]
-    inputs: dict[str, Any] = field(default_factory=dict)
-    path: str = ""
-
-    @property
-    def key(self) -> str:
-        """The hash of everything that the result depends on."""
-        return self.task["key"]
+# Rough costs in seconds, which decide how jobs are batched and never a result.
+TREE_SECONDS, TREE_SECONDS_PER_CELL = 5e-4, 3e-7
+POOL_READING_SECONDS, SEARCH_SECONDS_PER_MEMBER = 3e-3, 2e-4
 
 
 class Plan:
-    """The steps of one checked config."""
+    """The steps of one checked config. Planning reads files, and writes none."""
 
     def __init__(self, config: dict[str, Any]) -> None:
         self.config = config
         self.results, self.figures = f"results/{config['study']}", f"figures/{config['study']}"
         self.experiments = expand_experiments(config)
+        self.stamps, self.batches = Stamps(self.results), Batches()
         self.steps: dict[str, Step] = {}  # by output path
         self.data = {name: self._data(name) for name in config["datasets"]}
         self._scores = {
             name: [self._score(name, dataset) for dataset in experiment.datasets]
             for name, experiment in self.experiments.items()
         }
+        for stage in ("pools", "selections"):
+            prefix = f"{CACHE}/{stage}/"
+            self.batches.add(stage, (s for p, s in self.steps.items() if p.startswith(prefix)))
+
+    def job(self, path: str) -> Step:
+        """Return the job that writes a planned file or a batch's receipt."""
+        if path in self.batches.jobs:
+            return self.batches.jobs[path]
+        if path not in self.steps:
+            raise ValueError(f"{path} is not part of this study. Check `datasets`.")
+        return self.batches.waiting_for_receipts(self.steps[path])
 
     def scores(self, experiment: str = MAIN) -> list[str]:
         """Return an experiment's per-split files."""
@@ -64,35 +65,34 @@ class Plan:
         incidental: dict[str, Any] | None = None,
     ) -> Step:
         """Plan a file in the shared cache. `incidental` settings cannot change its content."""
-        task = _task(function, settings, depends_on)
+        task = make_task(function, settings, depends_on)
         task["settings"] = {**settings, **(incidental or {})}
         path = f"{CACHE}/{stage}/{settings['dataset']}/{task['key']}.npz"
         return self.steps.setdefault(path, Step(task, inputs, path))
 
-    def result(self, name: str, function: str, settings: dict[str, Any], **inputs: Any) -> Step:
-        """Plan files with fixed names. A stamp that changes with the key is among the inputs.
-
-        So a change is noticed even when Snakemake's own records have been deleted.
-        """
-        files = [f for value in inputs.values() for f in ([value] if type(value) is str else value)]
-        task = _task(function, settings, files)
-        stamp = Path(f"{self.results}/.stamps/{name}")
-        if not stamp.is_file() or stamp.read_text() != task["key"]:
-            write_text(stamp, task["key"])
-        return Step(task, {**inputs, "stamp": str(stamp)})
+    def result(
+        self, name: str, path: str, function: str, settings: dict[str, Any], **inputs: list[str]
+    ) -> Step:
+        """Plan a file with a fixed name, from cached files. `name` is that of its stamp."""
+        task = make_task(function, settings, inputs)
+        stamp = self.stamps.add(name, task["key"], path)
+        return self.steps.setdefault(path, Step(task, {**inputs, "stamp": stamp}, path))
 
     def timing(self, experiment: str) -> Step:
         """Plan the timing of every selection of an experiment."""
         steps = [
-            self._selections(dataset, arm, method)
+            self._selections(dataset, arm, method, self._pools(dataset, arm))
             for dataset in self.experiments[experiment].datasets
             for arm in self.experiments[experiment].arms.values()
             for method in arm["methods"]
         ]
-        selections = [{**s.task["settings"], **s.inputs, "key": s.key} for s in steps]
-        pools = sorted({path for step in steps for path in step.inputs["pools"]})
-        function = "stages.timing:time_pruners"
-        return self.result(f"{experiment}.times", function, {"selections": selections}, pools=pools)
+        return self.result(
+            f"{experiment}.times",
+            f"{self.results}/{experiment}.csv",
+            "stages.timing:time_pruners",
+            {"selections": [{**s.task["settings"], **s.inputs, "key": s.key} for s in steps]},
+            pools=sorted({path for step in steps for path in step.inputs["pools"]}),
+        )
 
     def _data(self, name: str) -> Step:
         source, mirror = self.config["sources"][name], self.config["mirror"]
@@ -130,15 +130,18 @@ class Plan:
             **_pick(arm, POOL_KEYS),
         }
         inputs = {"data": data.path, "splits": splits.path}
-        return [
-            self.cached("pools", "stages.pools:train", {**settings, "repeat": repeat}, inputs)
-            for repeat in range(arm["repeats"])
-        ]
+        per_tree = TREE_SECONDS + TREE_SECONDS_PER_CELL * _cells(self.config["sources"][dataset])
+        pools = []
+        for repeat in range(arm["repeats"]):
+            step = self.cached("pools", "stages.pools:train", settings | {"repeat": repeat}, inputs)
+            step.label = f"trees of repeat {repeat}"
+            step.seconds = per_tree * arm["n_estimators"] * arm["folds"]
+            pools.append(step)
+        return pools
 
     def _selections(
-        self, dataset: str, arm: dict[str, Any], method: str, pools: list[Step] | None = None
+        self, dataset: str, arm: dict[str, Any], method: str, pools: list[Step]
     ) -> Step:
-        pools = pools or self._pools(dataset, arm)
         pruner, automatic = find_pruner(method), arm["ks"] == "auto"
         reads_votes = automatic or pruner.needs == "predictions"
         settings = {
@@ -151,7 +154,7 @@ class Plan:
             "tolerance": arm["tolerance"] if automatic else None,
             **_pick(arm, ("seed", "size", "ks", "common_errors")),
         }
-        return self.cached(
+        step = self.cached(
             "selections",
             "stages.selections:make_selections",
             settings,
@@ -159,12 +162,18 @@ class Plan:
             depends_on=[pruner.location, pruner.ordered, code_hash(pruner.location[0])],
             incidental={"plugins": self.config["plugins"] if callable(pruner.source) else []},
         )
+        searches = 0 if pruner.ordered else arm["size"] if automatic else len(arm["ks"])
+        per_split = POOL_READING_SECONDS + SEARCH_SECONDS_PER_MEMBER * arm["size"] * searches
+        step.label, step.seconds = method, per_split * len(pools) * arm["folds"]
+        return step
 
     def _score(self, experiment: str, dataset: str) -> Step:
         arms: list[dict[str, Any]] = []
         for name, arm in self.experiments[experiment].arms.items():
             pools = self._pools(dataset, arm)
             chosen = {m: self._selections(dataset, arm, m, pools) for m in sorted(arm["methods"])}
+            for step in [*pools, *chosen.values()]:
+                step.experiments.add(experiment)
             arms.append(
                 {
                     "name": name,
@@ -174,17 +183,15 @@ class Plan:
                     **_pick(arm, ("size", "vote", "common_errors")),
                 }
             )
-        step = self.result(
+        folder = self.results if experiment == MAIN else f"{self.results}/{experiment}"
+        return self.result(
             f"{experiment}.{dataset}.scores",
+            f"{folder}/datasets/{dataset}.csv",
             "stages.scores:score",
             {"dataset": dataset, "arms": arms},
             pools=sorted({path for arm in arms for path in arm["pools"]}),
             selections=sorted({path for arm in arms for _, path, _ in arm["selections"]}),
         )
-        folder = self.results if experiment == MAIN else f"{self.results}/{experiment}"
-        step.path = f"{folder}/datasets/{dataset}.csv"
-        self.steps[step.path] = step
-        return step
 
 
 @cache
@@ -200,8 +207,8 @@ def _pick(settings: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     return {key: settings[key] for key in keys}
 
 
-def _task(function: str, settings: dict[str, Any], depends_on: Any) -> dict[str, Any]:
-    function = f"boostprune.study.{function}"
-    identity = [function, code_hash(function.partition(":")[0]), settings, depends_on]
-    key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]
-    return {"function": function, "settings": settings, "key": key}
+def _cells(source: dict[str, Any]) -> float:
+    """About how many values a dataset has."""
+    if "fingerprint" in source:
+        return source["fingerprint"]["rows"] * source["fingerprint"]["features"]
+    return Path(source["path"]).stat().st_size / 5 if "path" in source else 20 * TRAINING_ROWS

@@ -1,0 +1,4 @@
+from boostprune.study.analyses.calibration import calibration
+from boostprune.study.job import run
+
+run(calibration, snakemake)

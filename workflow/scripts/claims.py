@@ -1,0 +1,4 @@
+from boostprune.study.analyses.verdicts import verdicts
+from boostprune.study.job import run
+
+run(verdicts, snakemake)

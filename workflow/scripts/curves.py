@@ -1,0 +1,4 @@
+from boostprune.study.analyses.curves import curves
+from boostprune.study.job import run
+
+run(curves, snakemake)

@@ -1,0 +1,4 @@
+from boostprune.study.analyses.tables import results
+from boostprune.study.job import run
+
+run(results, snakemake)

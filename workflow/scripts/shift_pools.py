@@ -1,0 +1,4 @@
+from boostprune.study.job import run
+from boostprune.study.shift.pools import train
+
+run(train, snakemake, kernels="trees")

@@ -1,0 +1,4 @@
+from boostprune.study.analyses.timing import timing
+from boostprune.study.job import run
+
+run(timing, snakemake)

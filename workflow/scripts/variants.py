@@ -1,0 +1,4 @@
+from boostprune.study.analyses.variants import variants
+from boostprune.study.job import run
+
+run(variants, snakemake)
