@@ -2,6 +2,7 @@
 
 import fcntl
 import sys
+import threading
 
 from boostprune.study.planning.batches import files_of
 from boostprune.study.progress import start_agenda
@@ -51,6 +52,13 @@ def say_what_was_made():
         print(f"Made {', '.join(sorted(made))}.")
 
 
+def cancel_timers():
+    """The scheduler's last timers would keep a finished run alive for one more timespan."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()
+
+
 onstart:
     take_lock()
     RUN.outputs = [str(path) for job in workflow.dag.needrun_jobs() for path in job.output]
@@ -61,3 +69,8 @@ onstart:
 onsuccess:
     warn_of_overrides()
     say_what_was_made()
+    cancel_timers()
+
+
+onerror:
+    cancel_timers()
