@@ -72,11 +72,16 @@ def _width(text: str, place: int = 0) -> float:
     return sum(map(one, text.replace(" ± ", "±"))) * (BOLD if place == 1 else 1)
 
 
+def _widest_word(cell: Cell) -> float:
+    """A line can break at a space or after a word's hyphen, but not around ±."""
+    words = re.split(r" |(?<=[a-z]-)", cell.text.replace(" ± ", "±"))
+    return max(_width(word, cell.place) for word in words)
+
+
 def _fit(rows: list[list[Cell]]) -> tuple[str, np.ndarray]:
     """Return the largest type at which every word fits its column, and the columns' widths."""
     whole = np.array([[_width(cell.text, cell.place) for cell in row] for row in rows])
-    words = [[(c.text.replace(" ± ", "±").split() or [""], c.place) for c in row] for row in rows]
-    least = np.max([[max(_width(w, p) for w in ws) for ws, p in row] for row in words], axis=0)
+    least = np.max([[_widest_word(cell) for cell in row] for row in rows], axis=0)
     most = whole.max(axis=0)
     body = np.maximum(least, whole[1:].max(axis=0, initial=0))
     room = TEXT_WIDTH - COLUMN_GAP * (len(least) - 1)

@@ -40,7 +40,7 @@ def calibration(job: Job, out: Outputs) -> None:
     for column, heading in _CHANGES.items():
         text = map("{:+.2f} ± {:.2f}".format, table[column], table[f"{column}_interval"])
         layout[heading] = ["", *list(text)[1:]]
-    layout["g̃ within 15% of the thesis (%)"] = table["objective"].map("{:.0f}".format)
+    layout["g̃ within 15% of the thesis (%)"] = table["objective"].map("{:.1f}".format)
     caption = (
         "What changing one rule does to g̃ and to the test error: the mean change over "
         f"{scores['dataset'].nunique()} datasets, {scores['split'].nunique()} splits each, with a "
