@@ -43,7 +43,7 @@ def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
         if _width(cell.text, cell.place) * DIGIT_WIDTHS[size] <= width + 1e-9:
             return text
         ragged = r"\raggedright" if side == "l" else r"\raggedleft"
-        return rf"\parbox[t]{{{width:.0f}pt}}{{{ragged} {text}\strut}}"
+        return rf"\parbox[t]{{{int(width)}pt}}{{{ragged} {text}\strut}}"
 
     header, *body = (" & ".join(map(show, row, sides, widths)) + r" \\" for row in rows)
     lines = [
