@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from boostprune import error_matrix, load_pools
 from boostprune.core.files import read_archive
-from boostprune.data.dataset import Dataset
-from boostprune.study.markup import to_markdown
+from boostprune.study.datasets.dataset import Dataset
 from boostprune.study.planning.config import load_config
 from boostprune.study.planning.plan import Plan
+from boostprune.study.render.markup import to_markdown
 from boostprune.study.stages.splits import Split, read_splits
 
 # The solvers are timed on fixed matrices, which changes to the study's recipe do not move.

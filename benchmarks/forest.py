@@ -1,7 +1,7 @@
 """Prune a 500-tree forest to 50 with each method, on each kind of selection rows.
 
-Five-fold cross-validation on ten datasets. The default method is the best on the first five,
-and the other five report it. The baselines train on all training rows. `exact` cannot finish at
+Five-fold cross-validation on ten datasets. The default method is the best on the development
+ones. The baselines train on all training rows. `exact` cannot finish at
 this size, and a forest cannot hold the weights of `refit`.
 """
 
@@ -16,14 +16,14 @@ from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 from boostprune import pruner_names, select
-from boostprune.data.splits import hold_out, stratified_folds
-from boostprune.ensemble.adapters import adapt
+from boostprune.adapters import adapt
+from boostprune.core.splits import hold_out, stratified_folds
 from boostprune.evidence import build_problem
-from boostprune.study.statistics import half_interval
+from boostprune.study.analyses.statistics import half_interval
 
 GROUPS = {
-    "choose": ("breast", "diabetes", "heart", "ionosphere", "vehicle"),
-    "report": ("australian", "german", "sonar", "tic-tac-toe", "vowel"),
+    "development": ("breast", "diabetes", "heart", "ionosphere", "vehicle"),
+    "test": ("australian", "german", "sonar", "tic-tac-toe", "vowel"),
 }
 METHODS = [name for name in pruner_names() if name not in ("early_stopping", "exact", "refit")]
 FOLDS, TREES, KEPT = 5, 500, 50

@@ -9,8 +9,8 @@ from common import show, timed
 from sklearn.tree import DecisionTreeClassifier
 
 from boostprune import error_matrix
-from boostprune.data.generators import waveform
-from boostprune.ensemble.cart import FOLDS, Cart
+from boostprune.cart.trainer import FOLDS, Cart
+from boostprune.study.datasets.generators import waveform
 
 
 def peak_megabytes(function: Callable[..., Any], *arguments: Any) -> float:

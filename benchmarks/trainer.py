@@ -12,8 +12,8 @@ import numpy as np
 from common import first_split, plan, show, timed
 from sklearn.tree import DecisionTreeClassifier
 
+from boostprune.cart.trainer import FOLDS, Cart
 from boostprune.ensemble.boosting import boost
-from boostprune.ensemble.cart import FOLDS, Cart
 from boostprune.ensemble.tree import Tree
 
 MEMBERS, TURN = 101, 10

@@ -16,4 +16,6 @@ sources:
   ringnorm: {generator: true, options: {distance: 2}}
   horse-colic:
     drop: []
-    fingerprint: {features: 22, nominal: 15, missing_cells: 1927}
+    fingerprint:
+      {features: 22, nominal: 15, missing_cells: 1927,
+       content_sha256: 06ddc44673462784c22cc128c2a1cea9e70d28377f91e208bcee37097e6bb5a9}

@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier as Tree
 
 from boostprune import BoostedTrees, DegenerateSelectionWarning, plot_size_curve, prune, size_curve
-from boostprune.ensemble.adapters import adapt
+from boostprune.adapters import adapt
 from boostprune.evidence import build_problem
 from boostprune.pruning.ballots import Ballots
 

@@ -1,8 +1,11 @@
 """Rules of the design that nothing else would notice being broken."""
 
 import ast
+import pickle
+import re
 import subprocess
 import sys
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
@@ -12,12 +15,12 @@ import boostprune
 PACKAGE = Path(boostprune.__file__).parent
 LAYERS = [
     {"core"},
-    {"data", "ensemble", "pruning"},
-    {"topology"},
-    {"evidence", "models", "curve", "estimator"},
-    {"study"},
-    {"cli", "commands", "__main__", "__init__"},
+    {"data", "cart", "ensemble", "pruning"},
+    {"adapters", "topology"},
+    {"_prune", "models", "evidence", "curve", "estimator", "__init__"},
+    {"cli", "study", "__main__"},
 ]
+DISTRIBUTIONS = {"sklearn": "scikit-learn", "scikit_posthocs": "scikit-posthocs", "yaml": "pyyaml"}
 TREES = {
     path.relative_to(PACKAGE).with_suffix("").parts: ast.parse(path.read_bytes())
     for path in PACKAGE.rglob("*.py")
@@ -35,14 +38,69 @@ def kernels(tree):
     }
 
 
-def test_imports_go_one_way():
+def imported_names(tree):
+    """The dotted name of all that a file imports, in either form and at any depth."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "imports are absolute"
+            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def breaches(module, tree):
     level = {name: place for place, names in enumerate(LAYERS) for name in names}
-    for module, tree in TREES.items():
-        for node in imports(tree):
-            source = node.module.split(".")
-            assert source[0] != "snakemake"
-            if source[0] == "boostprune" and source[1:]:
-                assert level[source[1]] <= level[module[0]], (module, source)
+    for name in imported_names(tree):
+        if name[0] == "snakemake":
+            yield name
+        elif name[0] == "boostprune":
+            home = name[1] if name[1:] and name[1] in level else "__init__"
+            is_own = home == module[0] or (module, home) == (("__main__",), "cli")
+            if level[home] > level[module[0]] or (home in LAYERS[-1] and not is_own):
+                yield name
+
+
+def test_imports_go_one_way():
+    assert [
+        (module, name) for module, tree in TREES.items() for name in breaches(module, tree)
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "line"),
+    [
+        ("core", "import boostprune.pruning.select"),
+        ("core", "from boostprune import prune"),
+        ("pruning", "def late():\n    from boostprune import adapters"),
+        ("cli", "from boostprune.study.job import Job"),
+        ("study", "import snakemake"),
+    ],
+)
+def test_that_check_sees_every_form_of_import(folder, line):
+    assert list(breaches((folder, "file"), ast.parse(line)))
+
+
+def test_every_imported_package_is_declared():
+    declared = {re.match(r"[\w-]+", line)[0].lower() for line in requires("boostprune")}
+    imported = {name[0] for tree in TREES.values() for name in imported_names(tree)}
+    outside = imported - sys.stdlib_module_names - {"boostprune"}
+    assert {DISTRIBUTIONS.get(name, name) for name in outside} <= declared
+
+
+def test_the_stub_types_every_public_name_where_it_lives():
+    stub = ast.parse((PACKAGE / "__init__.pyi").read_bytes())
+    typed = {name[-1]: ".".join(name[:-1]) for name in imported_names(stub)}
+    assert typed == {name: getattr(boostprune, name).__module__ for name in boostprune.__all__}
+    assert ast.literal_eval(stub.body[-1].value) == boostprune.__all__
+
+
+def test_the_names_of_the_first_release_are_still_there():
+    names = """BoostedTrees Committee DegenerateSelectionWarning Problem Proposal PrunedEnsemble
+    Selection TorchClassifier average_weights diversity error_matrix fisher_information load_pools
+    load_table plot_size_curve plot_topology prune pruner_names register_pruner select select_sizes
+    size_curve topology_matrix"""
+    assert set(names.split()) <= set(boostprune.__all__)
+    assert pickle.loads(b"cboostprune.models\nprune\n.") is boostprune.prune
 
 
 def files_behind(module, name):
@@ -65,7 +123,7 @@ def files_behind(module, name):
 def test_no_cached_kernel_uses_a_file_that_its_cache_ignores():
     """Numba would keep running the old code."""
     assert sum(len(kernels(tree)) for tree in TREES.values()) > 30
-    assert ("ensemble", "level_search") in files_behind(("ensemble", "growth"), "grow_trees")
+    assert ("cart", "level_search") in files_behind(("cart", "growth"), "grow_trees")
     for module, tree in TREES.items():
         for name, kernel in kernels(tree).items():
             kind, files = ast.unparse(kernel.decorator_list[0]), files_behind(module, name)
@@ -78,9 +136,9 @@ def test_no_cached_kernel_uses_a_file_that_its_cache_ignores():
 def test_heavy_libraries_load_only_when_needed():
     script = """
 import sys, boostprune.study.stages.selections
-assert not {"sklearn", "pandas", "cvxpy", "openml"} & set(sys.modules)
+assert not {"sklearn", "pandas", "cvxpy"} & set(sys.modules)
 from boostprune import *
-assert not {"torch", "cvxpy", "openml", "snakemake"} & set(sys.modules)
+assert not {"torch", "cvxpy", "snakemake"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

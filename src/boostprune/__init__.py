@@ -18,7 +18,7 @@ _HOMES = {
     "load_table": "data.table",
     "plot_size_curve": "curve",
     "plot_topology": "topology.plot",
-    "prune": "models",
+    "prune": "_prune",
     "size_curve": "curve",
     "topology_matrix": "evidence",
     "Problem": "pruning.problem",

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from boostprune._prune import Pruning, resolve_method, score_model
+from boostprune.adapters import adapt
 from boostprune.core.checks import check_count
-from boostprune.ensemble.adapters import adapt
-from boostprune.ensemble.torch_member import wrap_modules
 from boostprune.evidence import build_problem
-from boostprune.models import Pruning, resolve_method, score_model
 from boostprune.pruning.size import candidate_sizes
 
 
@@ -41,7 +40,7 @@ def size_curve(
         Per `k`: the `score`, the `agreement` with the unpruned model's labels, the `first_k_score`
         of simply keeping the first k members, and the unpruned model's `full_score`.
     """
-    adapter = adapt(wrap_modules(ensemble, X), vote)
+    adapter = adapt(ensemble, vote, X)
     problem = build_problem(adapter, X, y, rows, sample_weight, None)
     pruning = Pruning(adapter, problem, resolve_method(method), random_state, options)
     ks = candidate_sizes(problem.n_members, ordered=False) if ks is None else ks

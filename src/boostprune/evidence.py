@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
+from boostprune.adapters import Adapter, adapt
 from boostprune.core.checks import check_between
 from boostprune.core.names import check_choice
-from boostprune.ensemble.adapters import Adapter, adapt
-from boostprune.ensemble.torch_member import wrap_modules
 from boostprune.pruning.problem import Problem
 from boostprune.topology.distances import (
     BETWEEN_PREDICTIONS,
@@ -106,7 +105,7 @@ def topology_matrix(ensemble: Any, X_target: Any, distance: str = "auto") -> np.
     ----------
     Qiao and Peng, "Ensemble pruning for out-of-distribution generalization", ICML 2024.
     """
-    return _topology(adapt(wrap_modules(ensemble, X_target)), X_target, distance)
+    return _topology(adapt(ensemble, X=X_target), X_target, distance)
 
 
 def _topology(adapter: Adapter, X_target: Any, distance: str) -> np.ndarray:

@@ -61,7 +61,9 @@ def cancel_timers():
 
 onstart:
     take_lock()
-    RUN.outputs = [str(path) for job in workflow.dag.needrun_jobs() for path in job.output]
+    jobs = list(workflow.dag.needrun_jobs())
+    RUN.outputs = [str(path) for job in jobs for path in job.output]
+    PLAN.stamps.void(str(path) for job in jobs for path in job.input)
     prepare_batches()
     warn_of_overrides()
 

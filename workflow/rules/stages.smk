@@ -102,6 +102,7 @@ rule scores:
         stamp=SCORES.input("stamp"),
     output:
         scores=SCORES.path,
+        lookup=f"{RESULTS}/{{experiment}}index/{{dataset}}.csv",
     params:
         task=SCORES.task,
     log:

@@ -59,6 +59,15 @@ properties:
         openml: {type: integer}
         target: {$ref: "#/$defs/strings"}
         drop: {$ref: "#/$defs/strings"}
+        copy:
+          type: object
+          additionalProperties: false
+          required: [url, sha256]
+          properties:
+            url: {type: string, pattern: "^https?://"}
+            sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
+            format: {enum: [arff, csv, parquet]}
+            nominal: {$ref: "#/$defs/strings"}
         fingerprint:
           type: object
           required: [rows, features, nominal, missing_cells, numeric_sum, class_counts]

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.tables import datasets
+from boostprune.study.analyses.provenance import datasets
 from boostprune.study.job import run
 
 run(datasets, snakemake)

@@ -1,1 +1,1 @@
-"""Sources, file readers, generators and splits."""
+"""Readers of users' tables."""

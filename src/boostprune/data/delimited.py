@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from boostprune.data.dataset import matching_columns
+from boostprune.data.columns import matching_columns
 from boostprune.data.text import TableError
 
 SEPARATORS = ",;\t|"

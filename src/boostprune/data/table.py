@@ -9,7 +9,7 @@ import pandas as pd
 from boostprune.core.names import check_choice
 from boostprune.data.arff import parse_arff
 from boostprune.data.cells import convert_cells
-from boostprune.data.dataset import find_column
+from boostprune.data.columns import find_column
 from boostprune.data.delimited import parse_delimited
 from boostprune.data.text import TableError, read_lines
 

@@ -29,7 +29,11 @@ def read_lines(path: Path) -> list[str]:
     """Return the lines of a UTF-8, UTF-16, UTF-32 or Latin-1 file."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise TableError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 1024**3} GiB.")
-    raw = path.read_bytes()
+    return decode_lines(path.read_bytes(), path)
+
+
+def decode_lines(raw: bytes, path: Path) -> list[str]:
+    """Do as `read_lines` for bytes that have been read. `path` names them in an error."""
     for signature, kind in _NOT_TEXT.items():
         if raw.startswith(signature):
             raise TableError(f"{path} is {kind}. Save the table as CSV or ARFF.")

@@ -1,1 +1,1 @@
-"""CART, boosting and bagging, and adapters for other ensembles."""
+"""Boosting, bagging, and the models that hold members."""

@@ -13,11 +13,11 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from boostprune.cart.trainer import Cart
 from boostprune.core.checks import check_between, check_count, check_weights
 from boostprune.core.names import check_choice
 from boostprune.core.voting import tally
 from boostprune.ensemble.boosting import BoostingStalled, boost
-from boostprune.ensemble.cart import Cart
 from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.ensemble.tree import Tree
 

@@ -72,14 +72,12 @@ def is_torch_module(member: Any) -> bool:
     return "torch" in sys.modules and isinstance(member, sys.modules["torch"].nn.Module)
 
 
-def wrap_modules(ensemble: Any, X: Any) -> Any:
+def wrap_modules(members: list | tuple, X: Any) -> list:
     """Wrap the bare modules in a list, taking logit c to stand for label c."""
-    if not isinstance(ensemble, list | tuple):
-        return ensemble
 
     def wrapped(module: Any) -> TorchClassifier:
         probe = TorchClassifier(module, [])
         with probe.evaluating():
             return TorchClassifier(module, np.arange(module(next(probe.batches(X, 1))).shape[-1]))
 
-    return [wrapped(member) if is_torch_module(member) else member for member in ensemble]
+    return [wrapped(member) if is_torch_module(member) else member for member in members]

@@ -1,4 +1,4 @@
-"""The built-in pruners, one line each. The function is `module:name` within this package."""
+"""The built-in pruners, one line each. The function is `module:name` within methods/."""
 
 from typing import Any
 

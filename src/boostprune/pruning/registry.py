@@ -27,7 +27,7 @@ class Pruner:
         if callable(self.source):
             return self.source.__module__, self.source.__qualname__
         module, name = self.source.split(":")
-        return f"boostprune.pruning.{module}", name
+        return f"boostprune.pruning.methods.{module}", name
 
     @property
     def function(self) -> Callable[..., Any]:

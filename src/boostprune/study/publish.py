@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from boostprune.core.tidy import read_csv
 from boostprune.study.job import Job
 from boostprune.study.thesis_numbers import SPLITS, published
-from boostprune.study.tidy import read_csv
 
 MAX_BYTES = 20_000_000
 

@@ -2,6 +2,13 @@
 
 VOTES = ("mixed", "majority", "weighted")
 BASELINES = ("full", "early_stopping")
+# Whose numbers a verdict rests on: the thesis's, or ours under a vote.
+BASES = {
+    "printed": "Thesis's numbers",
+    "mixed": "Mixed vote",
+    "majority": "All by majority",
+    "weighted": "All weighted",
+}
 
 
 def is_weighted(vote: str, method: str) -> bool:

@@ -5,14 +5,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from boostprune.study import style
-from boostprune.study.agreement import MEASURES, agreement_shares, compare_with_thesis
-from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.core import style
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.agreement import MEASURES, agreement_shares, compare_with_thesis
+from boostprune.study.analyses.statistics import half_interval
+from boostprune.study.analyses.summary import summarise
 from boostprune.study.job import Job
-from boostprune.study.statistics import half_interval
-from boostprune.study.summary import summarise
+from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.thesis_numbers import PRUNERS
-from boostprune.study.tidy import read_csv
 
 _CHANGES = {
     "objective_full": "g̃, full pool (%)",

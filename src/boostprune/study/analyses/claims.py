@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from boostprune.study.analyses.findings import UNTESTED, Finding, alike, differs, span, verdict_of
-from boostprune.study.statistics import all_pairs, paired_tests, rank_methods, wilcoxon_p
-from boostprune.study.summary import by_method
+from boostprune.study.analyses.statistics import all_pairs, paired_tests, rank_methods, wilcoxon_p
+from boostprune.study.analyses.summary import by_method
 from boostprune.study.thesis_numbers import PRUNERS
 
 _SIZES = (21, 31, 51)

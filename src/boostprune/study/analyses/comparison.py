@@ -3,11 +3,11 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from boostprune.study import style
-from boostprune.study.agreement import agreement_shares, compare_with_thesis
-from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.core import style
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.agreement import agreement_shares, compare_with_thesis
 from boostprune.study.job import Job
-from boostprune.study.tidy import read_csv
+from boostprune.study.render.outputs import Outputs, analysis
 
 _TITLES = {
     "objective": "Training g̃",

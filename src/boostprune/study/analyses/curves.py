@@ -1,10 +1,10 @@
 """Figures 4 and 6: error against ensemble size."""
 
-from boostprune.study import style
-from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.core import style
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.summary import by_method, summarise
 from boostprune.study.job import Job
-from boostprune.study.summary import by_method, summarise
-from boostprune.study.tidy import read_csv
+from boostprune.study.render.outputs import Outputs, analysis
 
 
 @analysis

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from boostprune.study.statistics import MARGIN
+from boostprune.study.analyses.statistics import MARGIN
 
 WILCOXON = "Wilcoxon, Holm-corrected"
 EQUIVALENCE = f"{WILCOXON}; equivalence within {MARGIN} points"

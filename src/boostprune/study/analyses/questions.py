@@ -3,15 +3,20 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from boostprune.study import style
-from boostprune.study.analyses.outputs import Outputs, analysis
-from boostprune.study.analyses.tables import VOTE_IN_WORDS
-from boostprune.study.cd_diagram import cd_diagram
+from boostprune.core import style
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.statistics import (
+    half_interval,
+    paired_tests,
+    rank_methods,
+    wilcoxon_p,
+)
+from boostprune.study.analyses.summary import by_method, summarise
 from boostprune.study.job import Job
-from boostprune.study.statistics import half_interval, paired_tests, rank_methods, wilcoxon_p
-from boostprune.study.summary import by_method, summarise
+from boostprune.study.render.captions import VOTE_IN_WORDS
+from boostprune.study.render.cd_diagram import cd_diagram
+from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.thesis_numbers import group_of
-from boostprune.study.tidy import read_csv
 
 FIXED_RATES = (0.2, 0.3, 0.5)
 _ARM_FORMATS = {"label_noise": "{:.0%}", "first": "{:.0f}"}

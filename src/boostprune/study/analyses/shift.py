@@ -3,12 +3,12 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from boostprune.core import style
 from boostprune.core.files import read_archive
-from boostprune.study import style
-from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.statistics import half_interval
 from boostprune.study.job import Job
-from boostprune.study.statistics import half_interval
-from boostprune.study.tidy import read_csv
+from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.topology.plot import plot_topology
 
 _LOOKS = {

@@ -1,41 +1,15 @@
-"""Tables 1 and 4-9, and the rank tests with their diagrams (Figures 8-10)."""
+"""Tables 4-9, and the rank tests with their diagrams (Figures 8-10)."""
 
 import pandas as pd
 
-from boostprune.core.files import read_archive
-from boostprune.data.generators import TEST_ROWS
-from boostprune.study import style
-from boostprune.study.analyses.outputs import Outputs, analysis
-from boostprune.study.cd_diagram import cd_diagram
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.statistics import all_pairs, nemenyi_p, rank_methods
+from boostprune.study.analyses.summary import by_method, summarise
 from boostprune.study.job import Job
-from boostprune.study.markup import ranked_cells
-from boostprune.study.statistics import all_pairs, nemenyi_p, rank_methods
-from boostprune.study.summary import by_method, summarise
-from boostprune.study.tidy import read_csv
-
-MARKS = "The best is bold and the second underlined."
-VOTE_IN_WORDS = {
-    "mixed": "The full pool and early stopping vote with weights, and the others by majority.",
-    "majority": "All vote by majority.",
-    "weighted": "All vote with weights.",
-}
-
-
-@analysis
-def datasets(job: Job, out: Outputs) -> None:
-    """Write the provenance table and Table 1."""
-    rows = [
-        {"dataset": name, **read_archive(path, "data", key)[1]}
-        for name, path, key in job.settings["data"]
-    ]
-    counts = ["rows", "features", "classes", "nominal", "missing_cells"]
-    columns = ["dataset", "source", *counts, "numeric_sum", "content_sha256", "warning"]
-    table = pd.DataFrame(rows).reindex(columns=columns).astype(dict.fromkeys(counts, "Int64"))
-    out.csv("provenance", table)
-    tests = {True: f"{TEST_ROWS} cases", False: f"{job.settings['folds']}-fold CV"}
-    table["test"] = table["source"].eq("generator").map(tests)
-    layout = table[["dataset", "rows", "test", "features", "classes"]]
-    out.table("table1", layout.rename(columns=str.capitalize), "Datasets and testing methods.")
+from boostprune.study.render.captions import MARKS, VOTE_IN_WORDS, headed
+from boostprune.study.render.cd_diagram import cd_diagram
+from boostprune.study.render.markup import ranked_cells
+from boostprune.study.render.outputs import Outputs, analysis
 
 
 @analysis
@@ -67,8 +41,3 @@ def results(job: Job, out: Outputs) -> None:
         pairs.append(paired.assign(k=k))
     for name, parts in (("ranks", ranks), ("paired", pairs)):
         out.csv(name, pd.concat(parts).set_index("k").reset_index())
-
-
-def headed(cells: pd.DataFrame) -> pd.DataFrame:
-    """Turn the index into columns, and give all columns their printed names."""
-    return cells.reset_index().rename(columns=style.label)

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from boostprune.study import style
-from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.core import style
+from boostprune.core.tidy import read_csv
 from boostprune.study.job import Job
+from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.thesis_numbers import published
-from boostprune.study.tidy import read_csv
 
 
 @analysis

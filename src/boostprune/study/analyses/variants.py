@@ -1,12 +1,12 @@
 """Table 2: four variants of boosting."""
 
-from boostprune.study.analyses.outputs import Outputs, analysis
-from boostprune.study.analyses.tables import MARKS, VOTE_IN_WORDS, headed
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.summary import by_method, summarise
 from boostprune.study.job import Job
-from boostprune.study.markup import ranked_cells
-from boostprune.study.summary import by_method, summarise
+from boostprune.study.render.captions import MARKS, VOTE_IN_WORDS, headed
+from boostprune.study.render.markup import ranked_cells
+from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.thesis_numbers import published
-from boostprune.study.tidy import read_csv
 
 
 @analysis

@@ -2,16 +2,15 @@
 
 import pandas as pd
 
+from boostprune.core.tidy import read_csv
 from boostprune.study.analyses import claims
 from boostprune.study.analyses.claims import Claim
 from boostprune.study.analyses.findings import Finding
-from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.study.analyses.summary import summarise, with_vote
 from boostprune.study.job import Job
-from boostprune.study.style import BASES
-from boostprune.study.summary import summarise, with_vote
+from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.thesis_numbers import PRUNERS, SPLITS, TIMED_SPLITS, published
-from boostprune.study.tidy import read_csv
-from boostprune.study.votes import BASELINES, VOTES
+from boostprune.study.votes import BASELINES, BASES, VOTES
 
 _INPUTS = ("scores", "small_pools", "variants", "exhaustive", "exact", "optimum", "timing")
 

@@ -3,14 +3,14 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from boostprune.study import style
-from boostprune.study.analyses.outputs import Outputs, analysis
+from boostprune.core import style
+from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.statistics import half_interval, wilcoxon_p
+from boostprune.study.analyses.summary import by_method, summarise, with_vote
 from boostprune.study.job import Job
-from boostprune.study.statistics import half_interval, wilcoxon_p
-from boostprune.study.summary import by_method, summarise, with_vote
+from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.thesis_numbers import POOL_SIZE, PRUNERS, published
-from boostprune.study.tidy import read_csv
-from boostprune.study.votes import VOTES
+from boostprune.study.votes import BASES, VOTES
 
 _REFERENCES = {"early_stopping": "the first k trees", "full": "all trees"}
 _LOOKS = {
@@ -57,7 +57,7 @@ def _figure(table: pd.DataFrame) -> Figure:
         for place, (basis, (colour, marker)) in enumerate(_LOOKS.items()):
             own = table[(table["basis"] == basis) & (table["reference"] == reference)]
             if len(own):
-                x, label = own["k"] + step * (place - 1.5), style.BASES[basis]
+                x, label = own["k"] + step * (place - 1.5), BASES[basis]
                 look = {"fmt": marker, "color": colour, "ms": 6, "label": label}
                 axes.errorbar(x, own["difference"], own["interval"], **look)
         axes.set(title=f"Pruned against {name}", xlabel="Trees kept, k")

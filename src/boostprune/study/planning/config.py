@@ -12,8 +12,8 @@ import jsonschema
 import yaml
 
 from boostprune.core.names import check_choice, unknown_name
+from boostprune.core.plugins import load_plugins
 from boostprune.pruning.registry import find_pruner, pruner_names
-from boostprune.study.plugins import load_plugins
 
 MAIN = "main"  # the experiment behind Tables 4-9
 RESERVED_STUDIES = ("published", "cache")

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from boostprune.data.generators import TRAINING_ROWS
 from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.pruning.registry import find_pruner
+from boostprune.study.datasets.generators import TRAINING_ROWS
 from boostprune.study.planning.batches import Batches
 from boostprune.study.planning.code_hash import code_hash
 from boostprune.study.planning.config import MAIN, expand_experiments
@@ -19,9 +19,10 @@ from boostprune.study.planning.step import CACHE, Step, make_task
 from boostprune.study.votes import is_weighted
 
 POOL_KEYS = ("seed", "ensemble", "n_estimators", "label_noise", "holdout")
+SCORE_KEYS = ("size", "vote", "common_errors", "folds", "label_noise", "holdout")
 # Rough costs in seconds, which decide how jobs are batched and never a result.
-TREE_SECONDS, TREE_SECONDS_PER_CELL = 5e-4, 3e-7
-POOL_READING_SECONDS, SEARCH_SECONDS_PER_MEMBER = 3e-3, 2e-4
+TREE_SECONDS, TREE_SECONDS_PER_CELL = 1e-3, 4e-7
+POOL_READING_SECONDS, SEARCH_SECONDS_PER_MEMBER = 5e-3, 3e-4
 
 
 class Plan:
@@ -109,7 +110,7 @@ class Plan:
         elif mirror:
             settings = {**source, "route": "mirror"}
         else:
-            settings = {**source, "route": "openml", "server": self.config["openml_server"]}
+            settings = {**source, "route": "online", "server": self.config["openml_server"]}
             incidental = {"seconds": self.config["download_seconds"]}
         if "path" in source or settings["route"] == "mirror":
             incidental, content = {"path": str(path)}, file_hash(path)
@@ -180,7 +181,7 @@ class Plan:
                     "pools": [pool.path for pool in pools],
                     "pool_keys": [pool.key for pool in pools],
                     "selections": [[method, s.path, s.key] for method, s in chosen.items()],
-                    **_pick(arm, ("size", "vote", "common_errors")),
+                    **_pick(arm, SCORE_KEYS),
                 }
             )
         folder = self.results if experiment == MAIN else f"{self.results}/{experiment}"
@@ -188,7 +189,7 @@ class Plan:
             f"{experiment}.{dataset}.scores",
             f"{folder}/datasets/{dataset}.csv",
             "stages.scores:score",
-            {"dataset": dataset, "arms": arms},
+            {"dataset": dataset, "arms": arms, "sources": pools[0].inputs},
             pools=sorted({path for arm in arms for path in arm["pools"]}),
             selections=sorted({path for arm in arms for _, path, _ in arm["selections"]}),
         )

@@ -5,7 +5,10 @@ only reads stamps. A job rewrites the stale ones, which makes Snakemake redo the
 if its own records are gone.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
+
+from boostprune.core.files import write_text
 
 
 class Stamps:
@@ -22,3 +25,11 @@ class Stamps:
         if not is_current or (result and not Path(result).exists()):
             self.stale[name] = key
         return str(path)
+
+    def void(self, inputs: Iterable[str]) -> None:
+        """Empty the stale stamps among the inputs of jobs that are about to run.
+
+        Otherwise, if such a stamp's own job were skipped, it would vouch for the new result.
+        """
+        for path in {f"{self.folder}/{name}" for name in self.stale}.intersection(inputs):
+            write_text(path, "")

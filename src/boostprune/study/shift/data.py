@@ -6,7 +6,7 @@ import numpy as np
 
 from boostprune.core.files import write_archive
 from boostprune.core.seeds import stream
-from boostprune.data.domains import READERS, read_checked, rotated_digits
+from boostprune.study.datasets.domains import READERS, read_checked, rotated_digits
 from boostprune.study.job import Job
 
 

@@ -11,10 +11,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from boostprune.adapters import adapt
 from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
-from boostprune.data.splits import hold_out
-from boostprune.ensemble.adapters import adapt
+from boostprune.core.splits import hold_out
 from boostprune.ensemble.boosted_trees import BoostedTrees
 from boostprune.evidence import topology_matrix
 from boostprune.study.job import Job

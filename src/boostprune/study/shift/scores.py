@@ -9,10 +9,10 @@ import pandas as pd
 
 from boostprune.core.files import read_archive
 from boostprune.core.seeds import stream
+from boostprune.core.tidy import write_csv
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.select import select
 from boostprune.study.job import Job
-from boostprune.study.tidy import write_csv
 
 RANDOM_SUBSETS = 20
 NODE_LIMIT = 10**8

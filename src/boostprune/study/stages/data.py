@@ -7,10 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from boostprune.core.files import write_archive
-from boostprune.data.dataset import Dataset
-from boostprune.data.generators import GENERATORS, TRAINING_ROWS
-from boostprune.data.openml_source import fetch_openml
-from boostprune.data.sources import bundled_wine, check_fingerprint, read_mirror, to_dataset
+from boostprune.study.datasets.dataset import Dataset
+from boostprune.study.datasets.generators import GENERATORS, TRAINING_ROWS
+from boostprune.study.datasets.online import download_dataset
+from boostprune.study.datasets.sources import (
+    bundled_wine,
+    check_fingerprint,
+    read_mirror,
+    to_dataset,
+)
 from boostprune.study.job import Job
 
 
@@ -24,15 +29,14 @@ def fetch(job: Job) -> None:
         about = {"source": route, **shape, "options": settings["options"]}
         write_archive(job.output["data"], "data", job.key, {}, about)
         return
-    if route == "mirror":
-        table = read_mirror(Path(settings["path"]))
-    elif route == "scikit-learn":
-        table = bundled_wine()
+    if route == "online":
+        dataset, route, warning = download_dataset(
+            name, settings, settings["server"], settings["seconds"]
+        )
     else:
-        route = f"OpenML {settings['openml']}"
-        table = fetch_openml(settings["openml"], settings["server"], settings["seconds"])
-    dataset = to_dataset(table, settings["target"], settings.get("drop", []))
-    warning = check_fingerprint(name, dataset.fingerprint(), settings["fingerprint"])
+        table = read_mirror(Path(settings["path"])) if route == "mirror" else bundled_wine()
+        dataset = to_dataset(table, settings["target"], settings.get("drop", []))
+        warning = check_fingerprint(name, dataset.fingerprint(), settings["fingerprint"])
     if warning:
         print(f"Warning: {name} from {route} is not the reference copy: {warning}", file=sys.stderr)
     store_dataset(job, dataset, route, warning)
@@ -41,5 +45,6 @@ def fetch(job: Job) -> None:
 def store_dataset(job: Job, dataset: Dataset, source: str, warning: str = "") -> None:
     """Write the arrays with their row of the provenance table."""
     about = {"source": source, **dataset.fingerprint(), "warning": warning}
+    print(f"{len(dataset.y)} rows from {source}")
     about["classes"] = len(about["class_counts"])
     write_archive(job.output["data"], "data", job.key, asdict(dataset), about)

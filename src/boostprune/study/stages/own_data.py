@@ -1,7 +1,7 @@
 """Store a user's file as a study dataset."""
 
-from boostprune.data.dataset import Dataset
 from boostprune.data.table import load_table
+from boostprune.study.datasets.dataset import Dataset
 from boostprune.study.job import Job
 from boostprune.study.stages.data import store_dataset
 

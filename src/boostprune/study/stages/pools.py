@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from boostprune.cart.trainer import Cart
 from boostprune.core.pool import Pool, save_pools
 from boostprune.core.seeds import stream
-from boostprune.data.splits import hold_out
+from boostprune.core.splits import hold_out
 from boostprune.ensemble.bagging import bag
 from boostprune.ensemble.boosting import BoostingStalled, boost
-from boostprune.ensemble.cart import Cart
 from boostprune.study.job import Job
 from boostprune.study.stages.splits import Split, read_splits
 
@@ -25,11 +25,9 @@ def train(job: Job) -> None:
 
 def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     """Train on the split's training rows; its test rows are only predicted."""
-    use = settings["seed"], settings["dataset"], split.number
-    y = flip_labels(split.y, settings["label_noise"], stream(*use, "noise"))
-    held = hold_out(y, settings["holdout"], stream(*use, "holdout"))
+    y, held = labels_and_holdout(split.y, split.number, settings)
     cart = Cart(split.X[~held], y[~held], split.n_levels, **settings["tree"])
-    rng = stream(*use, "pool")
+    rng = stream(settings["seed"], settings["dataset"], split.number, "pool")
     if settings["ensemble"] == "boosting":
         members = boost(cart, rng, **settings["boosting"])
     else:
@@ -45,6 +43,15 @@ def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     )
     y, y_test = y.astype(code), split.y_test.astype(code)
     return Pool(train, validation, test, y[~held], y[held], y_test, np.array(weights))
+
+
+def labels_and_holdout(
+    y: np.ndarray, split: int, settings: dict[str, Any]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a split's training labels with any noise, and which of its rows are held out."""
+    use = settings["seed"], settings["dataset"], split
+    y = flip_labels(y, settings["label_noise"], stream(*use, "noise"))
+    return y, hold_out(y, settings["holdout"], stream(*use, "holdout"))
 
 
 def flip_labels(y: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:

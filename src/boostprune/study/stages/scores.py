@@ -8,22 +8,42 @@ import pandas as pd
 
 from boostprune.core.files import read_archive
 from boostprune.core.pool import Pool
+from boostprune.core.tidy import write_csv
 from boostprune.core.voting import vote
 from boostprune.pruning.objective import error_matrix
 from boostprune.study.job import Job
 from boostprune.study.stages.selections import read_pools
-from boostprune.study.tidy import write_csv
 from boostprune.study.votes import is_weighted
 
 
 def score(job: Job) -> None:
-    """Write one row per arm, split, method and k."""
+    """Write one row per arm, split, method and k, and the index of the files behind them."""
     rows = [row for arm in job.settings["arms"] for row in _arm_rows(arm)]
     table = pd.DataFrame(rows)
     if table["arm"].eq("").all():
         table = table.drop(columns="arm")
     table.insert(0, "dataset", job.settings["dataset"])
     write_csv(job.output["scores"], table)
+    write_csv(job.output["lookup"], pd.DataFrame(_index_rows(job.settings)))
+
+
+def _index_rows(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Paths are relative to results/, so that they hold wherever that folder is moved."""
+    for arm in settings["arms"]:
+        for split in range(len(arm["pools"]) * arm["folds"]):
+            for method, selections, _ in arm["selections"]:
+                pool = arm["pools"][split // arm["folds"]]
+                files = {**settings["sources"], "pool": pool, "selections": selections}
+                yield {
+                    "dataset": settings["dataset"],
+                    "arm": arm["name"],
+                    "split": split,
+                    "method": method,
+                    **{stage: path.removeprefix("results/") for stage, path in files.items()},
+                    "T": arm["size"],
+                    "label_noise": str(arm["label_noise"]),  # as text, to keep every digit
+                    "holdout": str(arm["holdout"]),
+                }
 
 
 def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:

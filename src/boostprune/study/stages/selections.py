@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.files import write_archive
+from boostprune.core.plugins import load_plugins
 from boostprune.core.pool import Pool, load_pools
 from boostprune.core.seeds import stream
 from boostprune.core.voting import vote
@@ -15,7 +16,6 @@ from boostprune.pruning.select import select, select_sizes
 from boostprune.pruning.selection import Selection
 from boostprune.pruning.size import candidate_sizes, smallest_sufficient
 from boostprune.study.job import Job
-from boostprune.study.plugins import load_plugins
 
 
 def read_pools(paths: list[str], keys: list[str], size: int) -> Iterator[tuple[int, Pool]]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
-from boostprune.data.generators import GENERATORS, TEST_ROWS, TRAINING_ROWS
-from boostprune.data.splits import stratified_folds
+from boostprune.core.splits import stratified_folds
+from boostprune.study.datasets.generators import GENERATORS, TEST_ROWS, TRAINING_ROWS
 from boostprune.study.job import Job
 
 MAX_REPEATS = 100  # all are stored, so that asking for more repeats retrains none

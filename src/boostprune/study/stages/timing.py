@@ -6,10 +6,10 @@ from itertools import islice
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from boostprune.core.plugins import load_plugins
+from boostprune.core.tidy import write_csv
 from boostprune.study.job import Job
-from boostprune.study.plugins import load_plugins
 from boostprune.study.stages.selections import read_pools, select_from
-from boostprune.study.tidy import write_csv
 
 RUNS = 10
 WARM_UP_MEMBERS = 15

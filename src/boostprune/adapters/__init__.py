@@ -1,0 +1,6 @@
+"""One face for every kind of fitted ensemble, through scikit-learn's public API alone."""
+
+from boostprune.adapters.base import Adapter
+from boostprune.adapters.dispatch import adapt, check_prunable
+
+__all__ = ["Adapter", "adapt", "check_prunable"]

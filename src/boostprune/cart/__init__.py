@@ -1,0 +1,1 @@
+"""The tree trainer: CART on weighted rows, pruned by cross-validation."""

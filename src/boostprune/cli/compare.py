@@ -1,0 +1,73 @@
+"""`boostprune compare`: cross-validate pruners on a table."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
+from tqdm import tqdm
+
+from boostprune.cli.cross_validation import BASELINE, cross_validate, summarise_splits
+from boostprune.cli.parser import pick
+from boostprune.core import style
+from boostprune.core.checks import check_between, check_count
+from boostprune.core.files import atomic
+from boostprune.core.plugins import load_plugins
+from boostprune.core.tidy import write_csv
+from boostprune.data.table import load_table
+from boostprune.pruning.registry import find_pruner
+
+
+def run(given: Namespace) -> None:
+    """Cross-validate, print the table, and write it with the curve."""
+    load_plugins(given.plugins)
+    for method in given.methods:
+        find_pruner(method)
+    check_count("--members", given.members, 2)
+    check_count("--folds", given.folds, 2)
+    check_count("--repeats", given.repeats)
+    if isinstance(given.k, int):
+        check_count("-k", given.k, 1, given.members)
+    else:
+        check_between("A fractional -k", given.k, 0, 1)
+    X, y = load_table(
+        given.file, given.target, **pick(given, "drop nominal keep separator decimal")
+    )
+    folder = given.output or Path(f"{given.file.stem}-comparison")
+    folder.mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
+    n_nominal = X.shape[1] - X.select_dtypes("number").shape[1]
+    print(
+        f"{len(X)} rows, {X.shape[1]} features ({n_nominal} nominal), "
+        f"{X.isna().sum().sum()} missing cells, {y.nunique()} classes"
+    )
+    settings = pick(given, "ensemble k methods folds repeats seed")
+    running = cross_validate(X, y, n_members=given.members, **settings)
+    splits = pd.concat(tqdm(running, total=given.folds * given.repeats, unit="split", leave=False))
+    summary = summarise_splits(splits, given.folds)
+    curve = splits.groupby(["method", "k"], as_index=False)[["test_error", "agreement"]].mean()
+    for name, table in (("splits", splits), ("summary", summary), ("curve", curve)):
+        write_csv(folder / f"{name}.csv", table)
+    _plot_curve(curve, folder / "curve.png")
+
+    shown = summary[["method", "k"]].replace({BASELINE: "train k members"})
+    shown["error (%)"] = summary["test_error"].map("{:.2f}".format)
+    for reference, title in (("full", "vs full"), (BASELINE, "vs training k")):
+        pairs = summary[[f"vs_{reference}", f"vs_{reference}_interval"]].itertuples(index=False)
+        shown[title] = [f"{mean:+.2f} ± {half:.2f}" for mean, half in pairs]
+        shown.loc[summary["method"] == reference, title] = ""
+    print(shown.to_string(index=False))
+    print("Differences are in points, with paired 95% intervals. Lower is better.")
+    print(f"Tables and the curve are in {folder}")
+
+
+def _plot_curve(curve: pd.DataFrame, path: Path) -> None:
+    figure, ((axes,),) = style.panels(1, 1, (7, 4))
+    for method in style.in_order(curve["method"]):
+        own = curve[curve["method"] == method]
+        if method == "full":
+            axes.axhline(own["test_error"].iloc[-1], **style.line(method))
+        else:
+            axes.plot(own["k"], own["test_error"], ms=4, **style.line(method))
+    axes.set(xlabel="Members kept", ylabel="Cross-validated error (%)")
+    style.legend_below(figure, 3)
+    with atomic(path) as temporary:
+        figure.savefig(temporary, dpi=150)

@@ -1,0 +1,87 @@
+"""One name, colour and marker per method, in every table and figure."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from matplotlib.figure import Figure
+
+# The colours are Okabe and Ito's, which colour-blind readers can tell apart.
+_LOOKS = {
+    "full": ("Full pool", "#000000", ""),
+    "early_stopping": ("Early stopping", "#8C8C8C", "x"),
+    "greedy": ("Greedy", "#E69F00", "o"),
+    "sdp": ("SDP", "#0072B2", "s"),
+    "genetic": ("Genetic", "#009E73", "^"),
+    "annealing": ("Annealing", "#D55E00", "v"),
+    "exact": ("Exact", "#CC79A7", "+"),
+    "tabu": ("Tabu", "#56B4E9", "D"),
+}
+# Paul Tol's colours, for the pruners that `boostprune compare` shows by default and the rest.
+_LOOKS |= {
+    "smooth_margin": ("Smooth margin", "#882255", "P"),
+    "caruana": ("Caruana", "#999933", "X"),
+}
+_SYMBOLS = ("k", "T", "n")
+OTHER = "#332288"
+RC = {
+    "font.size": 10,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.3,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a dollar sign in a name stays one
+    "axes.formatter.use_mathtext": False,
+}
+
+
+def label(method: str) -> str:
+    """Return the name to print for a method or a column."""
+    if method in _SYMBOLS:
+        return method
+    return _LOOKS[method][0] if method in _LOOKS else method.replace("_", " ").capitalize()
+
+
+def colour(method: str) -> str:
+    """Return the method's colour."""
+    return _LOOKS[method][1] if method in _LOOKS else OTHER
+
+
+def line(method: str) -> dict[str, Any]:
+    """Return the arguments that make `plot` draw this method."""
+    marker = _LOOKS[method][2] if method in _LOOKS else "*"
+    dashes = "--" if method == "full" else "-"
+    return {"label": label(method), "color": colour(method), "marker": marker, "ls": dashes}
+
+
+def in_order(methods: Iterable[str]) -> list[str]:
+    """Sort as the thesis's columns are, with other methods after them."""
+    present = set(methods)
+    return [method for method in _LOOKS if method in present] + sorted(present - set(_LOOKS))
+
+
+def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) -> tuple[Figure, Any]:
+    """Return a figure and its two-dimensional array of axes."""
+    figure = Figure(figsize=size, layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def legend_below(figure: Figure, columns: int = 7) -> None:
+    """Give the figure one legend with each label once."""
+    entries = {
+        text: handle
+        for axes in figure.axes
+        for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+
+
+def plain_log_axes(axes: Any, which: str = "xy") -> None:
+    """Make axes logarithmic with labels such as 0.01, since mathematical text is off."""
+    for name in which:
+        getattr(axes, f"set_{name}scale")("log")
+        getattr(axes, f"{name}axis").set_major_formatter("{x:g}")
+        getattr(axes, f"{name}axis").set_minor_formatter("")

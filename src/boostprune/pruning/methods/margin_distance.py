@@ -1,0 +1,20 @@
+"""Margin distance minimisation (Eqs. 27-30)."""
+
+import numpy as np
+
+from boostprune.core.checks import check_between
+from boostprune.pruning.ballots import Ballots
+from boostprune.pruning.methods.greedy import greedy_order
+from boostprune.pruning.problem import Problem
+
+
+def margin_distance(
+    problem: Problem, k: int, rng: np.random.Generator, *, p: float = 0.075
+) -> np.ndarray:
+    """Add the member that brings the summed signatures, over T, nearest to p on every row."""
+    check_between("p", p, 0, 1)
+    ballots = Ballots(problem)
+    weighted = ballots.signatures * ballots.row_weights
+    # The squared distance, times T^2 and less a constant, is a quadratic form in the subset.
+    pull = 2 * p * problem.n_members * weighted.sum(axis=1)
+    return greedy_order(weighted @ ballots.signatures.T - np.diag(pull), k)

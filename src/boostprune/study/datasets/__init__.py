@@ -1,0 +1,1 @@
+"""The study's datasets: where they come from, and their canonical form."""

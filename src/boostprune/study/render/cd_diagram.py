@@ -1,0 +1,45 @@
+"""Critical-difference diagrams (Demšar, 2006)."""
+
+import math
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from boostprune.core import style
+from boostprune.study.analyses.statistics import Ranking
+
+
+def cd_diagram(ranking: Ranking, title: str) -> Figure:
+    """Draw mean ranks on an axis, best on the left. Without a test there are no bars."""
+    from scikit_posthocs import critical_difference_diagram  # slow to import
+
+    methods = list(ranking.mean_ranks.index)
+    labels = [style.label(method) for method in methods]
+
+    def are_joined(one: str, other: str) -> bool:
+        differ = ranking.worse(one, other) or ranking.worse(other, one)
+        return one == other or not (differ or ranking.note)
+
+    # The library reads p-values, and joins the pairs whose p is high.
+    joined = pd.DataFrame([[are_joined(a, b) for a in methods] for b in methods], labels, labels)
+    figure, ((axes,),) = style.panels(1, 1, (8, 1.9 + 0.3 * math.ceil(len(methods) / 2)))
+    artists = critical_difference_diagram(
+        ranking.mean_ranks.set_axis(labels),
+        joined.astype(float),
+        ax=axes,
+        label_fmt_left="{label} ({rank:.2f}) ",
+        label_fmt_right=" ({rank:.2f}) {label}",
+        color_palette=dict(zip(labels, map(style.colour, methods), strict=True)),
+        crossbar_props={"linewidth": 3.5, "solid_capstyle": "butt", "marker": "|", "gid": "bar"},
+    )
+    for text in artists["labels"]:  # the lighter colours are hard to read
+        text.set_color("black")
+    axes.spines["top"].set_visible(True)
+    axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
+    finding = ranking.note or (
+        f"Iman-Davenport p = {ranking.iman_davenport_p:.2g}; "
+        f"critical difference CD = {ranking.critical_difference:.2f}"
+    )
+    figure.suptitle(f"{title}: mean rank on {ranking.n_datasets} datasets\n{finding}", size=10)
+    return figure

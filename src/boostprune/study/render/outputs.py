@@ -1,0 +1,53 @@
+"""Where an analysis puts its files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.figure import Figure
+
+from boostprune.core import style
+from boostprune.core.files import atomic, write_text
+from boostprune.core.tidy import write_csv
+from boostprune.study.job import Job
+from boostprune.study.render.latex import to_latex
+from boostprune.study.render.markup import to_html, to_markdown
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A study's folders for results and figures."""
+
+    results: str
+    figures: str
+
+    def csv(self, name: str, table: pd.DataFrame) -> None:
+        """Write `<name>.csv`."""
+        write_csv(f"{self.results}/{name}.csv", table)
+
+    def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
+        """Write `tables/<name>` as Markdown, HTML and LaTeX."""
+        write_text(f"{self.results}/tables/{name}.md", to_markdown(table, caption))
+        write_text(f"{self.results}/tables/{name}.html", to_html(table, caption))
+        write_text(f"{self.results}/tables/{name}.tex", to_latex(table, caption, name))
+
+    def figure(self, name: str, figure: Figure) -> None:
+        """Write a PDF and a PNG that carry no date."""
+        with atomic(f"{self.figures}/{name}.pdf") as path:
+            figure.savefig(path, metadata={"CreationDate": None})
+        with atomic(f"{self.figures}/{name}.png") as path:
+            figure.savefig(path, dpi=120)
+
+
+def analysis(function: Callable[[Job, Outputs], Any]) -> Callable[[Job], None]:
+    """Turn a function of a job and its outputs into a job, under the common plot style."""
+
+    @wraps(function)
+    def run(job: Job) -> None:
+        with matplotlib.style.context(["default", style.RC]):
+            function(job, Outputs(job.settings["results"], job.settings["figures"]))
+
+    return run

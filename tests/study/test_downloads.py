@@ -1,0 +1,230 @@
+"""Downloads, against a server on the loopback address."""
+
+import gzip
+import hashlib
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pandas as pd
+import pytest
+import yaml
+
+from boostprune.study.datasets import download as download_module
+from boostprune.study.datasets.domains import read_checked
+from boostprune.study.datasets.download import DownloadError, download
+from boostprune.study.datasets.online import download_dataset
+from boostprune.study.datasets.sources import parse_copy, to_dataset
+
+HEADER = "@relation r\n@attribute n numeric\n@attribute c {levels}\n@attribute {target}\n@data\n"
+ROWS = ["200,1,1", "0.085,0,2", "0,10,2", "7,1,10"]
+ARFF = (HEADER.format(levels="{0,1,10}", target="class {1,2,10}") + "\n".join(ROWS)).encode()
+# The same data as OpenML might hold it: in another order, with a numeric class.
+SERVED = (HEADER.format(levels="{10,1,0}", target="Class numeric") + "\n".join(ROWS[::-1])).encode()
+FINGERPRINT = to_dataset(parse_copy(ARFF, "arff"), ["class"], []).fingerprint()
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Each path has a list of answers, given in turn; the last one repeats."""
+
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        answers = self.server.answers.get(self.path, [404])
+        answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        if answer == "stall":
+            self.server.released.wait(30)
+        elif isinstance(answer, int):
+            self.send_error(answer)
+        elif isinstance(answer, str) and answer.startswith("/"):
+            self.send_response(302)
+            self.send_header("Location", answer)
+            self.end_headers()
+        else:
+            self.send_body(answer)
+
+    def send_body(self, answer):
+        body = answer if isinstance(answer, bytes) else ARFF
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body) + (answer == "cut")))
+        self.end_headers()
+        for start in range(0, len(body), 10 if answer == "slow" else len(body)):
+            time.sleep(0.1 * (answer == "slow"))
+            self.wfile.write(body[start : start + 10] if answer == "slow" else body)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download_module, "PAUSES", (0.01, 0.02))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.answers, server.requests, server.released = {}, [], threading.Event()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+def describe(**tags):
+    inner = "".join(f"<oml:{tag}>{value}</oml:{tag}>" for tag, value in tags.items())
+    root = "oml:data_set_description"
+    return f'<{root} xmlns:oml="http://openml.org/openml">{inner}</{root}>'.encode()
+
+
+def offer(server, openml=SERVED, copy=ARFF, **about_copy):
+    """Serve a dataset by both routes, and return its entry in the config."""
+    description = describe(
+        url=f"{server.url}/arff",
+        md5_checksum=hashlib.md5(openml).hexdigest(),
+        ignore_attribute="Class",
+    )
+    server.answers |= {"/api/data/8": [description], "/arff": [openml], "/copy": [copy]}
+    pinned = {"url": f"{server.url}/copy", "sha256": hashlib.sha256(copy).hexdigest(), **about_copy}
+    return {"openml": 8, "target": ["class"], "fingerprint": FINGERPRINT, "copy": pinned}
+
+
+def fetch(server, source, seconds=20):
+    dataset, route, warning = download_dataset("x", source, f"{server.url}/api", seconds)
+    return dataset.fingerprint() == FINGERPRINT, route, warning
+
+
+def test_openml_comes_first_and_gives_the_mirrors_dataset(server):
+    assert fetch(server, offer(server)) == (True, "OpenML 8", "")
+    assert "/copy" not in server.requests
+
+
+@pytest.mark.parametrize("fault", [504, 429, "cut", "stall"])
+def test_a_passing_fault_is_tried_again(server, fault):
+    server.answers["/file"] = [fault, fault, ARFF]
+    assert download(f"{server.url}/file", 1 if fault == "stall" else 20) == ARFF
+
+
+def test_the_pauses_grow_and_a_refusal_is_final(server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(download_module.time, "sleep", pauses.append)
+    server.answers["/busy"] = [503]
+    for path, cause in (("/busy", "503"), ("/absent", "404")):
+        with pytest.raises(DownloadError, match=f"{path}: HTTP Error {cause}"):
+            download(server.url + path, 20)
+    assert (server.requests, pauses) == (["/busy"] * 3 + ["/absent"], [0.01, 0.02])
+
+
+def test_redirects_are_followed_but_not_in_circles(server):
+    server.answers |= {"/old": ["/new"], "/new": [ARFF], "/circle": ["/circle"]}
+    assert download(f"{server.url}/old", 20) == ARFF
+    with pytest.raises(DownloadError, match="302"):
+        download(f"{server.url}/circle", 20)
+
+
+def test_the_time_limit_counts_silence_alone(server):
+    server.answers |= {"/slow": ["slow"], "/stall": ["stall"]}
+    assert download(f"{server.url}/slow", 1) == ARFF  # in 13 parts, a tenth of a second apart
+    with pytest.raises(DownloadError, match=r"silent for 0\.1 s"):
+        download(f"{server.url}/stall", 0.1)
+
+
+def test_a_file_past_the_limit_or_off_the_web_is_refused(server, monkeypatch, tmp_path):
+    monkeypatch.setattr(download_module, "MAX_BYTES", 10)
+    server.answers["/file"] = [ARFF]
+    with pytest.raises(DownloadError, match="limit of 10 bytes"):
+        download(f"{server.url}/file", 20)
+    with pytest.raises(DownloadError, match="not an HTTP address"):
+        download((tmp_path / "file").as_uri(), 20)
+
+
+@pytest.mark.parametrize(
+    ("path", "answer"),
+    [
+        ("/api/data/8", 504),
+        ("/api/data/8", b"<p>Down for maintenance"),
+        ("/api/data/8", describe()),
+        ("/arff", "cut"),
+        ("/arff", SERVED.replace(b"200", b"201")),  # fails its checksum
+    ],
+)
+def test_the_pinned_copy_stands_in_for_openml(server, path, answer):
+    source = offer(server)
+    server.answers[path] = [answer]
+    assert fetch(server, source) == (True, "pinned copy", "")
+
+
+def test_the_copy_with_the_published_content_is_preferred(server):
+    swapped = SERVED.replace(b"200,1,1", b"7,1,1").replace(b"7,1,10", b"200,1,10")  # the same sums
+    source = offer(server, openml=swapped)
+    assert fetch(server, source) == (True, "pinned copy", "")
+    server.answers["/copy"] = [404]
+    is_equal, route, warning = fetch(server, source)
+    assert (is_equal, route, warning.split()[0]) == (False, "OpenML 8", "content_sha256")
+
+
+@pytest.mark.parametrize("names_an_arff", [False, True])
+def test_a_dataset_that_openml_has_as_parquet_only(server, names_an_arff):
+    source = offer(server)
+    table = parse_copy(ARFF, "arff").astype({"class": int}).reset_index(drop=True)
+    arff = {"url": f"{server.url}/absent"} if names_an_arff else {}
+    server.answers["/api/data/8"] = [describe(**arff, parquet_url=f"{server.url}/pq")]
+    server.answers["/pq"] = [table.to_parquet()]
+    assert fetch(server, source) == (True, "OpenML 8", "")
+
+
+@pytest.mark.parametrize(
+    ("content", "about"),
+    [
+        ("\n".join(["n,c,class", *ROWS]).replace(",", ", "), {"format": "csv", "nominal": ["c"]}),
+        (
+            "\n".join(["n,c,class", *(f"{row}.0" for row in ROWS)]),
+            {"format": "csv", "nominal": ["c"]},
+        ),
+        (SERVED.decode().replace("\n", "\r\n"), {}),
+    ],
+    ids=["as australian", "as satellite", "as liver"],
+)
+def test_copies_in_other_forms_have_the_same_content(server, content, about):
+    source = offer(server, copy=content.encode(), **about)
+    server.answers["/api/data/8"] = [404]
+    assert fetch(server, source) == (True, "pinned copy", "")
+
+
+def test_when_all_fails_the_error_names_each_cause_and_the_ways_out(server):
+    source = offer(server)
+    server.answers |= {"/api/data/8": [504], "/copy": [ARFF + b" "]}
+    with pytest.raises(DownloadError, match=r"(?s)504.*its sha256 is not.*internet.*mirror=DIR"):
+        fetch(server, source)
+
+
+def test_shift_files_are_checked_by_hash(server, tmp_path):
+    url, sha256 = f"{server.url}/file", hashlib.sha256(ARFF).hexdigest()
+    server.answers["/file"] = [ARFF, SERVED]
+    assert read_checked(url, sha256, None, 20) == ARFF
+    with pytest.raises(DownloadError, match=r"(?s)not the expected file.*shift_mirror=DIR"):
+        read_checked(url, sha256, None, 20)
+    (tmp_path / "file").write_bytes(SERVED)
+    with pytest.raises(ValueError, match="not the expected file"):
+        read_checked(url, sha256, tmp_path / "file", 20)
+
+
+def test_a_run_during_an_outage_gives_the_published_rows(server, root, shared, tmp_path):
+    server.answers |= {
+        "/api/data/4": [504],
+        "/copy": [(shared / "datasets/labor.arff").read_bytes()],
+    }
+    config = {
+        "datasets": ["labor"],
+        "repeats": 1,
+        "methods": ["early_stopping", "greedy"],
+        "openml_server": f"{server.url}/api",
+        "sources": {"labor": {"copy": {"url": f"{server.url}/copy"}}},
+    }
+    (tmp_path / "local.yaml").write_text(yaml.safe_dump(config))
+    targets = ["results/thesis/datasets/labor.csv", "results/thesis/provenance.csv"]
+    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores=1", *targets]
+    subprocess.run([*command, "--configfile", "local.yaml"], cwd=tmp_path, check=True)
+    assert pd.read_csv(tmp_path / targets[1])["source"].tolist() == ["pinned copy"]
+    ours = (tmp_path / targets[0]).read_text().splitlines()
+    with gzip.open(root / "results/published/datasets/labor.csv.gz", "rt") as published:
+        assert len(set(ours) & set(published.read().splitlines())) == 1 + 10 * 7

@@ -1,0 +1,329 @@
+"""Snakemake itself, on a tiny study in a folder with spaces in its name."""
+
+import fcntl
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import naive
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from sklearn.datasets import load_iris
+
+from boostprune import load_pools
+from boostprune.core.tidy import read_csv
+from boostprune.study.folds import load_fold
+
+pytestmark = pytest.mark.xdist_group("workflow")
+TINY = {
+    "study": "tiny",
+    "datasets": ["twonorm", {"name": "iris", "path": "my data.csv", "target": "target"}],
+    "repeats": 1,
+    "folds": 2,
+    "n_estimators": 9,
+    "ks": [3],
+    "methods": ["annealing", "last"],
+    "plugins": ["mine.py"],
+}
+# With the file `hang` present, the next job to write its selections stops halfway through.
+PLUGIN = """
+import pathlib, time
+import numpy as np
+from boostprune import register_pruner
+
+def hang(file, *arguments, **options):
+    file.write(b"half")
+    pathlib.Path("hanging").touch()
+    time.sleep(200)
+
+@register_pruner("last")
+def last(problem, k, rng):
+    if pathlib.Path("hang").exists():
+        np.lib.format.write_array = hang
+    return np.arange(problem.n_members)[-k:]
+"""
+IRIS = "results/tiny/datasets/iris.csv"
+
+
+class Study:
+    def __init__(self, root, folder):
+        self.root, self.folder = root, folder
+
+    def prepare(self):
+        self.folder.mkdir()
+        (self.folder / "tiny.yaml").write_text(yaml.safe_dump(TINY))
+        (self.folder / "mine.py").write_text(PLUGIN)
+        load_iris(as_frame=True).frame.to_csv(self.folder / "my data.csv", index=False)
+        return self
+
+    def start(self, *arguments, cores=2):
+        command = [
+            sys.executable,
+            "-m",
+            "snakemake",
+            "-s",
+            self.root / "Snakefile",
+            *[f"--cores={cores}"] * bool(cores),
+        ]
+        return subprocess.Popen(
+            [*command, "--configfile", "tiny.yaml", "--show-failed-logs", *arguments],
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def state(self):
+        """Every file with its time, but for Snakemake's and Python's own."""
+        paths = (
+            p for p in self.folder.rglob("*") if not {".snakemake", "__pycache__"} & {*p.parts}
+        )
+        return {path: path.stat().st_mtime_ns for path in paths}
+
+    def run(self, *arguments, succeeds=True, cores=2):
+        process = self.start(*arguments, cores=cores)
+        output = process.communicate()[0]
+        assert (process.returncode == 0) == succeeds, output
+        return output
+
+    def files(self):
+        found = (
+            path
+            for pattern in ("results/*/**/[!.]*.*", "figures/**/*.*")
+            for path in self.folder.glob(pattern)
+        )
+        return {path.relative_to(self.folder): path.read_bytes() for path in found}
+
+
+@pytest.fixture(scope="module")
+def finished(root, tmp_path_factory):
+    study = Study(root, tmp_path_factory.mktemp("runs") / "first run").prepare()
+    study.output = study.run("tables")
+    return study
+
+
+@pytest.fixture
+def copy(root, finished, tmp_path):
+    """The finished run without Snakemake's own records, as if its results had been copied."""
+    shutil.copytree(
+        finished.folder, tmp_path / "a copy", ignore=shutil.ignore_patterns(".snakemake")
+    )
+    return Study(root, tmp_path / "a copy")
+
+
+def test_every_number_follows_from_the_stored_pools(finished):
+    (path,) = finished.folder.glob("results/cache/pools/iris/*.npz")
+    pools, rows = load_pools(path), pd.read_csv(finished.folder / IRIS)
+    assert len(rows) == 6
+    for row in rows.itertuples():
+        pool, members = pools[row.split], list(map(int, row.members.split()))
+        assert row.method != "last" or members == [6, 7, 8]
+        cost = naive.error_matrix(pool.train, pool.y_train, common_errors="same_class")
+        assert row.objective == pytest.approx(naive.objective(cost, members), abs=1e-6)
+        for found, weights in (
+            (row.test_error, pool.member_weights if row.method == "full" else None),
+            (row.test_error_majority, None),
+            (row.test_error_weighted, pool.member_weights[members]),
+        ):
+            assert found == pytest.approx(
+                100 * np.mean(naive.vote(pool.test[members], weights) != pool.y_test), abs=1e-6
+            )
+    means = pd.read_csv(
+        finished.folder / "results/tiny/objective.csv", index_col=["dataset", "method"]
+    )
+    full = rows.query("method == 'full'")["objective"].mean()
+    assert means.loc[("iris", "full"), "mean"] == pytest.approx(full * (3 / 9) ** 2, abs=1e-4)
+
+
+def test_a_fold_leads_back_to_the_rows_of_the_users_file(finished):
+    study, truth = finished.folder / "results/tiny", load_iris().target.astype(str)
+    folds = [load_fold(study, "iris", split) for split in (0, 1)]
+    assert sorted(np.concatenate([fold.test_rows for fold in folds])) == list(range(150))
+    scores = pd.read_csv(finished.folder / IRIS, index_col=["split", "method"])
+    for split, fold in enumerate(folds):
+        np.testing.assert_array_equal(fold.class_names[fold.pool.y_train], truth[fold.train_rows])
+        labels = naive.vote(fold.class_names[fold.pool.test[fold.members["annealing", 3]]])
+        error = 100 * np.mean(labels != truth[fold.test_rows])
+        assert error == pytest.approx(scores.loc[(split, "annealing"), "test_error"], abs=1e-6)
+    assert load_fold(study, "twonorm", 1).test_rows is None
+    with pytest.raises(ValueError, match=r"Unknown split 2.*Valid: 0, 1"):
+        load_fold(study, "iris", 2)
+
+
+def test_a_fold_of_an_experiment_knows_its_held_out_rows(copy):
+    copy.run(
+        "results/tiny/held/datasets/iris.csv", "--config", "experiments={held: {holdout: 0.3}}"
+    )
+    fold = load_fold(copy.folder / "results/tiny", "iris", 1, experiment="held")
+    assert sorted([*fold.train_rows, *fold.validation_rows, *fold.test_rows]) == list(range(150))
+    main = load_fold(copy.folder / "results/tiny", "iris", 1)
+    assert set(fold.validation_rows) < set(main.train_rows)
+    np.testing.assert_array_equal(load_iris().target[fold.validation_rows], fold.pool.y_validation)
+
+
+def test_a_second_run_does_nothing(finished):
+    assert "Nothing to be done" in finished.run("tables")
+
+
+def test_a_run_on_one_core_killed_mid_write_resumes_to_the_same_bytes(root, finished, tmp_path):
+    study = Study(root, tmp_path / "second run").prepare()
+    (study.folder / "hang").touch()
+    process = study.start("tables", "--quiet", cores=1)
+    try:
+        while not (study.folder / "hanging").exists():
+            assert process.poll() is None, process.stdout.read()
+            time.sleep(0.2)
+        assert "another run is using this folder" in study.run("tables", succeeds=False)
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+    (study.folder / "hang").unlink()
+    study.run("tables", cores=1)
+    assert study.files() == finished.files()
+
+
+def test_a_changed_data_file_is_recomputed(copy, finished):
+    frame = load_iris(as_frame=True).frame
+    frame.assign(target=np.roll(frame["target"], 10)).to_csv(
+        copy.folder / "my data.csv", index=False
+    )
+    copy.run(IRIS)
+    changed, original = (
+        pd.read_csv(study.folder / IRIS)["test_error"].mean() for study in (copy, finished)
+    )
+    assert changed > original + 5
+
+
+def test_a_foreign_pool_ends_in_an_error_whose_advice_works(copy, finished):
+    (own,), (other,) = (
+        copy.folder.glob(f"results/cache/pools/{name}/*.npz") for name in ("iris", "twonorm")
+    )
+    shutil.copy(other, own)
+    assert "was made for other data or settings" in copy.run(
+        IRIS, "--config", "vote=weighted", succeeds=False
+    )
+    own.unlink()  # as that error advises
+    copy.run("tables")
+    assert copy.files() == finished.files()
+
+
+def test_a_deleted_cache_file_is_made_again_and_no_other(copy, finished):
+    (own,), (other,) = (
+        copy.folder.glob(f"results/cache/pools/{n}/*.npz") for n in ("iris", "two*")
+    )
+    own.unlink()
+    before = other.stat().st_mtime_ns
+    output = copy.run(IRIS)
+    assert (copy.files(), other.stat().st_mtime_ns) == (finished.files(), before)
+    assert re.search(f"^Made {IRIS}", output, re.MULTILINE)
+    assert "report" not in output
+
+
+def test_forcing_the_pools_trains_them_again(copy, finished):
+    output = copy.run(IRIS, "--forcerun", "pools")
+    assert "iris, trees of repeat 0" in output
+    assert "iris, annealing" in output
+    assert copy.files() == finished.files()
+
+
+def test_a_result_forced_under_other_settings_does_not_pass_for_current(copy, finished):
+    copy.run(IRIS, "--forcerun", "scores", "--config", "vote=majority")  # so no stamp is forced
+    assert copy.files() != finished.files()
+    copy.run(IRIS)
+    assert copy.files() == finished.files()
+
+
+def test_a_dry_run_and_a_refused_run_leave_no_trace(copy, finished):
+    copy.run(IRIS, "--config", "vote=majority")
+    before = copy.state()
+    copy.run("tables", "--dry-run")
+    with (copy.folder / ".snakemake/boostprune.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another run is using this folder" in copy.run(IRIS, succeeds=False)
+    assert copy.state() == before
+    assert copy.files() != finished.files()
+    shutil.rmtree(copy.folder / ".snakemake")
+    copy.run(IRIS)
+    assert copy.files() == finished.files()
+
+
+def test_a_run_shows_its_progress_and_logs_what_it_did(finished):
+    assert re.search(r"iris, annealing: [\d.]+ s\. \d+% of the training", finished.output)
+    assert "100% of the training and pruning is done" in finished.output
+    assert "Config file" not in finished.output.replace("Config file(s)", "")
+    logs = list(finished.folder.glob("logs/**/*.log"))
+    assert len(logs) > 10
+    assert all(re.search(r"Wrote .*\nFinished in [\d.]+ s\n$", log.read_text()) for log in logs)
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [(["--dag"], "digraph"), (["--summary"], IRIS), (["--report", "r.html"], "Report created")],
+)
+def test_snakemakes_own_views_need_no_cores(finished, tmp_path, flags, expected):
+    flags = [str(tmp_path / flag) if flag.endswith(".html") else flag for flag in flags]
+    assert expected in finished.run("tables", *flags, cores=None)
+
+
+def test_the_linter_has_no_new_notes(root, tmp_path):
+    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--lint"]
+    text = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    notes = {
+        (part.split()[1], title)
+        for part in text.split("Lints for ")[1:]
+        for title in re.findall(r"^    \* (.*):$", part, re.MULTILINE)
+    }
+    # Jobs run in the environment of Snakemake itself, since planning imports the same package.
+    notes = {note for note in notes if "conda environment" not in note[1]}
+    # A stamp's job writes twenty characters, and has nothing to log.
+    assert notes == {("stamp", "No log directive defined")}
+
+
+def test_a_run_that_overrides_a_rule_says_so(copy, finished):
+    notice, table = "common_errors is any, not same_class", "results/tiny/tables/test_error_k3.md"
+    assert notice in copy.run("tables", "--config", "common_errors=any")
+    assert notice in (copy.folder / table).read_text()
+    assert "departs" not in (finished.folder / table).read_text()
+
+
+def test_a_misspelt_key_stops_the_run_before_any_job(copy):
+    output = copy.run("tables", "--config", "metods=[greedy]", succeeds=False)
+    assert "Did you mean 'methods'" in output
+    assert "Job " not in output
+
+
+def test_the_first_releases_config_gives_its_stored_rows(root, tmp_path):
+    target = "results/release-0.1/datasets/ringnorm.csv"
+    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores=1", target]
+    command += ["--configfile", root / "config/release-0.1.yaml"]
+    subprocess.run(
+        [*command, "--config", "repeats=1", "methods=[greedy]"], cwd=tmp_path, check=True
+    )
+    stored = read_csv(root / "tests/stored/scores-1.csv")
+    assert len(stored) == 8
+    pd.testing.assert_frame_equal(read_csv(tmp_path / target)[stored.columns].head(8), stored)
+
+
+def test_every_target_can_be_planned(root, tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-s",
+        root / "Snakefile",
+        "--quiet",
+        "rules",
+        "-n",
+    ]
+    command += ["all", "publish", "--configfile", root / "config/quick.yaml"]
+    output = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=True
+    ).stdout
+    assert all(f"analyse_{name}" in output for name in ("report", "shift", "noise", "leaderboard"))
