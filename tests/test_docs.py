@@ -5,6 +5,7 @@ fewer splits and with no download. The quick study is only planned, since .ci/ru
 """
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+import boostprune
 from boostprune.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -53,3 +55,9 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
             assert language == "sh"
             for line in code.splitlines():
                 run_command(line)
+
+
+def test_the_api_reference_is_complete_and_current():
+    maker = runpy.run_path(str(ROOT / "docs/make_api.py"))
+    assert set(boostprune.__all__) <= set(" ".join(maker["GROUPS"].values()).split())
+    assert (ROOT / "docs/api.md").read_text() == maker["page"](), "Run python docs/make_api.py"
