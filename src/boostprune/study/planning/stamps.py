@@ -32,4 +32,5 @@ class Stamps:
         Otherwise, if such a stamp's own job were skipped, it would vouch for the new result.
         """
         for path in {f"{self.folder}/{name}" for name in self.stale}.intersection(inputs):
-            write_text(path, "")
+            if Path(path).exists():
+                write_text(path, "")
