@@ -11,7 +11,7 @@ from boostprune.study import folds
 
 GROUPS = {
     "Models": "prune PrunedEnsemble BoostedTrees Committee size_curve plot_size_curve "
-    "DegenerateSelectionWarning",
+    "Average DegenerateSelectionWarning HarmfulSelectionWarning",
     "Selecting from predictions": "select select_sizes error_matrix Problem Selection diversity",
     "Your own pruner": "register_pruner pruner_names Proposal",
     "Data that shifts": "topology_matrix fisher_information plot_topology average_weights "

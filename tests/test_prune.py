@@ -4,12 +4,15 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import ensemble as sk
 from sklearn import linear_model
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -162,34 +165,56 @@ def test_a_degenerate_matrix_gets_a_warning():
         prune(model, X, Y, 3)
 
 
-@pytest.mark.parametrize(("scoring", "tolerance"), [(None, 0.02), ("neg_log_loss", 0.5)])
-def test_auto_is_the_first_sufficient_size_of_the_curve(forest, scoring, tolerance):
+@pytest.mark.parametrize(("scoring", "tolerance"), [(None, 0.04), ("neg_log_loss", 0.5)])
+def test_auto_is_the_first_size_of_the_curve_whose_bound_is_sufficient(forest, scoring, tolerance):
     curve = size_curve(forest, X, Y, X_NEW, Y_NEW, range(1, 41), "greedy", scoring=scoring)
-    expected = curve["k"][curve["score"] >= curve["full_score"] - tolerance - 1e-9].min()
-    small = prune(
-        forest,
-        X,
-        Y,
-        "auto",
-        "greedy",
-        validation=(X_NEW, Y_NEW),
-        scoring=scoring,
-        tolerance=tolerance,
-    )
-    assert 1 < len(small.estimators_) == expected < 40
+    error = np.hypot(curve["difference_interval"] / stats.t.ppf(0.975, 39), 1 / 300)
+    expected = curve["k"][curve["difference"] - stats.t.ppf(0.95, 39) * error >= -tolerance].min()
+    options = {"validation": (X_NEW, Y_NEW), "scoring": scoring, "tolerance": tolerance}
+    small = prune(forest, X, Y, "auto", "greedy", **options)
+    assert curve["k"][curve["difference"] >= -tolerance].min() < expected
+    assert len(small.estimators_) == expected < 40
     own = -log_loss(Y_NEW, small.predict_proba(X_NEW)) if scoring else small.score(X_NEW, Y_NEW)
-    assert curve["score"][expected - 1] == pytest.approx(own)
+    row = curve.iloc[expected - 1]
+    assert row["score"] == pytest.approx(own)
+    assert row["bytes"] == pytest.approx(len(pickle.dumps(small)), rel=0.05)
+    assert curve["latency"].between(0, np.inf, "neither").all()
     assert curve["agreement"].iloc[-1] == 1 > curve["agreement"].iloc[0]
     np.testing.assert_array_equal(
         plot_size_curve(curve).axes[0].lines[0].get_ydata(), curve["score"]
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*all members are kept")
+def test_auto_keeps_its_tolerance_on_new_rows():
+    rows, y = make_classification(22_000, 8, n_informative=6, flip_y=0.1, random_state=0)
+    model = sk.RandomForestClassifier(30, random_state=0).fit(rows[:500], y[:500])
+    curve = size_curve(model, rows[:500], y[:500], rows[500:], y[500:], range(1, 31), "greedy")
+    losses = []
+    for start in range(500, 8500, 400):
+        validation = rows[start : start + 400], y[start : start + 400]
+        small = prune(
+            model, rows[:500], y[:500], "auto", "greedy", validation=validation, tolerance=0.02
+        )
+        losses.append(-curve["difference"][small.n_estimators - 1])
+    assert np.mean(np.array(losses) <= 0.02) >= 0.9
+    assert np.count_nonzero(losses) > 15
+
+
+def test_too_few_validation_rows_prove_nothing(forest):
+    with pytest.warns(UserWarning, match="10 validation rows show no smaller size"):
+        small = prune(forest, X, Y, "auto", validation=(X_NEW[:10], Y_NEW[:10]))
+    assert small.n_estimators == 40
+
+
 def test_what_cannot_be_pruned_says_why(forest):
     counted_from_1 = sk.RandomForestClassifier(3).fit(X.to_numpy(), CODES[:300] + 1)
     for model, y, options, error, message in [
         (sk.GradientBoostingClassifier(), Y, {}, TypeError, "gradient boosting"),
-        (sk.RandomForestRegressor(), Y, {}, TypeError, "regressor"),
+        (sk.AdaBoostRegressor(), Y, {}, TypeError, "median.*Pass its estimators_"),
+        (CalibratedClassifierCV(forest), Y, {}, TypeError, r"CV\(FrozenEstimator\(small"),
+        (GridSearchCV(forest, {}), Y, {}, ValueError, "refit=True"),
+        ([forest, linear_model.Ridge()], Y, {}, TypeError, "Member 1 is a regressor"),
         (Tree(), Y, {}, TypeError, "Cannot prune a DecisionTreeClassifier"),
         (sk.RandomForestClassifier(), Y, {}, NotFittedError, "not fitted"),
         ([Tree().fit(X, Y), Tree()], Y, {}, NotFittedError, "Member 1"),
@@ -197,7 +222,10 @@ def test_what_cannot_be_pruned_says_why(forest):
         (forest, Y, {"k": 41}, ValueError, "from 1 to 40"),
         (forest, Y, {"k": 1.5}, ValueError, "fractional k"),
         (forest, Y, {"k": "auto"}, ValueError, "neither trained nor select"),
-        (forest, Y, {"scoring": "f1"}, ValueError, "would be ignored"),
+        (forest, Y, {"scoring": "f1_macro", "method": "greedy"}, ValueError, "would be ignored"),
+        (forest, Y, {"scoring": "f1"}, ValueError, "use 'f1_macro'"),
+        (forest, Y, {"scoring": "log_loss"}, ValueError, "Did you mean 'neg_log_loss'"),
+        (forest, Y, {"tolerance": 0.1}, ValueError, "would be ignored"),
         (forest, Y, {"vote": "majority"}, ValueError, "vote for RandomForestClassifier"),
         (forest, Y, {"method": "refit"}, ValueError, "fractional vote weights"),
         (forest, Y[:5], {}, ValueError, "300 rows and y has 5"),

@@ -17,7 +17,7 @@ LAYERS = [
     {"core"},
     {"data", "cart", "ensemble", "pruning"},
     {"adapters", "topology"},
-    {"_prune", "models", "evidence", "curve", "estimator", "__init__"},
+    {"_prune", "models", "evidence", "penalty", "pruning_run", "curve", "estimator", "__init__"},
     {"cli", "study", "__main__"},
 ]
 DISTRIBUTIONS = {"sklearn": "scikit-learn", "scikit_posthocs": "scikit-posthocs", "yaml": "pyyaml"}
@@ -109,7 +109,7 @@ def files_behind(module, name):
     homes = {
         alias.name: tuple(node.module.split(".")[1:])
         for node in imports(tree)
-        if node.module.startswith("boostprune.")
+        if node.module.startswith("boostprune.") and node.module != "boostprune.core.kernel"
         for alias in node.names
     }
     found = {module}

@@ -5,9 +5,11 @@ from typing import Any
 
 # Names load on first use, so that a workflow job imports only its own stage.
 _HOMES = {
+    "Average": "ensemble.committee",
     "BoostedTrees": "ensemble.boosted_trees",
     "Committee": "ensemble.committee",
     "DegenerateSelectionWarning": "evidence",
+    "HarmfulSelectionWarning": "pruning.harm",
     "Proposal": "pruning.selection",
     "PrunedEnsemble": "estimator",
     "TorchClassifier": "ensemble.torch_member",
@@ -20,7 +22,7 @@ _HOMES = {
     "plot_topology": "topology.plot",
     "prune": "_prune",
     "size_curve": "curve",
-    "topology_matrix": "evidence",
+    "topology_matrix": "penalty",
     "Problem": "pruning.problem",
     "Selection": "pruning.selection",
     "error_matrix": "pruning.objective",

@@ -5,12 +5,14 @@ from boostprune.curve import plot_size_curve as plot_size_curve
 from boostprune.curve import size_curve as size_curve
 from boostprune.data.table import load_table as load_table
 from boostprune.ensemble.boosted_trees import BoostedTrees as BoostedTrees
+from boostprune.ensemble.committee import Average as Average
 from boostprune.ensemble.committee import Committee as Committee
 from boostprune.ensemble.torch_member import TorchClassifier as TorchClassifier
 from boostprune.estimator import PrunedEnsemble as PrunedEnsemble
 from boostprune.evidence import DegenerateSelectionWarning as DegenerateSelectionWarning
-from boostprune.evidence import topology_matrix as topology_matrix
+from boostprune.penalty import topology_matrix as topology_matrix
 from boostprune.pruning.diversity import diversity as diversity
+from boostprune.pruning.harm import HarmfulSelectionWarning as HarmfulSelectionWarning
 from boostprune.pruning.objective import error_matrix as error_matrix
 from boostprune.pruning.problem import Problem as Problem
 from boostprune.pruning.registry import pruner_names as pruner_names
@@ -24,9 +26,11 @@ from boostprune.topology.fisher import fisher_information as fisher_information
 from boostprune.topology.plot import plot_topology as plot_topology
 
 __all__ = [
+    "Average",
     "BoostedTrees",
     "Committee",
     "DegenerateSelectionWarning",
+    "HarmfulSelectionWarning",
     "Problem",
     "Proposal",
     "PrunedEnsemble",

@@ -2,26 +2,18 @@
 
 import math
 import numbers
-import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import check_scoring
 from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
-from boostprune.adapters import Adapter, adapt
-from boostprune.core.checks import check_between, check_count
+from boostprune.core.checks import check_between, check_count, check_weights, count_rows
 from boostprune.core.names import check_choice
 from boostprune.core.splits import hold_out
-from boostprune.evidence import build_problem, label_codes, topology_penalty
-from boostprune.pruning.problem import Problem
-from boostprune.pruning.registry import find_pruner
-from boostprune.pruning.select import select, select_sizes
-from boostprune.pruning.selection import Selection
-from boostprune.pruning.size import candidate_sizes, is_sufficient
+from boostprune.core.warn import warn
+from boostprune.pruning.size import candidate_sizes
+from boostprune.pruning_run import Request, start_pruning
 
-DEFAULT_METHOD = "tabu"  # chosen by benchmarks/forest.py
 DEFAULT_TOLERANCE = 0.005
 
 
@@ -49,28 +41,31 @@ def prune(
 
     Parameters
     ----------
-    ensemble : fitted classifier or list of them
-        AdaBoost, bagging, a random forest, extra trees, a voting classifier, `BoostedTrees`,
-        a pipeline that ends in one, or a list of classifiers or torch modules.
+    ensemble : fitted ensemble, or list of fitted models or torch modules
+        Bagging, a random forest, extra trees, a voting ensemble, an AdaBoost classifier or
+        `BoostedTrees`: alone, or in a pipeline, a search, a `FrozenEstimator` or a
+        `OneVsRestClassifier`.
     X, y : array-like
         The selection rows. Never pass the rows on which the result will be tested.
     k : int, float or "auto"
-        A count, a fraction of the members, or the smallest size that scores within `tolerance`
-        of the whole ensemble on the validation rows.
+        A count, a fraction of the members, or the smallest size that the validation rows show,
+        with 95% confidence, to score within `tolerance` of the whole ensemble.
     method : str
-        One of `pruner_names()`, or "auto", which is "tabu".
+        One of `pruner_names()`, or "auto". That is "hill_climb" with `scoring` and for a list or a
+        voting ensemble, "imitation" for a forest with class weights, and otherwise "tabu".
     rows : {"auto", "training", "out_of_bag", "held_out"}
         What X is. "out_of_bag" takes the training rows, and judges each member only on those it
         did not see. "auto" does so only if most members are faultless on X.
     vote : {"original", "majority", "soft"}
-        "majority" drops the vote weights of boosting or of a voting classifier. A list votes by
-        majority unless "soft" asks for mean probabilities.
+        "majority" drops the vote weights of boosting or of a voting classifier. A list counts
+        labels unless "soft" asks for mean probabilities.
     sample_weight : array-like of shape (rows,), optional
     validation : (X, y) or (X, y, sample_weight), optional
         For k="auto": rows that neither trained nor select the members. With rows="held_out",
         half of X serves if this is not given.
-    scoring : str or callable, default accuracy
-        For k="auto": any scikit-learn scorer.
+    scoring : str or callable, optional
+        Any scikit-learn scorer. It chooses the members if the method takes one, and k="auto".
+        The default for k is accuracy under the model's class weights, or R².
     tolerance : float, default 0.005
         For k="auto", in the units of the score.
     X_target : array-like, optional
@@ -81,14 +76,15 @@ def prune(
         λ in G̃ + λW.
     random_state : int, Generator, RandomState or None
     return_selection : bool
-        Whether to return `(model, Selection)`.
+        Whether to return `(model, Selection)`. One-vs-rest gives a list with one for each class.
     **options
         For the method.
 
     Returns
     -------
-    classifier
-        Of the same class as `ensemble`, or a `Committee` for a list.
+    model
+        Of the same class as `ensemble`. A search gives its best estimator's class, and a list a
+        `Committee` or an `Average`.
 
     Examples
     --------
@@ -99,92 +95,62 @@ def prune(
     >>> len(prune(forest, X, y, k=21).estimators_)
     21
     """
-    adapter = adapt(ensemble, vote, X)
-    method = resolve_method(method)
-    find_pruner(method).check_options(method, options)
-    size = resolve_size(k, adapter)
-    if size is not None and any(value is not None for value in (validation, scoring, tolerance)):
-        raise ValueError("validation, scoring and tolerance would be ignored unless k='auto'.")
-    if size is None and validation is None:
-        if rows != "held_out":
-            raise ValueError(
-                "k='auto' needs rows that neither trained nor select the members. Pass "
-                "validation=(X, y), or rows='held_out' if the ensemble has never seen X."
-            )
-        (X, y, sample_weight), validation = split_rows(X, y, sample_weight, 0.5, random_state)
-    penalty = topology_penalty(adapter, X, X_target, distance, topology_weight)
-    problem = build_problem(adapter, X, y, rows, sample_weight, penalty)
-    pruning = Pruning(adapter, problem, method, random_state, options)
+    topology = {"X_target": X_target, "distance": distance, "topology_weight": topology_weight}
+    request = Request(
+        X, y, method, rows, vote, sample_weight, scoring, random_state=random_state, **topology
+    )
+    request.options = options
+    pruning: Any = start_pruning(ensemble, request)
+    size = resolve_size(k, pruning)
     if size is not None:
+        if validation is not None or tolerance is not None:
+            raise ValueError("validation and tolerance would be ignored unless k='auto'.")
+        if scoring is not None and "scoring" not in pruning.pruner.options:
+            raise ValueError(
+                f"scoring would be ignored by the method {pruning.method!r}. Use "
+                "method='hill_climb', or k='auto'."
+            )
         selection = pruning.selection(size)
     else:
+        if validation is None:
+            if rows != "held_out":
+                raise ValueError(
+                    "k='auto' needs rows that neither trained nor select the members. Pass "
+                    "validation=(X, y), or rows='held_out' if the ensemble has never seen X."
+                )
+            stratify = pruning.classes is not None
+            own, validation = split_rows(X, y, sample_weight, 0.5, random_state, stratify)
+            request.X, request.y, request.sample_weight = own
+            pruning = start_pruning(ensemble, request)
         tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
-        selection = pruning.smallest_sufficient(validation or (), scoring, tolerance)
+        selection = _smallest_sufficient(pruning, validation, tolerance)
+    pruning.check_harm(selection)
     model = pruning.model(selection)
     return (model, selection) if return_selection else model
 
 
-@dataclass
-class Pruning:
-    """One ensemble, one set of selection rows and one method, at any size."""
-
-    adapter: Adapter
-    problem: Problem
-    method: str
-    random_state: Any
-    options: dict[str, Any]
-
-    def selection(self, k: int) -> Selection:
-        """Select k members. With all of them kept, no method may change the vote."""
-        if k == self.problem.n_members:
-            return select(self.problem, k, "early_stopping")
-        return select(self.problem, k, self.method, self.random_state, **self.options)
-
-    def selections(self, ks: list[int]) -> Any:
-        """Yield selections of ascending sizes, each only when it is asked for."""
-        ready = {}
-        if find_pruner(self.method).ordered:
-            ready = select_sizes(self.problem, ks, self.method, self.random_state, **self.options)
-        return (ready.get(k) or self.selection(k) for k in ks)
-
-    def model(self, selection: Selection | None = None) -> Any:
-        """Build the model for a selection, or for all members."""
-        if selection is None:
-            return self.adapter.keep(np.arange(self.problem.n_members))
-        return self.adapter.keep(selection.indices, selection.weights)
-
-    def smallest_sufficient(self, validation: tuple, scoring: Any, tolerance: float) -> Selection:
-        """Try ascending sizes on the validation rows until one scores well enough."""
-        check_between("tolerance", tolerance, 0, math.inf, ends=True)
-        n_members = self.problem.n_members
-        label_codes(self.adapter, validation[1])
-        full = score_model(self.model(), scoring, *validation)
-        for selection in self.selections(
-            candidate_sizes(n_members, find_pruner(self.method).ordered)
-        ):
-            score = score_model(self.model(selection), scoring, *validation)
-            if is_sufficient(score, full, tolerance):
-                break
-        return selection
+def _smallest_sufficient(pruning: Any, validation: tuple, tolerance: float) -> Any:
+    """Try ascending sizes until a confidence bound of the loss is within the tolerance."""
+    check_between("tolerance", tolerance, 0, math.inf, ends=True)
+    if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+        raise ValueError("validation must be (X, y) or (X, y, sample_weight).")
+    scorer = pruning.scorer(*validation, name="the y of validation")
+    full = scorer.of_model(pruning.first(pruning.n_members))
+    sizes = candidate_sizes(pruning.n_members, pruning.pruner.ordered)[:-1]
+    for selection in pruning.selections(sizes):
+        if (scorer.of_model(pruning.model(selection)) - full).is_surely_above(-tolerance):
+            return selection
+    if sizes:
+        warn(
+            f"{len(scorer.y)} validation rows show no smaller size to be within tolerance="
+            f"{tolerance:g}, so all members are kept. Give more rows or a larger tolerance."
+        )
+    return pruning.selection(pruning.n_members)
 
 
-def score_model(model: Any, scoring: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-    """Apply a scikit-learn scorer, by default accuracy. Higher is better."""
-    weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-    score = float(check_scoring(model, scoring or "accuracy")(model, X, y, **weights))
-    if math.isnan(score):
-        raise ValueError(f"The score {scoring!r} is undefined on these rows.")
-    return score
-
-
-def resolve_method(method: str) -> str:
-    """Replace "auto" by the measured default."""
-    return DEFAULT_METHOD if method == "auto" else method
-
-
-def resolve_size(k: Any, adapter: Adapter) -> int | None:
+def resolve_size(k: Any, pruning: Any) -> int | None:
     """Return k as a count, or None for "auto"."""
-    n_members = len(adapter.members)
+    n_members = pruning.n_members
     if isinstance(k, str):
         check_choice("k", k, ("auto",))
         return None
@@ -192,26 +158,25 @@ def resolve_size(k: Any, adapter: Adapter) -> int | None:
         if k != 1.0:
             check_between("A fractional k", k, 0, 1)
         return max(round(k * n_members), 1)
-    size = check_count("k", k, 1, max(n_members, adapter.planned_size))
+    size = check_count("k", k, 1, max(n_members, pruning.planned_size))
     if size > n_members:
-        message = (
-            f"Boosting stopped early with {n_members} members, fewer than k = {k}. All are kept."
-        )
-        warnings.warn(message, stacklevel=3)
+        warn(f"Boosting stopped early with {n_members} members, fewer than k = {k}. All are kept.")
     return min(size, n_members)
 
 
 def split_rows(
-    X: Any, y: Any, sample_weight: Any, share: float, random_state: Any
+    X: Any, y: Any, sample_weight: Any, share: float, random_state: Any, stratify: bool = True
 ) -> tuple[tuple, tuple]:
-    """Return `(X, y, sample_weight)` for the rest and for a stratified `share` of the rows."""
+    """Return `(X, y, sample_weight)` for the rest and for a `share` of the rows."""
     y = np.asarray(y)
-    if np.shape(X)[0] != len(y):
-        raise ValueError(f"X has {np.shape(X)[0]} rows and y has {len(y)}.")
-    held = hold_out(y.ravel(), share, np.random.default_rng(random_state))
+    if count_rows(X) != len(y):
+        raise ValueError(f"X has {count_rows(X)} rows and y has {len(y)}.")
+    weights = check_weights(sample_weight, len(y), "sample_weight")
+    held = hold_out(
+        y.ravel() if stratify else np.zeros(len(y)), share, np.random.default_rng(random_state)
+    )
     if not held.any():
         raise ValueError(f"n_samples = {len(y)} is too few to hold any out.")
-    weights = None if sample_weight is None else np.asarray(sample_weight)
     rest, part = (
         (take_rows(X, index), y[index], None if weights is None else weights[index])
         for index in (np.flatnonzero(~held), np.flatnonzero(held))

@@ -1,18 +1,20 @@
-"""Train, then prune, as one scikit-learn classifier."""
+"""Train, then prune, as one scikit-learn estimator."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_regressor
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags, get_tags, indexable
+from sklearn.utils import RegressorTags, Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from boostprune._prune import prune, split_rows
 from boostprune.adapters import check_prunable
-from boostprune.core.checks import check_between
+from boostprune.core.checks import check_between, check_weights
 from boostprune.core.names import check_choice
 from boostprune.ensemble.boosted_trees import BoostedTrees
 from boostprune.evidence import ROWS
@@ -31,6 +33,7 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     Parameters
     ----------
     estimator : unfitted ensemble, default BoostedTrees()
+        With a regressor, this is a regressor too.
     k, method, vote, scoring, tolerance, distance, topology_weight
         As in `prune`.
     rows : {"auto", "training", "out_of_bag", "held_out"}
@@ -44,7 +47,7 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     Attributes
     ----------
-    estimator_ : classifier
+    estimator_ : estimator
         The pruned model. The other members are not stored.
     selection_ : Selection
     k_ : int
@@ -89,6 +92,9 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self._template()).input_tags
         tags.input_tags.allow_nan, tags.input_tags.sparse = inner.allow_nan, inner.sparse
+        if is_regressor(self._template()):
+            tags.estimator_type = "regressor"
+            tags.classifier_tags, tags.regressor_tags = None, RegressorTags()
         return tags
 
     def fit(
@@ -99,16 +105,18 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_between("holdout", self.holdout, 0, 1)
         check_prunable(self._template())
         y = validate_data(self, y=y)
-        check_classification_targets(y)
+        has_classes = not is_regressor(self)
+        if has_classes:
+            check_classification_targets(y)
         X, y = indexable(X, y)
         validate_data(self, X, skip_check_array=True)
         rng = np.random.default_rng(self.random_state)
-        training, validation = (X, y, sample_weight), None
+        training, validation = (X, y, check_weights(sample_weight, len(y), "sample_weight")), None
         if self.k == "auto":
-            training, validation = split_rows(*training, self.holdout, rng)
+            training, validation = split_rows(*training, self.holdout, rng, has_classes)
         selecting = training
         if self.rows == "held_out":
-            training, selecting = split_rows(*training, self.holdout, rng)
+            training, selecting = split_rows(*training, self.holdout, rng, has_classes)
         names = "rows", "vote", "scoring", "tolerance", "distance", "topology_weight"
         self.estimator_, self.selection_ = prune(
             self._trained(*training, rng),
@@ -124,13 +132,22 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             **{name: getattr(self, name) for name in names},
             **(self.options or {}),
         )
-        self.classes_, self.k_ = self.estimator_.classes_, len(self.selection_.indices)
+        each = self.selection_ if isinstance(self.selection_, list) else [self.selection_]
+        self.k_ = max(len(selection.indices) for selection in each)
+        if has_classes:
+            self.classes_ = self.estimator_.classes_
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the pruned model's labels."""
+        """Return the pruned model's labels or values."""
         check_is_fitted(self)
         return self.estimator_.predict(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy, or a regressor's R²."""
+        check_is_fitted(self)
+        metric = r2_score if is_regressor(self) else accuracy_score
+        return metric(y, self.predict(X), sample_weight=sample_weight)
 
     @_offers("predict_proba")
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -153,7 +170,7 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             if name.endswith("random_state") and seed is None:
                 model.set_params(**{name: int(rng.integers(2**31))})
         keyword = ""
-        while isinstance(last, Pipeline):
+        while isinstance(last, Pipeline) and not get_config()["enable_metadata_routing"]:
             name, last = last.steps[-1]
             keyword += f"{name}__"
         return model.fit(X, y, **({} if weights is None else {f"{keyword}sample_weight": weights}))

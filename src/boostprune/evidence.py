@@ -1,140 +1,186 @@
 """From a fitted ensemble and rows of data to the `Problem` that a pruner sees."""
 
-import math
-import warnings
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 from sklearn.utils.validation import column_or_1d
 
-from boostprune.adapters import Adapter, adapt
-from boostprune.core.checks import check_between
+from boostprune.adapters import Adapter
+from boostprune.core.checks import check_weights, count_rows
 from boostprune.core.names import check_choice
+from boostprune.core.warn import warn
+from boostprune.penalty import topology_matrix as topology_matrix  # its home in release 0.1
 from boostprune.pruning.problem import Problem
-from boostprune.topology.distances import (
-    BETWEEN_PREDICTIONS,
-    fisher_similarity,
-    similarity,
-    stack_fisher,
-)
-from boostprune.topology.fisher import fisher_information, is_differentiable
 
 ROWS = ("auto", "training", "out_of_bag", "held_out")
-DISTANCES = ("auto", "fisher", "cosine", *BETWEEN_PREDICTIONS)
-TOPOLOGY_WEIGHT = 1.0  # λ, as in the code of Qiao and Peng
+MAX_FLOATS = 1_000_000_000  # probabilities or values held at once; labels take an eighth
+FEW_FLOATS = 2**24  # up to here, holding them is quicker than asking the members twice
+SUSPECT_ERRORS = 20  # by the median member, beside which a faultless one has seen the rows
 
 
 class DegenerateSelectionWarning(UserWarning):
     """The selection rows cannot tell the members apart."""
 
 
+class _StreamedProblem(Problem):
+    """Holds the labels of an ensemble that averages probabilities, and asks for those on demand."""
+
+    adapter: Adapter
+    X: Any
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:  # type: ignore[override]
+        _check_size(self.adapter, len(self.y), holds_probabilities=True)
+        return self.adapter.shares(self.X)
+
+    def output_of(self, member: int) -> np.ndarray:
+        return self.adapter.shares_of(*next(islice(self.adapter.inputs(self.X), member, None)))
+
+    def outputs_on(self, rows: slice) -> np.ndarray:
+        return self.adapter.shares(take_rows(self.X, np.arange(len(self.y))[rows]))
+
+
 def build_problem(
-    adapter: Adapter, X: Any, y: Any, rows: str, sample_weight: Any, penalty: np.ndarray | None
+    adapter: Adapter,
+    X: Any,
+    y: Any,
+    rows: str,
+    sample_weight: Any,
+    penalty: np.ndarray | None,
+    *,
+    holds_probabilities: bool = False,
 ) -> Problem:
-    """Ask every member about every row, under the vote that the pruned model will use."""
+    """Ask every member about every row, under the vote that the pruned model will use.
+
+    A row's weight is its `sample_weight` times the weight that training gave its class.
+    """
     check_choice("value of rows", rows, ROWS)
-    y = label_codes(adapter, y)
-    shares = adapter.shares(X) if adapter.soft else None
-    codes = adapter.codes(X) if shares is None else shares.argmax(axis=2)
-    if codes.shape[1] != len(y):
-        raise ValueError(f"X has {codes.shape[1]} rows and y has {len(y)}.")
+    y = check_targets(adapter, X, y)
+    sample_weight = check_weights(sample_weight, len(y), "sample_weight")
+    n_floats = _check_size(adapter, len(y), holds_probabilities)
+    row_weights = weigh_classes(adapter, y, sample_weight)
+    adapter, X = adapter.bare(X)
+    details: dict[str, Any] = {"task": "regression"}
+    if adapter.classes is None:
+        predictions = adapter.values(X)
+    else:
+        is_held = adapter.soft and (holds_probabilities or n_floats <= FEW_FLOATS)
+        shares = adapter.shares(X) if is_held else None
+        predictions = adapter.codes(X) if shares is None else shares.argmax(axis=2)
+        details = {"probabilities": shares, "classes": np.arange(len(adapter.classes))}
     mask = None
-    if rows == "out_of_bag" or (rows == "auto" and _is_degenerate(codes, y)):
+    if rows == "out_of_bag" or (rows == "auto" and _is_degenerate(predictions, y)):
         try:
-            mask = _out_of_bag(adapter, X, sample_weight)
+            mask = _out_of_bag(adapter, X, y, sample_weight)
         except ValueError:
             if rows == "out_of_bag":
                 raise
-    if _is_degenerate(codes, y, mask):
-        warnings.warn(
-            "Most members make no error on the selection rows, or all make the same ones, so the "
-            "choice among them is arbitrary. Select on held-out or out-of-bag rows.",
-            DegenerateSelectionWarning,
-            stacklevel=4,
-        )
-    return Problem(
-        codes,
-        y,
-        probabilities=shares,
-        member_weights=adapter.weights,
-        row_weights=sample_weight,
-        out_of_bag=mask,
-        penalty=penalty,
-        classes=np.arange(len(adapter.classes)),
-    )
+    _warn_of_seen_rows(adapter, predictions, y, mask, rows)
+    details |= {"member_weights": adapter.weights, "row_weights": row_weights, "penalty": penalty}
+    if adapter.classes is None or not adapter.soft or details["probabilities"] is not None:
+        return Problem(predictions, y, out_of_bag=mask, **details)
+    problem = _StreamedProblem(predictions, y, out_of_bag=mask, **details)
+    problem.adapter, problem.X = adapter, X
+    return problem
 
 
-def _out_of_bag(adapter: Adapter, X: Any, sample_weight: Any) -> np.ndarray:
-    mask = adapter.out_of_bag(X)
-    counted = mask if sample_weight is None else mask & (np.asarray(sample_weight) > 0)
-    if not counted.any(axis=1).all():
-        raise ValueError("Some members saw every row, so they have no out-of-bag rows.")
-    return mask
-
-
-def label_codes(adapter: Adapter, y: Any) -> np.ndarray:
-    """Return labels as positions in the ensemble's classes."""
-    labels, codes = np.unique(column_or_1d(y), return_inverse=True)
+def check_targets(adapter: Any, X: Any, y: Any, name: str = "y") -> np.ndarray:
+    """Return labels as positions in the ensemble's classes, or a regressor's targets as floats."""
+    y = column_or_1d(y)
+    if count_rows(X) != len(y):
+        raise ValueError(f"X has {count_rows(X)} rows and {name} has {len(y)}.")
+    if adapter.classes is None:
+        if y.dtype.kind not in "biuf" or not np.isfinite(y).all():
+            raise ValueError(f"{name} must hold finite numbers, as the members are regressors.")
+        return y.astype(float)
+    labels, codes = np.unique(y, return_inverse=True)
     position = {label: place for place, label in enumerate(adapter.classes.tolist())}
     if unknown := [label for label in labels.tolist() if label not in position]:
         raise ValueError(
-            f"y has labels {unknown[:5]} that the members never give; theirs are "
+            f"{name} has labels {unknown[:5]} that the members never give; theirs are "
             f"{list(position)[:20]}. Trees taken out of a forest answer in class positions: "
             "pass the forest itself."
         )
+    adapter.check_labels(labels.tolist())
     return np.array([position[label] for label in labels.tolist()])[codes]
 
 
-def _is_degenerate(codes: np.ndarray, y: np.ndarray, mask: np.ndarray | None = None) -> bool:
-    wrong = (codes != y) if mask is None else (codes != y) & mask
-    return len(codes) > 1 and bool(np.mean(~wrong.any(axis=1)) > 0.5 or (wrong == wrong[0]).all())
+def weigh_classes(adapter: Any, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray | None:
+    """Multiply row weights by the weights that training gave the classes in positions `y`."""
+    if adapter.classes is None or not (class_weight := adapter.class_weight):
+        return weights
+    if class_weight == "balanced":
+        totals = np.bincount(y, weights)
+        factors = np.divide(totals.mean(), totals, out=np.zeros(len(totals)), where=totals > 0)
+    else:
+        factors = np.array([class_weight.get(label, 1.0) for label in adapter.classes.tolist()])
+    return factors[y] * (1.0 if weights is None else weights)
 
 
-def topology_matrix(ensemble: Any, X_target: Any, distance: str = "auto") -> np.ndarray:
-    """Return W: how alike the members behave on unlabelled rows, from 0 to 1.
-
-    Parameters
-    ----------
-    ensemble : fitted ensemble or list of classifiers
-    X_target : array-like of shape (rows, features)
-    distance : {"auto", "fisher", "cosine", "l2", "mmd", "emd"}
-        "fisher" and "cosine" compare diagonal Fisher information, and the others predictions.
-        "auto" is "fisher" if every member is differentiable, and otherwise "l2".
-
-    References
-    ----------
-    Qiao and Peng, "Ensemble pruning for out-of-distribution generalization", ICML 2024.
-    """
-    return _topology(adapt(ensemble, X=X_target), X_target, distance)
+def _check_size(adapter: Adapter, n_rows: int, holds_probabilities: bool) -> int:
+    """Refuse what would not fit in memory, and return the number of probabilities."""
+    n_members, width = len(adapter.members), 1 if adapter.classes is None else len(adapter.classes)
+    is_floats = adapter.classes is None or (adapter.soft and holds_probabilities)
+    most_rows = MAX_FLOATS // (n_members * width) if is_floats else 4 * MAX_FLOATS // n_members
+    if n_rows > most_rows:
+        raise ValueError(
+            f"X has {n_rows:,} rows, and the limit for this method and {n_members:,} members is "
+            f"{most_rows:,}. Select on a sample of the rows"
+            + (", or with method='tabu'." if is_floats and width > 1 else ".")
+        )
+    return n_members * n_rows * width
 
 
-def _topology(adapter: Adapter, X_target: Any, distance: str) -> np.ndarray:
-    check_choice("distance", distance, DISTANCES)
-    if distance == "auto":
-        distance = "fisher" if all(map(is_differentiable, adapter.members)) else "l2"
-    if distance in BETWEEN_PREDICTIONS:
-        return similarity(BETWEEN_PREDICTIONS[distance](adapter.shares(X_target)))
-    columns = getattr(adapter.model, "estimators_features_", [])
-    if any(not np.array_equal(own, columns[0]) for own in columns):
-        raise ValueError("Fisher distance needs members that read the same columns. Use 'l2'.")
-    vectors = stack_fisher(fisher_information(m, rows) for m, rows in adapter.inputs(X_target))
-    return fisher_similarity(vectors, cosine=distance == "cosine")
+def _out_of_bag(adapter: Adapter, X: Any, y: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    mask = adapter.out_of_bag(X, y, weights)
+    counted = slice(None) if weights is None else weights > 0
+    if not all(unseen[counted].any() for unseen in mask):
+        raise ValueError(
+            "Some members saw every row, so they have no out-of-bag rows. Use rows='held_out'."
+        )
+    return mask
 
 
-def topology_penalty(
-    adapter: Adapter, X: Any, X_target: Any, distance: str, weight: float | None
-) -> np.ndarray | None:
-    """Return λW, or None without target rows."""
-    if X_target is None:
-        if distance != "auto" or weight is not None:
-            raise ValueError("distance and topology_weight would be ignored without X_target.")
-        return None
-    weight = TOPOLOGY_WEIGHT if weight is None else weight
-    check_between("topology_weight", weight, 0, math.inf, ends=True)
-    named = hasattr(X, "columns") and hasattr(X_target, "columns")
-    own, other = (list(rows.columns) if named else np.shape(rows)[1:] for rows in (X, X_target))
-    if own != other:
-        raise ValueError(f"X_target must have the columns of X, {own}, but has {other}.")
-    if not np.shape(X_target)[0]:
-        raise ValueError("X_target has no rows.")
-    return weight * _topology(adapter, X_target, distance)
+def _count_errors(predictions: np.ndarray, y: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+    return np.array([_errors(predictions, y, mask, m).sum() for m in range(len(predictions))])
+
+
+def _errors(predictions: np.ndarray, y: np.ndarray, mask: np.ndarray | None, member: int) -> Any:
+    own = predictions[member]
+    wrong = ~np.isclose(own, y, 1e-9, 0) if y.dtype.kind == "f" else own != y
+    return wrong if mask is None else wrong & mask[member]
+
+
+def _is_degenerate(predictions: np.ndarray, y: np.ndarray, mask: np.ndarray | None = None) -> bool:
+    if len(predictions) < 2:
+        return False
+    if np.mean(_count_errors(predictions, y, mask) == 0) > 0.5:
+        return True
+    if y.dtype.kind == "f":
+        return all(np.array_equal(own, predictions[0]) for own in predictions)
+    errors = (_errors(predictions, y, mask, member) for member in range(len(predictions)))
+    first = next(errors)
+    return all(np.array_equal(first, other) for other in errors)
+
+
+def _warn_of_seen_rows(
+    adapter: Adapter, predictions: np.ndarray, y: np.ndarray, mask: np.ndarray | None, rows: str
+) -> None:
+    if _is_degenerate(predictions, y, mask):
+        warn(
+            "Most members make no error on the selection rows, or all make the same ones, so the "
+            "choice among them is arbitrary. Select on held-out or out-of-bag rows.",
+            DegenerateSelectionWarning,
+        )
+    elif adapter.is_mixed and rows == "auto":
+        errors = _count_errors(predictions, y, mask)
+        if not errors.min() and np.median(errors) >= SUSPECT_ERRORS:
+            warn(
+                f"Member {errors.argmin()} makes no error on the selection rows, so it has "
+                "probably memorised them, and will look better than it is. Select on rows that no "
+                "member has seen, and say so with rows='held_out'.",
+                DegenerateSelectionWarning,
+            )

@@ -3,8 +3,10 @@
 import naive
 import numpy as np
 import pytest
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.tree import DecisionTreeClassifier
 
-from boostprune import error_matrix, select
+from boostprune import error_matrix, load_table, select
 from boostprune.pruning.certificate import TightRelaxation
 from boostprune.pruning.methods import exact
 from boostprune.pruning.relaxation import dual_bound
@@ -132,3 +134,14 @@ def test_a_large_pool_is_proven():
     assert chosen.proven
     assert select(cost, 21, "sdp", 0).lower_bound <= chosen.objective
     assert chosen.objective <= select(cost, 21, "annealing", 0).objective + 1e-9
+
+
+@pytest.mark.parametrize("depth", [2, 4])
+def test_the_default_bound_is_within_its_promise_of_scs(shared, depth):
+    X, y = load_table(shared / "datasets/vehicle.arff", "class")
+    trees = AdaBoostClassifier(DecisionTreeClassifier(max_depth=depth), n_estimators=101)
+    trees.set_params(random_state=0).fit(X.to_numpy(), y)
+    cost = error_matrix([tree.predict(X.to_numpy()) for tree in trees.estimators_], y)
+    optimum = select(cost, 20, "sdp", 0, solver="cvxpy", tolerance=1e-6).lower_bound
+    for seed in range(20):
+        assert select(cost, 20, "sdp", seed).lower_bound == pytest.approx(optimum, rel=3e-4)

@@ -100,13 +100,14 @@ def test_caruana_selects_with_replacement(seed):
     y = rng.integers(3, size=60)
     shares = rng.dirichlet(np.ones(3), (12, 60))
     shares[:2] = (shares[:2] + 0.2 * np.eye(3)[y]) / 1.2
-    bag = []
+    errors = np.sum((shares - np.eye(3)[y]) ** 2, axis=(1, 2))
+    bag = list(errors.argsort()[:3])  # the sorted start
     while len(set(bag)) < 9:
         allowed = [m for m in range(12) if m not in bag or len(bag) - len(set(bag)) < 9]
         bag.append(
             min(allowed, key=lambda m: np.sum((shares[[*bag, m]].mean(0) - np.eye(3)[y]) ** 2))
         )
-    chosen = select(Problem(shares.argmax(2), y, probabilities=shares), 9, "caruana")
+    chosen = select(Problem(shares.argmax(2), y, probabilities=shares), 9, "caruana", bags=1)
     np.testing.assert_array_equal(
         [chosen.indices, chosen.weights], np.unique(bag, return_counts=True)
     )

@@ -1,4 +1,4 @@
-"""One face for every kind of fitted ensemble, through scikit-learn's public API alone."""
+"""One face for every kind of fitted ensemble."""
 
 from boostprune.adapters.base import Adapter
 from boostprune.adapters.dispatch import adapt, check_prunable

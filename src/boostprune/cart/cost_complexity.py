@@ -72,8 +72,8 @@ def divide_by_rows(
 @kernel
 def validation_curve(
     left: np.ndarray, alpha: np.ndarray, errors: np.ndarray, roots: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return one complexity cost per subtree of the first tree, and its held-out error.
+) -> np.ndarray:
+    """Return two rows: one complexity cost per subtree of the first tree, and its held-out error.
 
     Each is the geometric mean of the interval in which that subtree is optimal.
     """
@@ -94,4 +94,8 @@ def validation_curve(
             change[collapse] += errors[node] - errors[child] - errors[child + 1]
         else:
             change[0] += errors[node]
-    return candidates, np.cumsum(change)
+    curve, total = np.empty((2, len(candidates))), 0.0
+    for position in range(len(candidates)):
+        total += change[position]
+        curve[0, position], curve[1, position] = candidates[position], total
+    return curve

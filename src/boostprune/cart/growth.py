@@ -31,10 +31,11 @@ from boostprune.cart.division import (
 from boostprune.cart.level_search import Node
 from boostprune.cart.split_search import LEFT, RIGHT, Search, Split, best_split
 from boostprune.cart.sweeps import Sweeps
-from boostprune.core.kernel import inner_kernel, outer_kernel
+from boostprune.core.kernel import allow_interrupt, inner_kernel, outer_kernel
 from boostprune.ensemble.tree import Tree
 
 ENTRIES_PER_CELL = 0.5  # from which a node is faster as a histogram
+INTERRUPTIBLE_ENTRIES = 20_000  # from which a node takes long enough to look for Ctrl-C
 UNLISTED = -1  # in place of where a node's entries start
 STACK = 64  # the smaller child goes on top, so each place has at most half the entries of the last
 
@@ -119,6 +120,8 @@ def grow_trees(
         tree_weight = _push_root(data, work, fold, index - 1, trees, risk, root)
         top, n_nodes = 0, root + 1
         while top >= 0:
+            if _peek(work, top).n_entries > INTERRUPTIBLE_ENTRIES:
+                allow_interrupt()
             split = _search(data, work, top) if _peek(work, top).n_entries else Split(-1, 0, False)
             if split.feature < 0:
                 top -= 1

@@ -3,15 +3,18 @@
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from boostprune.cli.cross_validation import BASELINE, cross_validate, summarise_splits
-from boostprune.cli.parser import pick
+from boostprune.cli.labels import positive_label
+from boostprune.cli.parser import COMPARED, pick
 from boostprune.core import style
 from boostprune.core.checks import check_between, check_count
 from boostprune.core.files import atomic
 from boostprune.core.plugins import load_plugins
+from boostprune.core.scoring import Scorer
 from boostprune.core.tidy import write_csv
 from boostprune.data.table import load_table
 from boostprune.pruning.registry import find_pruner
@@ -20,8 +23,10 @@ from boostprune.pruning.registry import find_pruner
 def run(given: Namespace) -> None:
     """Cross-validate, print the table, and write it with the curve."""
     load_plugins(given.plugins)
-    for method in given.methods:
-        find_pruner(method)
+    methods = given.methods or [*COMPARED, *["hill_climb"] * bool(given.scoring)]
+    for method in methods:
+        find_pruner(method).check_pool(method, given.members, is_regression=False)
+    check_count("--seed", given.seed, 0)
     check_count("--members", given.members, 2)
     check_count("--folds", given.folds, 2)
     check_count("--repeats", given.repeats)
@@ -32,6 +37,10 @@ def run(given: Namespace) -> None:
     X, y = load_table(
         given.file, given.target, **pick(given, "drop nominal keep separator decimal")
     )
+    positive = positive_label(given, np.unique(y))
+    if len(y) < given.folds:
+        raise ValueError(f"{len(y)} rows cannot fill --folds {given.folds}.")
+    Scorer(given.scoring, np.unique(y), None, y, positive=positive)  # for its checks
     folder = given.output or Path(f"{given.file.stem}-comparison")
     folder.mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
     n_nominal = X.shape[1] - X.select_dtypes("number").shape[1]
@@ -39,35 +48,44 @@ def run(given: Namespace) -> None:
         f"{len(X)} rows, {X.shape[1]} features ({n_nominal} nominal), "
         f"{X.isna().sum().sum()} missing cells, {y.nunique()} classes"
     )
-    settings = pick(given, "ensemble k methods folds repeats seed")
-    running = cross_validate(X, y, n_members=given.members, **settings)
+    settings = pick(given, "ensemble k folds repeats seed scoring")
+    running = cross_validate(
+        X, y, n_members=given.members, methods=methods, positive=positive, **settings
+    )
     splits = pd.concat(tqdm(running, total=given.folds * given.repeats, unit="split", leave=False))
     summary = summarise_splits(splits, given.folds)
-    curve = splits.groupby(["method", "k"], as_index=False)[["test_error", "agreement"]].mean()
+    measures = splits.columns.intersection(["test_error", "agreement", "score"])
+    curve = splits.groupby(["method", "k"], as_index=False)[measures].mean()
     for name, table in (("splits", splits), ("summary", summary), ("curve", curve)):
         write_csv(folder / f"{name}.csv", table)
-    _plot_curve(curve, folder / "curve.png")
+    _plot_curve(curve, folder / "curve.png", given.scoring)
 
     shown = summary[["method", "k"]].replace({BASELINE: "train k members"})
+    prefix, digits = ("score_", 4) if given.scoring else ("", 2)
     shown["error (%)"] = summary["test_error"].map("{:.2f}".format)
+    if given.scoring:
+        shown[given.scoring] = summary["score"].map("{:.4f}".format)
     for reference, title in (("full", "vs full"), (BASELINE, "vs training k")):
-        pairs = summary[[f"vs_{reference}", f"vs_{reference}_interval"]].itertuples(index=False)
-        shown[title] = [f"{mean:+.2f} ± {half:.2f}" for mean, half in pairs]
+        column = f"{prefix}vs_{reference}"
+        pairs = summary[[column, f"{column}_interval"]].itertuples(index=False)
+        shown[title] = [f"{mean:+.{digits}f} ± {half:.{digits}f}" for mean, half in pairs]
         shown.loc[summary["method"] == reference, title] = ""
     print(shown.to_string(index=False))
-    print("Differences are in points, with paired 95% intervals. Lower is better.")
+    unit, better = (given.scoring, "Higher") if given.scoring else ("points", "Lower")
+    print(f"Differences are in {unit}, with paired 95% intervals. {better} is better.")
     print(f"Tables and the curve are in {folder}")
 
 
-def _plot_curve(curve: pd.DataFrame, path: Path) -> None:
+def _plot_curve(curve: pd.DataFrame, path: Path, scoring: str | None) -> None:
+    quantity = "score" if scoring else "test_error"
     figure, ((axes,),) = style.panels(1, 1, (7, 4))
     for method in style.in_order(curve["method"]):
         own = curve[curve["method"] == method]
         if method == "full":
-            axes.axhline(own["test_error"].iloc[-1], **style.line(method))
+            axes.axhline(own[quantity].iloc[-1], **style.line(method))
         else:
-            axes.plot(own["k"], own["test_error"], ms=4, **style.line(method))
-    axes.set(xlabel="Members kept", ylabel="Cross-validated error (%)")
+            axes.plot(own["k"], own[quantity], ms=4, **style.line(method))
+    axes.set(xlabel="Members kept", ylabel=f"Cross-validated {scoring or 'error (%)'}")
     style.legend_below(figure, 3)
     with atomic(path) as temporary:
         figure.savefig(temporary, dpi=150)

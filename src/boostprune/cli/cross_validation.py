@@ -1,6 +1,6 @@
 """Cross-validate pruners on one table of the user's: the work behind `boostprune compare`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,30 +8,22 @@ import pandas as pd
 from scipy import stats
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from boostprune._prune import Pruning, resolve_size
-from boostprune.adapters import adapt
+from boostprune._prune import resolve_size
+from boostprune.adapters import Adapter, adapt
+from boostprune.core.scoring import Scorer
 from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
+from boostprune.core.voting import tally
 from boostprune.ensemble.boosted_trees import BoostedTrees
 from boostprune.evidence import build_problem
 from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.size import candidate_sizes
+from boostprune.pruning_run import Pruning, Request
 
 BASELINE = "early_stopping"  # the first k members are what training only k would give
 CURVE_POINTS = 8  # for a method that must run anew at every size
-
-
-def make_ensemble(kind: str, n_members: int, seed: int) -> Any:
-    """Return the unfitted "boosting" or "forest" for a table from `load_table`."""
-    if kind == "boosting":
-        return BoostedTrees(n_members, random_state=seed)
-    levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    nominal = make_column_selector(dtype_exclude="number")
-    encoder = make_column_transformer((levels, nominal), remainder="passthrough")
-    return make_pipeline(encoder, RandomForestClassifier(n_members, random_state=seed))
 
 
 def cross_validate(
@@ -45,36 +37,80 @@ def cross_validate(
     folds: int,
     repeats: int,
     seed: int,
+    scoring: str | None = None,
+    positive: Any = 1,
 ) -> Iterator[pd.DataFrame]:
-    """Yield each split's test errors: at k (`at_k`), and at other sizes for the curve."""
+    """Yield each split's test errors, and any score: at k (`at_k`), and at sizes for the curve."""
+    labels = y.to_numpy()
+    classes = np.unique(labels)
     for repeat in range(repeats):
-        fold_of = stratified_folds(y.to_numpy(), folds, stream(seed, "", repeat, "split"))
+        fold_of = stratified_folds(labels, folds, stream(seed, "", repeat, "split"))
         for fold in range(folds):
             split, test = repeat * folds + fold, fold_of == fold
             own_seed = int(stream(seed, "", split, "pool").integers(2**31))
-            model = make_ensemble(ensemble, n_members, own_seed).fit(X[~test], y[~test])
-            adapter = adapt(model)
-            problem = build_problem(adapter, X[~test], y[~test], "auto", None, None)
-            size, full = resolve_size(k, adapter), model.predict(X[test])
-            rows = [("full", problem.n_members, True, full)]
+            model, X_train, X_test = _prepared(ensemble, n_members, own_seed, X[~test], X[test])
+            adapter = adapt(model.fit(X_train, labels[~test]))
+            problem = build_problem(adapter, X_train, labels[~test], "auto", None, None)
+            mean_vote = _voter(adapter, X_test, classes)
+            whole = mean_vote(np.arange(problem.n_members), None)
+            results = [("full", problem.n_members, True, whole)]
             for method in dict.fromkeys([BASELINE, *methods]):
-                pruning = Pruning(adapter, problem, method, own_seed, {})
+                request = Request(X_train, labels[~test], method, scoring=scoring)
+                request.positive, request.random_state = positive, own_seed
+                pruning = Pruning(adapter, request, problem)
+                size = resolve_size(k, pruning)
                 sizes = sorted({*_curve_sizes(n_members, method, problem.n_members), size or 1})
-                for own, selection in zip(sizes, pruning.selections(sizes), strict=True):
-                    rows.append(
-                        (method, own, own == size, pruning.model(selection).predict(X[test]))
-                    )
-            yield pd.DataFrame(
+                for own, chosen in zip(sizes, pruning.selections(sizes), strict=True):
+                    outputs = mean_vote(chosen.indices, chosen.weights)
+                    results.append((method, own, own == size, outputs))
+            table = pd.DataFrame(
                 {
                     "split": split,
                     "method": method,
                     "k": own,
                     "at_k": at_k,
-                    "test_error": 100 * np.mean(labels != y[test].to_numpy()),
-                    "agreement": 100 * np.mean(labels == full),
+                    "test_error": 100 * np.mean(classes[outputs.argmax(axis=1)] != labels[test]),
+                    "agreement": 100 * np.mean(outputs.argmax(axis=1) == whole.argmax(axis=1)),
                 }
-                for method, own, at_k, labels in rows
+                for method, own, at_k, outputs in results
             )
+            if scoring:
+                scorer = Scorer(scoring, classes, None, labels[test], positive=positive)
+                table["score"] = [scorer.score(outputs) for *_, outputs in results]
+            yield table
+
+
+def _prepared(
+    kind: str, n_members: int, seed: int, X_train: pd.DataFrame, X_test: pd.DataFrame
+) -> tuple[Any, Any, Any]:
+    """Return the unfitted "boosting" or "forest", and both sets of rows as it takes them."""
+    if kind == "boosting":
+        return BoostedTrees(n_members, random_state=seed), X_train, X_test
+    levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    nominal = make_column_selector(dtype_exclude="number")
+    encoder = make_column_transformer((levels, nominal), remainder="passthrough")
+    forest = RandomForestClassifier(n_members, random_state=seed)
+    return forest, encoder.fit_transform(X_train), encoder.transform(X_test)
+
+
+def _voter(adapter: Adapter, X: Any, classes: np.ndarray) -> Callable[..., np.ndarray]:
+    """Ask the members once, and return a function that gives any subset's probabilities."""
+    assert adapter.classes is not None
+    answers = adapter.shares(X) if adapter.soft else adapter.codes(X)
+    columns = np.searchsorted(classes, adapter.classes)  # training can lack a rare class
+
+    def mean_vote(members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        if weights is None and adapter.weights is not None:
+            weights = adapter.weights[members]
+        outputs = np.zeros((answers.shape[1], len(classes)))
+        if adapter.soft:
+            outputs[:, columns] = np.average(answers[members], axis=0, weights=weights)
+        else:
+            support = tally(answers[members], len(columns), weights)
+            outputs[:, columns] = support / support.sum(axis=1, keepdims=True)
+        return outputs
+
+    return mean_vote
 
 
 def _curve_sizes(planned: int, method: str, trained: int) -> list[int]:
@@ -88,12 +124,15 @@ def summarise_splits(splits: pd.DataFrame, folds: int) -> pd.DataFrame:
     table = at_k.groupby("method", sort=False).agg(
         k=("k", "max"), test_error=("test_error", "mean"), agreement=("agreement", "mean")
     )
-    errors = at_k.pivot(index="split", columns="method", values="test_error")
-    n = len(errors)
+    n = at_k["split"].nunique()
     # Training sets overlap, so the plain standard error is too small (Nadeau and Bengio, 2003).
     factor = stats.t.ppf(0.975, n - 1) * np.sqrt(1 / n + 1 / (folds - 1))
-    for reference in ("full", BASELINE):
-        differences = errors.sub(errors[reference], axis=0)
-        table[f"vs_{reference}"] = differences.mean()
-        table[f"vs_{reference}_interval"] = factor * differences.std()
+    for quantity, prefix in (("test_error", ""), ("score", "score_")):
+        if quantity in at_k:
+            values = at_k.pivot(index="split", columns="method", values=quantity)
+            table[quantity] = values.mean()
+            for reference in ("full", BASELINE):
+                differences = values.sub(values[reference], axis=0)
+                table[f"{prefix}vs_{reference}"] = differences.mean()
+                table[f"{prefix}vs_{reference}_interval"] = factor * differences.std()
     return table.reset_index()

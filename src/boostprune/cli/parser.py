@@ -5,6 +5,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+COMPARED = ["greedy", "tabu", "smooth_margin", "caruana"]
+_COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN", "default": []}
+
 
 def pick(given: argparse.Namespace, names: str) -> dict[str, Any]:
     """Return the arguments with these space-separated names."""
@@ -18,6 +21,15 @@ def _size(text: str) -> int | float:
         raise argparse.ArgumentTypeError(f"{text!r} is neither a count nor a fraction") from None
 
 
+def _add(parser: Any, flag: str, purpose: str, shown: Any = None, **options: Any) -> None:
+    """Add a flag whose help ends with its default, or with `shown` in its place."""
+    default = options.get("default")
+    default = "off" if options.get("action") == "store_true" else default
+    ending = f"default: {shown or ('none' if default in (None, []) else default)}"
+    ending = "required" if options.get("required") else ending
+    parser.add_argument(flag, help=f"{purpose} ({ending})", **options)
+
+
 def make_parser() -> argparse.ArgumentParser:
     """Return the parser of the whole command."""
     parser = argparse.ArgumentParser(
@@ -25,48 +37,61 @@ def make_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("boostprune"))
     commands = parser.add_subparsers(dest="command", required=True)
-
-    table = argparse.ArgumentParser(add_help=False)
-    columns: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
-    table.add_argument("file", type=Path, help="a CSV or ARFF file")
-    table.add_argument("--target", required=True, metavar="COLUMN", help="the true labels")
-    table.add_argument("--drop", **columns, default=[], help="columns to leave out")
-    table.add_argument("--separator", help="only if the file is ambiguous")
-    table.add_argument("--decimal", choices=".,", metavar="MARK", help="'.' or ',', likewise")
-    table.add_argument("--plugins", nargs="+", default=[], help="modules that register pruners")
-    table.add_argument("--seed", type=int, default=0)
-
-    compare = commands.add_parser(
-        "compare", parents=[table], help="cross-validate pruners on your data"
-    )
-    compare.add_argument(
-        "-k", type=_size, default=0.21, help="a count or fraction (default: 21 of 101)"
-    )
-    compare.add_argument("--members", type=int, default=101, help="T (default: 101)")
-    compare.add_argument("--ensemble", choices=["boosting", "forest"], default="boosting")
-    compare.add_argument(
-        "--methods", nargs="+", default=["greedy", "tabu", "smooth_margin", "caruana"]
-    )
-    compare.add_argument("--folds", type=int, default=10)
-    compare.add_argument("--repeats", type=int, default=1)
-    compare.add_argument("--nominal", **columns, default=[], help="columns to read as levels")
-    compare.add_argument("--keep", **columns, default=[], help="features that only look like IDs")
-    compare.add_argument(
-        "--output", type=Path, metavar="DIR", help="default: <file name>-comparison"
-    )
-
-    select = commands.add_parser(
-        "select", parents=[table], help="pick columns of model predictions"
-    )
-    select.add_argument("-k", type=int, required=True, help="how many models to keep")
-    select.add_argument("--method", default="tabu")
-    select.add_argument("--output", type=Path, metavar="CSV", help="also write the choice here")
-
+    _compare_flags(commands.add_parser("compare", help="cross-validate pruners on your data"))
+    _select_flags(commands.add_parser("select", help="pick columns of model predictions"))
     study = commands.add_parser(
         "study",
         help="run the quick study here",
         description="Run the packaged workflow in this folder. Other arguments go to Snakemake.",
         allow_abbrev=False,
     )
-    study.add_argument("--full", action="store_true", help="the whole thesis, not the quick study")
+    _add(study, "--full", "run the whole thesis, not the quick study", action="store_true")
     return parser
+
+
+def _table_flags(parser: argparse.ArgumentParser, *, has_features: bool = True) -> None:
+    table = parser.add_argument_group("reading the table")
+    table.add_argument("file", type=Path, help="a CSV or ARFF file")
+    _add(table, "--target", "the column to predict", required=True, metavar="COLUMN")
+    _add(table, "--drop", "columns to leave out", **_COLUMNS)
+    if has_features:
+        _add(table, "--nominal", "columns to read as levels", **_COLUMNS)
+        _add(table, "--keep", "features that only look like identifiers", **_COLUMNS)
+    _add(table, "--separator", "the character between cells", "found from the file")
+    marks = {"choices": ".,", "metavar": "MARK"}
+    _add(table, "--decimal", "the decimal mark, '.' or ','", "found from the file", **marks)
+
+
+def _selection_flags(parser: argparse.ArgumentParser, scoring: str, default: str) -> None:
+    _add(parser, "--scoring", f"a scikit-learn score, such as roc_auc, {scoring}", default)
+    _add(parser, "--positive", "the positive of two classes", "1 or true", metavar="LABEL")
+    _add(parser, "--plugins", "modules that register pruners", nargs="+", default=[])
+    _add(parser, "--seed", "the seed of all random choices", type=int, default=0)
+
+
+def _compare_flags(parser: argparse.ArgumentParser) -> None:
+    _table_flags(parser)
+    _add(parser, "-k", "members to keep, as a count or a fraction", type=_size, default=0.21)
+    _add(parser, "--members", "members to train", type=int, default=101)
+    _add(parser, "--ensemble", "what to train", choices=["boosting", "forest"], default="boosting")
+    methods = f"{' '.join(COMPARED)}, and hill_climb with --scoring"
+    _add(parser, "--methods", "the pruners to compare", methods, nargs="+")
+    _add(parser, "--folds", "folds of the cross-validation", type=int, default=10)
+    _add(parser, "--repeats", "how often to repeat it", type=int, default=1)
+    _selection_flags(parser, "to report and for hill_climb to raise", "the error alone")
+    folder = {"type": Path, "metavar": "DIR"}
+    _add(parser, "--output", "where the tables and the curve go", "NAME-comparison", **folder)
+
+
+def _select_flags(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Each column holds one model's out-of-fold labels, values, or probabilities of the "
+        "positive class. For more classes, name a model's columns MODEL:CLASS."
+    )
+    _table_flags(parser, has_features=False)
+    _add(parser, "-k", "how many models to keep", type=int, required=True)
+    _add(parser, "--method", "the pruner", default="auto")
+    tasks = ["classification", "regression"]
+    _add(parser, "--task", "what the models predict", "found from the file", choices=tasks)
+    _selection_flags(parser, "to choose by", "squared error")
+    _add(parser, "--output", "a file to write the choice to as well", type=Path, metavar="CSV")

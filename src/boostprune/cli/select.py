@@ -2,27 +2,44 @@
 
 import sys
 from argparse import Namespace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from boostprune.cli.labels import positive_label
 from boostprune.cli.parser import pick
+from boostprune.core.checks import check_count
+from boostprune.core.metrics import REGRESSION_METRICS
 from boostprune.core.plugins import load_plugins
+from boostprune.core.scoring import Scorer
 from boostprune.core.tidy import write_csv
-from boostprune.core.voting import vote
-from boostprune.data.predictions import load_predictions
+from boostprune.data.predictions import Predictions, load_predictions
+from boostprune.pruning.harm import CLEARLY, score_members, warn_if_worse_than_first
 from boostprune.pruning.problem import Problem
+from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.select import select as select_members
+from boostprune.pruning.selection import Selection
 
 
 def run(given: Namespace) -> None:
-    """Print the names of the chosen columns, one a line."""
+    """Print the names of the chosen models, one a line, with any vote weights."""
     load_plugins(given.plugins)
+    check_count("--seed", given.seed, 0)
     if given.output and given.output.exists() and given.output.samefile(given.file):
         raise ValueError("--output would overwrite the predictions.")
-    models, y = load_predictions(given.file, given.target, **pick(given, "drop separator decimal"))
-    problem = Problem(models.to_numpy(dtype=str).T, y.to_numpy(dtype=str))
-    chosen = select_members(problem, given.k, given.method, given.seed)
-    names = pd.Series(models.columns[chosen.indices])
+    task = given.task or ("regression" if given.scoring in REGRESSION_METRICS else None)
+    reading = pick(given, "drop separator decimal")
+    table = load_predictions(given.file, given.target, task, given.positive, **reading)
+    check_count("-k", given.k, 1, len(table.names))
+    problem = _problem(table)
+    classes = None if problem.is_regression else problem.classes
+    positive = None if classes is None else positive_label(given, classes)
+    scorer = Scorer(given.scoring, classes, None, problem.y, positive=positive)
+    chosen = _choose(problem, scorer, given)
+    warn_if_worse_than_first(problem, chosen, scorer)
+
+    names = pd.Series(table.names[chosen.indices])
     weights = 1.0 if chosen.weights is None else chosen.weights
     if given.output:
         # A spreadsheet would run a name that starts like a formula.
@@ -30,11 +47,42 @@ def run(given: Namespace) -> None:
         write_csv(given.output, pd.DataFrame({"model": inert, "weight": weights}))
     lines = names if chosen.weights is None else names + "\t" + [f"{w:g}" for w in chosen.weights]
     print("\n".join(lines))
-    kept = 100 * (vote(problem.codes[chosen.indices], chosen.weights) != problem.y_codes).mean()
-    every = 100 * (vote(problem.codes) != problem.y_codes).mean()
-    print(
-        f"Objective {chosen.objective:.4f}{', proven optimal' * chosen.proven}. The vote errs on "
-        f"{kept:.2f}% of these rows (all {problem.n_members} models: {every:.2f}%). That is "
-        "optimistic, since the same rows chose them.",
-        file=sys.stderr,
+    print(_summary(problem, scorer, chosen), file=sys.stderr)
+
+
+def _problem(table: Predictions) -> Problem:
+    if table.is_regression:
+        return Problem(table.answers, table.y, task="regression")
+    if table.answers.ndim == 2:
+        return Problem(table.answers, table.y)
+    labels = table.classes[table.answers.argmax(axis=2)]
+    return Problem(labels, table.y, probabilities=table.answers, classes=table.classes)
+
+
+def _choose(problem: Problem, scorer: Scorer, given: Namespace) -> Selection:
+    method = "hill_climb" if given.method == "auto" else given.method
+    options: dict[str, Any] = {"scoring": scorer} if given.scoring else {}
+    if given.scoring and "scoring" not in find_pruner(method).options:
+        raise ValueError(f"--method {method} would ignore --scoring. Use --method hill_climb.")
+    has_only_labels = not problem.is_regression and problem.probabilities is None
+    if given.method != "auto" or given.scoring or not has_only_labels:
+        return select_members(problem, given.k, method, given.seed, **options)
+    # A plain vote. g̃ overfits less, but is misled by members of unlike strength.
+    by_cost = select_members(problem, given.k, "tabu", given.seed)
+    climbed = select_members(problem, given.k, "hill_climb", max_repeats=0)
+    first, second = (score_members(problem, scorer, s.indices) for s in (climbed, by_cost))
+    return climbed if (first - second).is_surely_above(0, CLEARLY) else by_cost
+
+
+def _summary(problem: Problem, scorer: Scorer, chosen: Selection) -> str:
+    kept = score_members(problem, scorer, chosen.indices, chosen.weights).value
+    every = score_members(problem, scorer, np.arange(problem.n_members)).value
+    result = (
+        f"They score {kept:.4f} ({scorer.scoring}) on these rows (all {{}} models: {every:.4f})"
+    )
+    if scorer.scoring == "accuracy":
+        result = f"The vote errs on {1 - kept:.2%} of these rows (all {{}} models: {1 - every:.2%})"
+    return (
+        f"Objective {chosen.objective:.4f}{', proven optimal' * chosen.proven}. "
+        f"{result.format(problem.n_members)}. That is optimistic, since the same rows chose them."
     )

@@ -34,3 +34,8 @@ def check_weights(weights: Any, length: int, name: str) -> np.ndarray | None:
     if not np.isfinite(weights).all() or weights.min() < 0 or not weights.any():
         raise ValueError(f"{name} must be finite, non-negative and not all zero.")
     return weights
+
+
+def count_rows(X: Any) -> int:
+    """Return the length of a table, a sparse matrix or a list."""
+    return X.shape[0] if hasattr(X, "shape") else len(X)

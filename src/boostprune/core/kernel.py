@@ -5,16 +5,33 @@ another file unless it is an `outer_kernel`. A test enforces that.
 """
 
 import hashlib
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import njit, types
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+
+# Modules whose kernels compile in a second or so, which is not worth a word.
+_QUICK = (
+    "core.",
+    "pruning.objective",
+    "pruning.blend",
+    "pruning.methods.greedy",
+    "pruning.methods.tabu",
+)
+LOGGER = logging.getLogger(__name__)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile with strict floating-point order."""
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
+    """Compile with strict floating-point order.
+
+    A kernel that Python calls returns no tuple with an array in it: Numba would turn a Ctrl-C
+    that arrives meanwhile into a SystemError.
+    """
+    return _cached(function)
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
@@ -36,13 +53,53 @@ def outer_kernel(function: Callable[..., Any]) -> Any:
     files = sorted(Path(function.__code__.co_filename).parent.glob("[!.]*.py"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in files))
     function.__qualname__ += f"_{digest.hexdigest()[:12]}"  # Numba names its cache files by it
-    return njit(cache=True, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(
-        function
-    )
+    return _cached(function, _nrt=False)
 
 
 def vector_kernel(function: Callable[..., Any]) -> Any:
     """Compile with leave to reorder sums, which vectorised reductions need."""
-    return njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(
-        function
-    )
+    return _cached(function, fastmath={"reassoc", "contract"})
+
+
+def _cached(function: Callable[..., Any], **options: Any) -> Any:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        return njit(**options)(function)
+
+
+@intrinsic
+def allow_interrupt(_typing: Any) -> Any:
+    """In a kernel, raise KeyboardInterrupt if Ctrl-C was pressed. It briefly takes the GIL."""
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        python = context.get_python_api(builder)
+        signature = cgutils.ir.FunctionType(cgutils.int32_t, [])
+        check = cgutils.get_or_insert_function(builder.module, signature, "PyErr_CheckSignals")
+        state = python.gil_ensure()
+        status = builder.call(check, [])
+        python.gil_release(state)
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, status)):
+            context.call_conv.return_exc(builder)
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+class _Notice(event.Listener):
+    """Say once that a long compile starts."""
+
+    is_given = False
+
+    def on_start(self, compiling: Any) -> None:
+        package, _, module = str(compiling.data["dispatcher"].py_func.__module__).partition(".")
+        if package == "boostprune" and not module.startswith(_QUICK) and not self.is_given:
+            self.is_given = True
+            LOGGER.warning("Compiling kernels. This takes up to a minute, and is done once.")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

@@ -20,6 +20,7 @@ _LOOKS = {
 _LOOKS |= {
     "smooth_margin": ("Smooth margin", "#882255", "P"),
     "caruana": ("Caruana", "#999933", "X"),
+    "hill_climb": ("Hill climb", "#117733", "*"),
 }
 _SYMBOLS = ("k", "T", "n")
 OTHER = "#332288"

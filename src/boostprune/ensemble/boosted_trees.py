@@ -181,9 +181,34 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         X = X.copy()
         for column, levels in self.levels_.items():
             values = X.iloc[:, column].astype(object)
-            codes = pd.Index(levels, dtype=object).get_indexer(values) % (len(levels) + 1)
+            codes = pd.Index(levels, dtype=object).get_indexer(values)
+            unseen = (codes < 0) & values.notna().to_numpy()
+            respelt = {v: _respelt(v, levels, values.name) for v in values[unseen].unique()}
+            codes[unseen] = [respelt[value] for value in values[unseen]]
             X.isetitem(column, np.where(values.isna(), np.nan, codes))
         return X
+
+
+def _respelt(value: Any, levels: list, column: Any) -> int:
+    """Return the position of the level "1" for the number 1, and the reverse, or else of none."""
+
+    def meaning(item: Any) -> Any:
+        try:
+            return str(item) if isinstance(item, bool | np.bool_) else float(item)
+        except (TypeError, ValueError):
+            return item
+
+    places = [
+        place
+        for place, level in enumerate(levels)
+        if isinstance(level, str) != isinstance(value, str) and meaning(level) == meaning(value)
+    ]
+    if len(places) > 1:
+        raise ValueError(
+            f"In column {column!r} of X, {value!r} could be any of {[levels[p] for p in places]}. "
+            "Pass the column as `fit` had it."
+        )
+    return places[0] if places else len(levels)
 
 
 def _levels_of(X: Any) -> dict[int, list]:

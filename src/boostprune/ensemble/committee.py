@@ -1,9 +1,9 @@
-"""Fitted classifiers that vote."""
+"""Fitted classifiers that vote, and fitted regressors that are averaged."""
 
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from boostprune.core.voting import tally
 
@@ -57,6 +57,35 @@ class Committee(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Return the winning labels."""
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class Average(RegressorMixin, BaseEstimator):
+    """What `prune` returns for a list of regressors. It is fitted from the start.
+
+    Parameters
+    ----------
+    members : list of fitted regressors
+    weights : ndarray of shape (members,), optional
+    """
+
+    def __init__(self, members: list, weights: Any = None) -> None:
+        self.members = members
+        self.weights = weights
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> "Average":
+        return self
+
+    def fit(self, X: Any, y: Any) -> "Average":
+        """Refuse, as `Committee` does."""
+        raise TypeError("An Average cannot be refitted. Fit its members, or use PrunedEnsemble.")
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the members' weighted mean."""
+        each = [np.ravel(member.predict(X)) for member in self.members]
+        return np.average(each, axis=0, weights=self.weights)
 
 
 def class_shares(member: Any, X: Any, answers: np.ndarray) -> np.ndarray:

@@ -35,7 +35,9 @@ class Tree(NamedTuple):
 
     def cut(self, splits: np.ndarray) -> "Tree":
         """Copy the first tree, keeping the splits marked in `splits`."""
-        kept, left = _reachable(self.left, splits)
+        kept = np.zeros(len(splits), np.int64)
+        left = _reachable(self.left, splits, kept)
+        kept = kept[: len(left)]
         return Tree(left, *(array[kept] for array in self[1:]))
 
 
@@ -65,8 +67,8 @@ def _predict(tree: Tree, X: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _reachable(left: np.ndarray, splits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    kept = np.zeros(len(splits), np.int64)
+def _reachable(left: np.ndarray, splits: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """List the nodes that stay in `kept`, and return their new left children."""
     new_left = np.zeros(len(splits), np.int32)
     position, count = 0, 1
     while position < count:
@@ -76,7 +78,7 @@ def _reachable(left: np.ndarray, splits: np.ndarray) -> tuple[np.ndarray, np.nda
             kept[count], kept[count + 1] = left[node], left[node] + 1
             count += 2
         position += 1
-    return kept[:count], new_left[:count].copy()
+    return new_left[:count].copy()
 
 
 @kernel

@@ -1,11 +1,12 @@
 """A problem's votes as the pruned ensemble will count them, for pruners that read predictions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import allow_interrupt, kernel
+from boostprune.pruning.objective import row_blocks
 from boostprune.pruning.problem import Problem
 
 
@@ -25,7 +26,11 @@ class Ballots:
         if problem.out_of_bag is not None:
             self.votes_on &= problem.out_of_bag
         self.support = np.zeros((n_rows, len(problem.classes)))
-        self._soft = np.empty((0, 0, 0)) if problem.probabilities is None else problem.probabilities
+
+    @cached_property
+    def _soft(self) -> np.ndarray:
+        probabilities = self.problem.probabilities
+        return np.empty((0, 0, 0)) if probabilities is None else probabilities
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -35,7 +40,15 @@ class Ballots:
     @cached_property
     def signatures(self) -> np.ndarray:
         """1 where a member is right, -1 where it is wrong (Eq. 27), 0 where it abstains."""
-        return 2.0 * self.right - self.votes_on
+        return 2 * self.right.view(np.int8) - self.votes_on.view(np.int8)
+
+    def times(self, matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+        """Return `matrix @ vector` without holding all of a small-typed matrix as floats."""
+        return np.sum([matrix[:, rows] @ vector[rows] for rows in self.blocks()], axis=0)
+
+    def blocks(self) -> Iterator[slice]:
+        """Cut the rows so that a float for every member and row of a block is little memory."""
+        return row_blocks(len(self.y), 2 * len(self.codes))
 
     def error_rates(self) -> np.ndarray:
         """Return each member's error on the rows on which it votes."""
@@ -106,6 +119,8 @@ def _errors_if_added(
 ) -> np.ndarray:
     errors = np.zeros(len(codes))
     for member, weight in enumerate(member_weights):
+        if member % 64 == 63:
+            allow_interrupt()
         for row in range(len(y)):
             winner = winners[row]
             if votes_on[member, row] and len(soft):

@@ -8,9 +8,17 @@ import numpy as np
 MAX_MEMBERS = 20_000  # the cost matrix then takes 3.2 GB
 
 
-def check_predictions(predictions: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return both as arrays whose labels can be compared."""
-    predictions, y = np.asarray(predictions), np.asarray(y)
+def check_values(predictions: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return a regression's predictions and targets as finite floats."""
+    predictions, y = np.asarray(predictions, float, order="C"), np.asarray(y, float, order="C")
+    _check_shapes(predictions, y)
+    for name, values in (("predictions", predictions), ("y", y)):
+        if not np.isfinite([values.min(), values.max()]).all():
+            raise ValueError(f"{name} contains NaN or infinity.")
+    return predictions, y
+
+
+def _check_shapes(predictions: np.ndarray, y: np.ndarray) -> None:
     if predictions.ndim != 2 or y.ndim != 1 or predictions.shape[1] != len(y):
         transposed = predictions.ndim == 2 and (len(predictions),) == y.shape
         raise ValueError(
@@ -20,6 +28,12 @@ def check_predictions(predictions: Any, y: Any) -> tuple[np.ndarray, np.ndarray]
     if not predictions.size:
         raise ValueError(f"predictions is empty: its shape is {predictions.shape}.")
     _check_member_count(len(predictions))
+
+
+def check_predictions(predictions: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return both as arrays whose labels can be compared."""
+    predictions, y = np.asarray(predictions), np.asarray(y)
+    _check_shapes(predictions, y)
     kinds = {_label_kind(member, "predictions") for member in predictions}
     if kinds != {_label_kind(y, "y")}:
         raise ValueError("predictions and y must both hold numbers or both hold text.")
@@ -41,7 +55,10 @@ def _label_kind(labels: np.ndarray, name: str) -> str:
         if not np.isfinite(labels).all():
             raise ValueError(f"{name} contains NaN or infinity.")
         if (labels != np.round(labels)).any():
-            raise ValueError(f"{name} holds fractions. Pass class labels, not scores.")
+            raise ValueError(
+                f"{name} holds fractions. Pass class labels, not scores, or use a Problem with "
+                "task='regression'."
+            )
     return "number" if labels.dtype.kind in "biuf" else labels.dtype.kind.replace("T", "U")
 
 

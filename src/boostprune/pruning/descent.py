@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.pruning.certificate import Certificate
 
 
@@ -24,26 +24,28 @@ def descend(
     certificate: Certificate, z: np.ndarray, k: int, limit: float, slack: float, max_nodes: int
 ) -> Descent:
     """Look for subsets with g̃ below `limit`; each find lowers it to that g̃ less `slack`."""
-    order, factor = _decisive_first(certificate.squares, z)
+    order = np.zeros(len(z), np.int64)
+    factor = _decisive_first(certificate.squares, z, order)
     pairs = 2 * certificate.pairs[np.ix_(order, order)]
     start = -certificate.centre[order] @ factor
-    places, nodes = _search(factor, start, pairs, k, limit - certificate.bound, slack, max_nodes)
-    return Descent(order[places], min(nodes, max_nodes), nodes <= max_nodes)
+    places = np.full(k, -1)
+    nodes = _search(factor, start, pairs, places, limit - certificate.bound, slack, max_nodes)
+    return Descent(order[places[places >= 0]], min(nodes, max_nodes), nodes <= max_nodes)
 
 
 @kernel
-def _decisive_first(squares: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _decisive_first(squares: np.ndarray, z: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Factor from the last place up, giving each to the member that is cheapest to get wrong.
 
-    Row d of the factor holds what the member in place d adds to every square.
+    It fills `order`. Row d of the factor holds what member `order[d]` adds to every square.
     """
     n = len(z)
     rest = squares.copy()
     weight = np.maximum(z, 1 - z) ** 4
-    order = np.zeros(n, np.int64)
     rows = np.zeros((n, n))
     unplaced = np.ones(n, np.bool_)
     for place in range(n - 1, -1, -1):
+        allow_interrupt()
         candidates = np.flatnonzero(unplaced)
         pivot = candidates[(np.diag(rest) * weight)[candidates].argmin()]
         rows[place] = rest[pivot] * unplaced / np.sqrt(rest[pivot, pivot])
@@ -53,7 +55,7 @@ def _decisive_first(squares: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.
                 rest[i, j] -= rows[place, i] * rows[place, j]
     if not np.isfinite(rows).all():
         raise ArithmeticError("The certificate is not positive definite.")
-    return order, rows.T[order].copy()
+    return rows.T[order].copy()
 
 
 @kernel
@@ -61,17 +63,19 @@ def _search(
     factor: np.ndarray,
     start: np.ndarray,
     pairs: np.ndarray,
-    k: int,
+    best: np.ndarray,
     room: float,
     slack: float,
     max_nodes: int,
-) -> tuple[np.ndarray, int]:
-    """Each level adds one member; the loop within a level skips members in order."""
-    n = len(pairs)
+) -> int:
+    """Put the places of any find in `best`, and return the number of nodes.
+
+    Each level adds one member; the loop within a level skips members in order.
+    """
+    n, k = len(pairs), len(best)
     residual, paired = np.zeros((k + 1, n)), np.zeros((k + 1, n))
     spent, place = np.zeros(k + 1), np.zeros(k + 1, np.int64)
     residual[0] = start
-    best = np.empty(0, np.int64)
     level = nodes = 0
     while level >= 0 and nodes <= max_nodes:
         here = place[level]
@@ -79,10 +83,12 @@ def _search(
             if level == k:
                 total = spent[k] + (residual[k, here:] ** 2).sum()
                 if total < room:
-                    best, room = place[:k] - 1, total - slack
+                    best[:], room = place[:k] - 1, total - slack
             level -= 1
             continue
         nodes += 1
+        if not nodes % 65536:
+            allow_interrupt()
         offset = residual[level, here]
         with_it = spent[level] + (offset + factor[here, here]) ** 2 + paired[level, here]
         spent[level] += offset * offset
@@ -93,4 +99,4 @@ def _search(
                 paired[level + 1, later] = paired[level, later] + pairs[here, later]
             level += 1
             spent[level], place[level] = with_it, here + 1
-    return best, nodes
+    return nodes

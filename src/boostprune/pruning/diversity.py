@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
 
@@ -80,6 +80,8 @@ def _kappas(
 ) -> np.ndarray:
     kappas = np.ones(len(codes))
     for member in range(len(codes)):
+        if member % 64 == 63:
+            allow_interrupt()
         own, other, agreed = np.zeros(n_classes), np.zeros(n_classes), 0.0
         for row in range(len(w)):
             if votes_on[member, row] and reference[row] >= 0:

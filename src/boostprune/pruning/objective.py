@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from boostprune.core.checks import check_weights
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.core.names import check_choice
 from boostprune.pruning.checks import check_mask, check_predictions
 
@@ -61,7 +61,7 @@ def error_matrix(
     common = np.zeros((n_members, n_members))
     own = np.zeros((n_members, 1 if mask is None else n_members))  # i's errors on j's rows
     judged = np.zeros(n_members)
-    for rows in _blocks(n_rows, n_members if weights is None else 8 * n_members):
+    for rows in row_blocks(n_rows, n_members if weights is None else 8 * n_members):
         wrong = predictions[:, rows] != y[rows]
         block_weights = None if weights is None else weights[rows]
         if mask is not None:
@@ -75,9 +75,13 @@ def error_matrix(
         judged[:] = n_rows if weights is None else weights.sum()
     elif not judged.all():
         raise ValueError(f"Member {judged.argmin()} has no out-of-bag rows to be judged on.")
-    shares = np.divide(common, own, out=np.zeros_like(common), where=own > 0)
-    cost = (shares + shares.T) / 2
-    np.fill_diagonal(cost, common.diagonal() / judged)
+    error_rates = common.diagonal() / judged
+    cost = np.divide(common, own, out=common, where=own > 0)  # in place, as it can take gigabytes
+    for band in row_blocks(n_members, 8 * n_members):
+        later = slice(band.start, None)
+        cost[band, later] = mean = (cost[band, later] + cost[later, band].T) / 2
+        cost[later, band] = mean.T
+    np.fill_diagonal(cost, error_rates)
     return cost
 
 
@@ -86,7 +90,8 @@ def objective(cost: np.ndarray, indices: np.ndarray) -> float:
     return float(cost[np.ix_(indices, indices)].sum())
 
 
-def _blocks(n_rows: int, cells_per_row: int) -> Iterator[slice]:
+def row_blocks(n_rows: int, cells_per_row: int) -> Iterator[slice]:
+    """Cut the rows into blocks of bounded memory."""
     size = max(_CELLS_PER_BLOCK // cells_per_row // 64, 1) * 64
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
@@ -101,7 +106,9 @@ def _add_overlaps(
     total: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray | None
 ) -> None:
     if weights is not None:
-        total += (first * weights) @ second.T.astype(np.float64)
+        others = second.T.astype(np.float64)
+        for band in row_blocks(len(first), len(first)):
+            total[band] += (first[band] * weights) @ others
     else:
         words = _pack(first)
         _count_overlaps(total, words, words if second is first else _pack(second), second is first)
@@ -121,6 +128,8 @@ def _popcount(_context: Any, word: Any) -> Any:
 @kernel
 def _count_overlaps(total: np.ndarray, first: np.ndarray, second: np.ndarray, same: bool) -> None:
     for i in range(len(first)):
+        if i % 256 == 255:
+            allow_interrupt()
         for j in range(i + 1 if same else len(second)):
             count = np.uint64(0)
             for word in range(first.shape[1]):

@@ -7,8 +7,9 @@ import numpy as np
 
 from boostprune.core.checks import check_weights
 from boostprune.core.names import check_choice
-from boostprune.pruning.checks import check_mask, check_matrix, check_predictions
+from boostprune.pruning.checks import check_mask, check_matrix, check_predictions, check_values
 from boostprune.pruning.objective import COMMON_ERRORS, error_matrix
+from boostprune.pruning.products import residual_products
 
 
 class Problem:
@@ -31,6 +32,9 @@ class Problem:
         The sorted labels. Needed only if `probabilities` covers labels that occur nowhere.
     common_errors : {"any", "same_class"}
         How the cost matrix counts; see `error_matrix`.
+    task : {"classification", "regression"}
+        For regression, the cost matrix holds the mean products of two members' residuals. Its sum
+        over k members is then k² times the squared error of their mean.
 
     Examples
     --------
@@ -40,6 +44,7 @@ class Problem:
     """
 
     has_predictions = True
+    is_regression = False
     common_errors = "any"
     probabilities: np.ndarray | None = None
     member_weights: np.ndarray | None = None
@@ -59,10 +64,16 @@ class Problem:
         penalty: Any = None,
         classes: Any = None,
         common_errors: str = "any",
+        task: str = "classification",
     ) -> None:
         check_choice("common_errors", common_errors, COMMON_ERRORS)
         self.common_errors = common_errors
-        self.predictions, self.y = check_predictions(predictions, y)
+        check_choice("task", task, ("classification", "regression"))
+        self.is_regression = task == "regression"
+        if self.is_regression and (probabilities is not None or classes is not None):
+            raise ValueError("probabilities and classes would be ignored with task='regression'.")
+        check = check_values if self.is_regression else check_predictions
+        self.predictions, self.y = check(predictions, y)
         self.n_members = len(self.predictions)
         self.member_weights = check_weights(member_weights, self.n_members, "member_weights")
         self.row_weights = check_weights(row_weights, len(self.y), "row_weights")
@@ -96,14 +107,32 @@ class Problem:
     @cached_property
     def cost(self) -> np.ndarray:
         """G̃ plus the penalty, shaped (members, members)."""
-        cost = error_matrix(
-            self.predictions,
-            self.y,
-            row_weights=self.row_weights,
-            out_of_bag=self.out_of_bag,
-            common_errors=self.common_errors,
-        )
+        if self.is_regression:
+            cost = residual_products(self)
+        else:
+            cost = error_matrix(
+                self.predictions,
+                self.y,
+                row_weights=self.row_weights,
+                out_of_bag=self.out_of_bag,
+                common_errors=self.common_errors,
+            )
         return cost if self.penalty is None else cost + self.penalty
+
+    def output_of(self, member: int) -> np.ndarray:
+        """Return a member's probabilities, its vote as zeros and a one, or its column of values."""
+        return self._outputs(member, slice(None))
+
+    def outputs_on(self, rows: slice) -> np.ndarray:
+        """Return every member's output on some rows, shaped (members, rows, columns)."""
+        return self._outputs(slice(None), rows)
+
+    def _outputs(self, members: int | slice, rows: slice) -> np.ndarray:
+        if self.is_regression:
+            return self.predictions[members, rows, None].copy()
+        if self.probabilities is not None:
+            return self.probabilities[members, rows].copy()
+        return 1.0 * (self.codes[members, rows, None] == np.arange(len(self.classes)))
 
     @cached_property
     def classes(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from boostprune.core.kernel import vector_kernel
+from boostprune.core.kernel import allow_interrupt, vector_kernel
 
 STIFFNESS = 0.3  # of the size constraint, for a matrix scaled to entries of mean size 1
 
@@ -42,8 +42,9 @@ def solve_low_rank(
 ) -> Relaxation:
     """Coordinate descent on low-rank vectors, with an augmented Lagrangian for the size.
 
-    This is the mixing method (Wang, Chang and Kolter, 2017). It ends when the bound
-    is within `tolerance` of the relaxation's current value.
+    This is the mixing method (Wang, Chang and Kolter, 2017). The vectors are those at which the
+    bound first comes within `tolerance` of the relaxation's value. The bound lags behind them, so
+    the sweeps go on until its gap is halved.
     """
     n = len(cost)
     vectors = rng.standard_normal((4 * int(np.ceil(n**0.4 / 3.2 + 0.5)), n))
@@ -52,15 +53,19 @@ def solve_low_rank(
     spheres = np.zeros(n)
     size = -2 * k * float(cost.mean())
     bound, done, batch = -np.inf, 0, 40 + n // 50
+    settled = None
     while done < max_sweeps:
         sweeps = min(batch, max_sweeps - done)
         size, value, pull = _sweep(cost, k, vectors, spheres, size, sweeps)
         bound = max(bound, dual_bound(cost, k, vectors[0], spheres, pull))
-        if abs(value - bound) <= tolerance * max(abs(value), 1.0):
+        gap = abs(value - bound) / max(abs(value), 1.0)
+        if gap <= tolerance and settled is None:
+            settled = vectors.copy()
+        if gap <= tolerance / 2:
             break
         done += sweeps
         batch = max(batch, done // 3)
-    return Relaxation(vectors, bound)
+    return Relaxation(vectors if settled is None else settled, bound)
 
 
 @vector_kernel
@@ -74,6 +79,7 @@ def _sweep(
     damping = max(STIFFNESS, np.sqrt(n) / 6)
     excess = x[0].sum() - k
     for sweep in range(sweeps + 1):
+        allow_interrupt()
         value = 0.0
         for i in range(n):
             for d in range(0, rank, 4):  # four sums share each load of the matrix

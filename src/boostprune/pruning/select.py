@@ -23,7 +23,8 @@ def select(
         A matrix is the cost to minimise (Eq. 23), usually from `error_matrix`.
     k : int
     method : str
-        One of `pruner_names()`.
+        One of `pruner_names()`. "tabu" suits members of like strength. "auto" is safe for any: it
+        is "hill_climb" for a `Problem` without a penalty, and otherwise "tabu".
     random_state : int, Generator, RandomState or None
     **options
         The method's own settings. One that it does not have is an error.
@@ -41,10 +42,13 @@ def select_sizes(
     problem: Any, ks: Iterable[int], method: str = "tabu", random_state: Any = None, **options: Any
 ) -> dict[int, Selection]:
     """Like `select`, for several sizes. A method that orders the members runs only once."""
-    pruner = find_pruner(method)
-    pruner.check_options(method, options)
     if not isinstance(problem, Problem):
         problem = Problem.from_cost(problem)
+    if method == "auto":
+        method = "hill_climb" if problem.has_predictions and problem.penalty is None else "tabu"
+    pruner = find_pruner(method)
+    pruner.check_options(method, options)
+    pruner.check_pool(method, problem.n_members, problem.is_regression)
     ks = [check_count("k", k, 1, problem.n_members) for k in ks]
     if pruner.needs == "predictions" and not problem.has_predictions:
         raise ValueError(f"{method} needs a Problem(predictions, y), not only the cost matrix.")

@@ -5,10 +5,13 @@ could file code under the wrong signature. A file lock makes its compiler lock s
 """
 
 import fcntl
+import logging
 import sys
 from pathlib import Path
 
 from numba.core import event
+
+from boostprune.core.kernel import LOGGER
 
 
 class _FileLock(event.Listener):
@@ -26,21 +29,15 @@ class _FileLock(event.Listener):
             fcntl.flock(self.file, fcntl.LOCK_UN)
 
 
-class _Notice(event.Listener):
-    is_given = False
+class _Printer(logging.Handler):
+    """Write to the job's log, which stands in for stdout, and to the terminal."""
 
-    def on_start(self, _event: object) -> None:
-        if not self.is_given:
-            self.is_given = True
-            text = "Compiling kernels. This takes up to a minute, and is done once."
-            print(text)
-            print(text, file=sys.stderr)
-
-    def on_end(self, _event: object) -> None:
-        pass
+    def emit(self, record: logging.LogRecord) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            print(record.getMessage(), file=stream)
 
 
 def share_numba_cache(lock: Path) -> None:
-    """From now on, load and compile kernels only while holding `lock`, and say when compiling."""
+    """From now on, load and compile kernels only while holding `lock`, and log long compiles."""
     event.register("numba:compiler_lock", _FileLock(lock))
-    event.register("numba:compile", _Notice())
+    LOGGER.handlers, LOGGER.propagate = [_Printer()], False

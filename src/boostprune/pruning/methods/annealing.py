@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostprune.core.checks import check_between, check_count
-from boostprune.core.kernel import inner_kernel, kernel
+from boostprune.core.kernel import allow_interrupt, inner_kernel, kernel
 from boostprune.pruning.problem import Problem
 
 FROZEN_EPOCHS = 5  # in a row without a change of g̃
@@ -24,11 +24,12 @@ def annealing(
     epoch = check_count("moves_per_member", moves_per_member) * problem.n_members
     if k == problem.n_members:
         return np.arange(k)
-    results = [
-        _anneal(problem.cost, rng.permutation(problem.n_members), k, cooling, epoch, rng)
-        for _ in range(runs)
+    subsets = np.empty((runs, k), np.int64)
+    values = [
+        _anneal(problem.cost, rng.permutation(problem.n_members), best, cooling, epoch, rng)
+        for best in subsets
     ]
-    return min(results, key=lambda result: result[0])[1]
+    return subsets[np.argmin(values)]
 
 
 @inner_kernel
@@ -41,16 +42,16 @@ def _swap_change(cost: np.ndarray, field: np.ndarray, leaving: int, entering: in
 def _anneal(
     cost: np.ndarray,
     members: np.ndarray,
-    k: int,
+    best: np.ndarray,
     cooling: float,
     epoch: int,
     rng: np.random.Generator,
-) -> tuple[float, np.ndarray]:
-    """One run from `members[:k]`. `field[j]` is j's summed cost with the current subset."""
-    n = len(cost)
-    field = cost[members[:k]].sum(axis=0)
+) -> float:
+    """One run from `members[:k]`, which fills `best` and returns its g̃."""
+    n, k = len(cost), len(best)
+    field = cost[members[:k]].sum(axis=0)  # each member's summed cost with the subset
     value = lowest = field[members[:k]].sum()
-    best = members[:k].copy()
+    best[:] = members[:k]
     # Start at the mean size of a move, so that scaling the matrix changes nothing.
     first = 0.0
     for _ in range(200):
@@ -60,7 +61,9 @@ def _anneal(
     frozen = 0
     while frozen < FROZEN_EPOCHS and temperature > FINAL_TEMPERATURE * first:
         frozen += 1
-        for _ in range(epoch):
+        for move in range(epoch):
+            if not move % 4096:
+                allow_interrupt()
             draw = rng.random() * k
             inside = int(draw)
             outside = k + int((draw - inside) * (n - k))  # the fraction is a second draw
@@ -80,4 +83,4 @@ def _anneal(
                 lowest = value
                 best[:] = members[:k]
         temperature *= cooling
-    return lowest, best
+    return lowest

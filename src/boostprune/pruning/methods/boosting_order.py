@@ -9,12 +9,12 @@ from boostprune.pruning.problem import Problem
 def boosting_order(problem: Problem, k: int, rng: np.random.Generator) -> np.ndarray:
     """Run AdaBoost.M1 with the pool as its learner. If no member beats 50%, reset the weights."""
     ballots = Ballots(problem)
-    wrong, votes_on = (ballots.signatures < 0).astype(float), ballots.votes_on.astype(float)
+    wrong, votes_on = ballots.signatures < 0, ballots.votes_on
     weights = ballots.row_weights
     order: list[int] = []
     for _ in range(k):
         for tried in (weights, ballots.row_weights):
-            errors = (wrong @ tried / (votes_on @ tried)).round(12)
+            errors = (ballots.times(wrong, tried) / ballots.times(votes_on, tried)).round(12)
             errors[order] = np.inf
             member, error, weights = int(errors.argmin()), errors.min(), tried
             if error < 0.5:

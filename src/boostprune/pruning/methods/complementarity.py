@@ -12,6 +12,6 @@ def complementarity(problem: Problem, k: int, rng: np.random.Generator) -> np.nd
 
     def losses() -> np.ndarray:
         wrong = ballots.winners() != ballots.y
-        return -(ballots.right[:, wrong] @ ballots.row_weights[wrong])
+        return -ballots.times(ballots.right, ballots.row_weights * wrong)
 
     return ballots.grow([int(ballots.error_rates().argmin())], k, losses)

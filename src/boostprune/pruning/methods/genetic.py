@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostprune.core.checks import check_between, check_count
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.pruning.problem import Problem
 
 
@@ -119,6 +119,8 @@ def _evolve(
     child, state, bag = np.empty(k, np.int64), np.empty(n, np.int8), np.empty(2 * n + 2, np.int64)
     lowest, worst, idle = values.min(), values.argmax(), 0
     while idle < patience:
+        if not idle % 256:
+            allow_interrupt()
         idle += 1
         mother, father = _tournament(values, rng), _tournament(values, rng)
         recombine(sets[mother], sets[father], child, state, bag, rng)

@@ -11,14 +11,20 @@ def greedy(problem: Problem, k: int, rng: np.random.Generator) -> np.ndarray:
     return greedy_order(problem.cost, k)
 
 
-@kernel
 def greedy_order(cost: np.ndarray, k: int) -> np.ndarray:
     """Return the first k members in greedy order."""
-    increase = np.diag(cost).copy()
     order = np.empty(k, np.int64)
-    for step in range(k):
-        order[step] = member = increase.argmin()
+    _fill_order(cost, cost.diagonal().copy(), order)
+    return order
+
+
+@kernel
+def _fill_order(cost: np.ndarray, increase: np.ndarray, order: np.ndarray) -> None:
+    for step in range(len(order)):
+        member = 0
+        for other in range(len(cost)):
+            if increase[other] < increase[member]:
+                member = other
         for other in range(len(cost)):
             increase[other] += 2 * cost[member, other]
-        increase[member] = np.inf
-    return order
+        order[step], increase[member] = member, np.inf

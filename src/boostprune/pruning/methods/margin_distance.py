@@ -14,7 +14,10 @@ def margin_distance(
     """Add the member that brings the summed signatures, over T, nearest to p on every row."""
     check_between("p", p, 0, 1)
     ballots = Ballots(problem)
-    weighted = ballots.signatures * ballots.row_weights
     # The squared distance, times T^2 and less a constant, is a quadratic form in the subset.
-    pull = 2 * p * problem.n_members * weighted.sum(axis=1)
-    return greedy_order(weighted @ ballots.signatures.T - np.diag(pull), k)
+    form = np.zeros((problem.n_members,) * 2)
+    for rows in ballots.blocks():
+        signatures = ballots.signatures[:, rows].astype(float)
+        weighted = signatures * ballots.row_weights[rows]
+        form += weighted @ signatures.T - np.diag(2 * p * problem.n_members * weighted.sum(axis=1))
+    return greedy_order(form, k)

@@ -13,10 +13,10 @@ def orientation(problem: Problem, k: int, rng: np.random.Generator) -> np.ndarra
     """
     ballots = Ballots(problem)
     diagonal = np.sqrt(ballots.row_weights)
-    signatures = ballots.signatures * diagonal
-    mean = signatures.mean(axis=0)
+    mean = ballots.signatures.mean(axis=0) * diagonal
     reference = diagonal - mean * (diagonal @ mean) / (mean @ mean or 1.0)
     if np.allclose(reference, 0):  # all rows are equally hard
         reference = diagonal
-    cosines = signatures @ reference / np.linalg.norm(signatures, axis=1)
+    lengths = np.sqrt(ballots.times(ballots.votes_on, ballots.row_weights))
+    cosines = ballots.times(ballots.signatures, diagonal * reference) / lengths
     return np.argsort(-cosines.round(9), kind="stable")[:k]

@@ -17,7 +17,7 @@ def refit(
     members = smooth_margin(problem, k, rng, sharpness=sharpness)
     ballots = Ballots(problem)
     used = ballots.row_weights > 0
-    signatures = sharpness * ballots.signatures[members][:, used]
+    signatures = float(sharpness) * ballots.signatures[members][:, used]
     offsets = np.log(ballots.row_weights[used])
 
     def log_loss_and_gradient(logits: np.ndarray) -> tuple[float, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostprune.core.checks import check_between, check_count
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.core.names import check_choice
 from boostprune.pruning.objective import objective
 from boostprune.pruning.problem import Problem
@@ -59,6 +59,7 @@ def _best_repair(cost: np.ndarray, subsets: np.ndarray, k: int) -> np.ndarray:
     best, lowest = np.arange(k), np.inf
     chosen, field = np.zeros(n, np.bool_), np.zeros(n)
     for subset in subsets:
+        allow_interrupt()
         for member in range(n):  # subsets are alike, so start from the last one
             if chosen[member] != subset[member]:
                 _toggle(cost, chosen, field, member)

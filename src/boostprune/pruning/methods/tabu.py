@@ -3,15 +3,16 @@
 import numpy as np
 
 from boostprune.core.checks import check_count
-from boostprune.core.kernel import inner_kernel, kernel
+from boostprune.core.kernel import allow_interrupt, inner_kernel, kernel
 from boostprune.pruning.methods.greedy import greedy_order
 from boostprune.pruning.problem import Problem
 
+ROUNDS = 40
 SHORTLIST = 8  # members on each side whose swaps are compared in a step
 PATIENCE = 100  # steps without progress that end a round
 
 
-def tabu(problem: Problem, k: int, rng: np.random.Generator, *, rounds: int = 40) -> np.ndarray:
+def tabu(problem: Problem, k: int, rng: np.random.Generator, *, rounds: int = ROUNDS) -> np.ndarray:
     """Search from the greedy subset, then again from shaken copies of the best one.
 
     Every step takes the best swap, even uphill, among members that have not moved lately.
@@ -23,7 +24,14 @@ def tabu(problem: Problem, k: int, rng: np.random.Generator, *, rounds: int = 40
 def tabu_search(cost: np.ndarray, k: int, rng: np.random.Generator, rounds: int) -> np.ndarray:
     """Like `tabu`, on a symmetric matrix."""
     members = greedy_order(cost, len(cost))
-    return members if k == len(cost) else _search(cost, members, k, rounds, rng)
+    n = len(cost)
+    if k == n:
+        return members
+    best, noise = members.copy(), 1e-11 * k * max(cost.max(), -cost.min())
+    prices = np.empty((2, n))  # the change in g̃ if a member alone left, or alone entered
+    free_from, shortlists = np.empty(n, np.int64), np.empty((2, SHORTLIST), np.int64)
+    _search(cost, members, best, k, rounds, noise, prices, free_from, shortlists, rng)
+    return best[:k]
 
 
 @inner_kernel
@@ -68,23 +76,37 @@ def _swap(
 
 @kernel
 def _search(
-    cost: np.ndarray, members: np.ndarray, k: int, rounds: int, rng: np.random.Generator
-) -> np.ndarray:
+    cost: np.ndarray,
+    members: np.ndarray,
+    best: np.ndarray,
+    k: int,
+    rounds: int,
+    noise: float,
+    prices: np.ndarray,
+    free_from: np.ndarray,
+    shortlists: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Improve `best` in place. Loops stand for array expressions, which are slow to compile."""
     n, smaller_side = len(cost), min(k, len(cost) - k)
-    noise = 1e-11 * k * np.abs(cost).max()
-    best, lowest = members.copy(), np.inf
-    prices = np.empty((2, n))  # the change in g̃ if a member alone left, or alone entered
-    leavers, enterers = np.empty(SHORTLIST, np.int64), np.empty(SHORTLIST, np.int64)
-    idle_rounds = 0
+    leavers, enterers = shortlists[0], shortlists[1]
+    idle_rounds, lowest = 0, np.inf
     while idle_rounds <= rounds:
-        members[:] = best
-        field = cost[members[:k]].sum(axis=0)
-        prices[0], prices[1] = np.diag(cost) - 2 * field, np.diag(cost) + 2 * field
-        value = field[members[:k]].sum()
+        allow_interrupt()
+        for place in range(n):
+            members[place], free_from[place], prices[0, place] = best[place], 0, 0.0
+        for place in range(k):
+            for other in range(n):
+                prices[0, other] += cost[members[place], other]
+        value = 0.0
+        for place in range(k):
+            value += prices[0, members[place]]
+        for other in range(n):
+            own, field = cost[other, other], prices[0, other]
+            prices[0, other], prices[1, other] = own - 2 * field, own + 2 * field
         lowest = min(lowest, value)
         for _ in range(rng.integers(1, min(smaller_side, 40) + 1) if idle_rounds else 0):
             value += _swap(cost, members, prices, rng.integers(0, k), rng.integers(k, n))
-        free_from = np.zeros(n, np.int64)
         idle_rounds += 1
         step, last_gain, round_lowest = 0, 0, np.inf
         while step - last_gain < PATIENCE:
@@ -92,7 +114,8 @@ def _search(
                 round_lowest, last_gain = value, step
             if value < lowest - noise:
                 lowest, idle_rounds = value, 1
-                best[:] = members
+                for place in range(n):
+                    best[place] = members[place]
             n_leavers = _shortlist(members, (0, k), prices[0], free_from, step, leavers)
             n_enterers = _shortlist(members, (k, n), prices[1], free_from, step, enterers)
             least, inside, outside = np.inf, -1, -1
@@ -107,4 +130,3 @@ def _search(
                 free_from[members[inside]] = step + 1 + int(rng.random() * min(n - k, 20) / 2)
                 free_from[members[outside]] = step + int(rng.random() * min(k, 20) / 3)
                 value += _swap(cost, members, prices, inside, outside)
-    return best[:k]

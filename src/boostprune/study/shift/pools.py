@@ -16,7 +16,7 @@ from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
 from boostprune.core.splits import hold_out
 from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.evidence import topology_matrix
+from boostprune.penalty import topology_matrix
 from boostprune.study.job import Job
 from boostprune.topology.distances import BETWEEN_PREDICTIONS
 

@@ -1,0 +1,52 @@
+"""Pipelines, searches and frozen estimators: what people keep around the model itself."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+
+class Shell(NamedTuple):
+    """A model inside its wrappers. `rebuild` puts another in its place, and shares nothing."""
+
+    core: Any
+    steps: list
+    rebuild: Callable[[Any], Any]
+
+    @property
+    def resamples(self) -> bool:
+        """Whether a step of imbalanced-learn changed the training rows."""
+        return any(hasattr(step, "fit_resample") for step in self.steps)
+
+    def transform(self, X: Any) -> Any:
+        """Return the rows as the core takes them. Samplers act only in training."""
+        for step in self.steps:
+            X = X if hasattr(step, "fit_resample") else step.transform(X)
+        return X
+
+
+def unwrap(model: Any, *, fitted: bool = True) -> Shell:
+    """Find the model itself. A search gives way to its best estimator, whose scores it held."""
+    if isinstance(model, FrozenEstimator):
+        frozen = unwrap(model.estimator)
+        return frozen._replace(rebuild=lambda core: FrozenEstimator(frozen.rebuild(core)))
+    if isinstance(model, Pipeline):
+        *before, (name, last) = model.steps
+        inner = unwrap(last, fitted=fitted)
+
+        def rebuild(core: Any) -> Pipeline:
+            pipeline = copy.copy(model)
+            pipeline.steps = [*copy.deepcopy(before), (name, inner.rebuild(core))]
+            return pipeline
+
+        steps = [step for _, step in before if step not in (None, "passthrough")]
+        return Shell(inner.core, steps + inner.steps, rebuild)
+    if type(model).__name__.endswith("SearchCV"):
+        if not fitted:
+            return unwrap(model.estimator, fitted=False)
+        if not hasattr(model, "best_estimator_"):
+            raise ValueError("This search has no best_estimator_. Fit it with refit=True.")
+        return unwrap(model.best_estimator_)
+    return Shell(model, [], lambda core: core)

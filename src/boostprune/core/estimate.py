@@ -1,0 +1,63 @@
+"""A score with its uncertainty, from leaving out each of some groups of rows (a jackknife)."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.special import stdtrit
+
+GROUPS = 40
+NO_GROUP = -1
+
+
+def deal_groups(n_rows: int, strata: np.ndarray | None) -> np.ndarray:
+    """Return each row's group. A class is spread over the groups, so that none takes it along."""
+    order = np.random.default_rng(0).permutation(n_rows)
+    if strata is not None:
+        order = order[np.argsort(strata[order], kind="stable")]
+    groups = np.empty(n_rows, np.int64)
+    groups[order] = np.arange(n_rows) % GROUPS
+    return groups
+
+
+class Estimate:
+    """A score on some rows. Subtracting another on the same rows gives the paired difference.
+
+    `without` gives the score without one of `n_groups` groups. `step` is about what one row can
+    change, if the score moves in steps.
+    """
+
+    def __init__(self, without: Callable[[int], float], n_groups: int, step: float = 0.0) -> None:
+        self.without, self.n_groups, self.step = cache(without), n_groups, step
+
+    @property
+    def value(self) -> float:
+        """The score on all rows."""
+        return float(self.without(NO_GROUP))
+
+    @cached_property
+    def standard_error(self) -> float:
+        """How far the score would vary between samples of this size; NaN if that is unknown."""
+        if self.n_groups < 2:
+            return np.nan
+        scores = [self.without(group) for group in range(self.n_groups)]
+        return float(np.sqrt((self.n_groups - 1) * np.var(scores)))
+
+    def margin(self, level: float = 0.975, *, unseen: bool = False) -> float:
+        """Return the distance to a one-sided bound, which by default is half a 95% interval.
+
+        `unseen` allows for one more row on which two models differ. Otherwise models that happen to
+        agree on a few rows would seem certain to be equal.
+        """
+        spread = np.hypot(self.standard_error, self.step * unseen)
+        return float(stdtrit(max(self.n_groups - 1, 1), level) * spread)
+
+    def is_surely_above(self, limit: float, level: float = 0.95) -> bool:
+        """Whether the lower confidence bound reaches `limit`."""
+        return self.value >= limit and self.value - limit >= self.margin(level, unseen=True)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(lambda g: self.without(g) - other.without(g), self.n_groups, self.step)
+
+    def __mul__(self, factor: float) -> "Estimate":
+        return Estimate(lambda group: factor * self.without(group), self.n_groups, self.step)
