@@ -1,7 +1,9 @@
 """Real pools, a clock and a table printer. Run each benchmark from the repository's root."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -13,9 +15,10 @@ import pandas as pd
 import yaml
 from threadpoolctl import threadpool_limits
 
-from boostprune import error_matrix, load_pools
+from boostprune import error_matrix, load_pools, load_table
 from boostprune.core.files import read_archive
 from boostprune.study.datasets.dataset import Dataset
+from boostprune.study.datasets.download import download
 from boostprune.study.planning.config import load_config
 from boostprune.study.planning.plan import Plan
 from boostprune.study.render.markup import to_markdown
@@ -43,6 +46,24 @@ def built(path: str, configfile: str = "config/thesis.yaml") -> str:
 def dataset(name: str) -> Dataset:
     """One of the study's real datasets."""
     return Dataset(**read_archive(built(plan().data[name].path), "data")[0])
+
+
+def tabular_sources() -> dict[str, dict]:
+    """The public tables of the shrinking study."""
+    return yaml.safe_load(Path("config/tabular.yaml").read_text())["shrink_sources"]
+
+
+def table(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """One of those as numbers, from the folder BOOSTPRUNE_TABULAR or else downloaded."""
+    source, mirror = tabular_sources()[name], os.environ.get("BOOSTPRUNE_TABULAR")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(mirror or folder, source["file"])
+        if not mirror:
+            path.write_bytes(download(source["url"], 40, sha256=source["sha256"]))
+        X, y = load_table(path, **source["reading"])
+    X = X.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
+    is_regression = source["reading"].get("task") == "regression"
+    return X.to_numpy(float), y.to_numpy() if is_regression else pd.factorize(y, sort=True)[0]
 
 
 def pools_path(name: str, experiment: str = "main", configfile: str = "config/thesis.yaml") -> str:
@@ -77,9 +98,9 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
 
 def show(caption: str, rows: Any) -> None:
     """Print a Markdown table with three significant digits."""
-    table = (
+    cells = (
         pd.DataFrame(rows)
         .fillna("")
         .map(lambda v: f"{float(f'{v:.3g}'):g}" if isinstance(v, float) else v)
     )
-    print(to_markdown(table, caption), flush=True)
+    print(to_markdown(cells, caption), flush=True)

@@ -57,8 +57,8 @@ def test_the_default_matches_a_hill_climb_on_a_mixed_pool(mixed):
 
 
 def test_a_clearly_harmful_choice_gets_a_warning(mixed):
-    with pytest.warns(HarmfulSelectionWarning, match="the first 3 score.*hill_climb") as caught:
-        prune([*mixed[8:11], mixed[4], *mixed[11:]], *SELECT, 3, "tabu")
+    with pytest.warns(HarmfulSelectionWarning, match="the first 2 score.*hill_climb") as caught:
+        prune(mixed, *SELECT, 2, "tabu")
     assert caught[0].filename == __file__
     with warnings.catch_warnings(action="error"):
         assert prune(mixed, *SELECT, 3, vote="majority").weights is None

@@ -1,3 +1,4 @@
+import gzip
 import pickle
 
 import numpy as np
@@ -38,6 +39,10 @@ SAVED = {
     "missing words": CLEAN.replace("\n,", "\n?,").replace(",,", ",NA,").encode(),
     "Excel's hint": f"sep=;\n{SEMICOLONS}".encode(),
     "capital target": CLEAN.replace("class", "CLASS").encode(),
+    "padded quotes": CLEAN.replace(",red", ', "red"').encode(),
+    "spaces": CLEAN.replace("\n,", "\n?,").replace(",,", ",?,").replace(",", " ").encode(),
+    "aligned": CLEAN.replace("\n,", "\n?,").replace(",,", ",?,").replace(",", "   ").encode(),
+    "decomposed accents": CLEAN.replace("é", "e\u0301").encode(),
     "ARFF": ARFF.encode(),
 }
 
@@ -85,7 +90,15 @@ def test_files_as_people_save_them(load, form):
         ("x;class\n1.234;a\n987;b\n", "decimal mark or a thousands separator"),
         ("x;class\n1.5;a\n2.5;a\n2,5;b\n", "line 4.*not a number with the decimal mark"),
         ("x,class\n5%,a\n7%,b\n", "number with a symbol"),
-        ("x,class\n2024-01-02,a\n2024-01-03,b\n", "a date"),
+        ("x,class\n01/02/2024,a\n01/03/2024,b\n", "line 2.*the day or the month first"),
+        ("x,class\n2024-01-02,a\n2024-13-03,b\n", "line 3.*not a date in a known format"),
+        ("x,class\n01,a\n1,b\n", "'01' also occurs with other leading zeros.*nominal"),
+        ("x,class\n1,>50K\n2,no\n3,>50K.\n", "line 4.*'>50K.' also occurs.*'>50K' in line 2"),
+        ("x,class\n1,café\n2,no\n3,cafe\n", "line 4.*another spelling"),
+        ('x,class\n1,a\n\n"2\n",b\n,\n3,\n', "line 7: the target 'class' is missing"),
+        ('x,class\n1,a\n2,"b\n3,a\n', "line 3: a quote is not closed"),
+        ("x,class\n1,a\n2,b\ninf,a\n", "line 4.*'inf' is not a number"),
+        (gzip.compress(CLEAN.encode()), "End its name with .gz"),
         (numbered(lambda i: f"{i % 3},{i / 7}"), "continuous"),
         (numbered(lambda i: f"{i},{i % 2}"), "'x' looks like an identifier"),
         (numbered(lambda i: f"person-{i},{i % 2}"), "'x' looks like an identifier"),

@@ -15,10 +15,15 @@ properties:
       properties:
         name: {$ref: "#/$defs/name"}
         path: {type: string}
-        target: {type: string}
-        drop: {$ref: "#/$defs/strings"}
-        nominal: {$ref: "#/$defs/strings"}
-        keep: {$ref: "#/$defs/strings"}
+        target: {type: [string, integer]}
+        drop: &columns {type: array, items: {type: [string, integer]}}
+        nominal: *columns
+        keep: *columns
+        missing: {type: array, items: {type: [string, number]}}
+        header: {type: boolean}
+        unlabelled: {enum: [error, drop]}
+        sheet: {type: string}
+        date_format: {type: string}
         separator: {type: string}
         decimal: {enum: [".", ","]}
   folds: {type: integer, minimum: 2, maximum: 250}

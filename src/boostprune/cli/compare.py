@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from boostprune.cli.cross_validation import BASELINE, cross_validate, summarise_splits
 from boostprune.cli.labels import positive_label
-from boostprune.cli.parser import COMPARED, pick
+from boostprune.cli.parser import COMPARED, READING, pick
 from boostprune.core import style
 from boostprune.core.checks import check_between, check_count
 from boostprune.core.files import atomic
@@ -34,9 +34,7 @@ def run(given: Namespace) -> None:
         check_count("-k", given.k, 1, given.members)
     else:
         check_between("A fractional -k", given.k, 0, 1)
-    X, y = load_table(
-        given.file, given.target, **pick(given, "drop nominal keep separator decimal")
-    )
+    X, y = load_table(given.file, given.target, **pick(given, f"{READING} nominal keep"))
     positive = positive_label(given, np.unique(y))
     if len(y) < given.folds:
         raise ValueError(f"{len(y)} rows cannot fill --folds {given.folds}.")

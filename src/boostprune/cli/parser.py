@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 COMPARED = ["greedy", "tabu", "smooth_margin", "caruana"]
+READING = "drop missing header unlabelled sheet date_format separator decimal"
 _COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN", "default": []}
 
 
@@ -51,12 +52,26 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _table_flags(parser: argparse.ArgumentParser, *, has_features: bool = True) -> None:
     table = parser.add_argument_group("reading the table")
-    table.add_argument("file", type=Path, help="a CSV or ARFF file")
-    _add(table, "--target", "the column to predict", required=True, metavar="COLUMN")
+    table.add_argument("file", type=Path, help="delimited text, ARFF, Parquet or .xlsx")
+    _add(
+        table,
+        "--target",
+        "the column to predict: a name, or a position from 0, or -1",
+        required=True,
+        metavar="COLUMN",
+    )
     _add(table, "--drop", "columns to leave out", **_COLUMNS)
     if has_features:
         _add(table, "--nominal", "columns to read as levels", **_COLUMNS)
         _add(table, "--keep", "features that only look like identifiers", **_COLUMNS)
+    words = {"nargs": "*", "action": "extend", "metavar": "TEXT"}
+    _add(table, "--missing", "what stands for a missing value", "? NA NaN and the like", **words)
+    switch = argparse.BooleanOptionalAction
+    _add(table, "--header", "whether the columns have names", "they do", action=switch)
+    rows = {"choices": ["error", "drop"], "default": "error"}
+    _add(table, "--unlabelled", "what becomes of rows without a target", **rows)
+    _add(table, "--sheet", "which sheet of a workbook", "the first", metavar="NAME")
+    _add(table, "--date-format", "such as %%d/%%m/%%Y", "found from the file", metavar="FORMAT")
     _add(table, "--separator", "the character between cells", "found from the file")
     marks = {"choices": ".,", "metavar": "MARK"}
     _add(table, "--decimal", "the decimal mark, '.' or ','", "found from the file", **marks)

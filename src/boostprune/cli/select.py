@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boostprune.cli.labels import positive_label
-from boostprune.cli.parser import pick
+from boostprune.cli.parser import READING, pick
 from boostprune.core.checks import check_count
 from boostprune.core.metrics import REGRESSION_METRICS
 from boostprune.core.plugins import load_plugins
@@ -29,7 +29,7 @@ def run(given: Namespace) -> None:
     if given.output and given.output.exists() and given.output.samefile(given.file):
         raise ValueError("--output would overwrite the predictions.")
     task = given.task or ("regression" if given.scoring in REGRESSION_METRICS else None)
-    reading = pick(given, "drop separator decimal")
+    reading = pick(given, READING)
     table = load_predictions(given.file, given.target, task, given.positive, **reading)
     check_count("-k", given.k, 1, len(table.names))
     problem = _problem(table)

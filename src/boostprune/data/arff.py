@@ -1,4 +1,4 @@
-"""ARFF as Weka writes it. SciPy's and liac's readers each reject some of Weka's own files."""
+"""ARFF as Weka and KEEL write it. SciPy's and liac's readers each reject some of their files."""
 
 import math
 import re
@@ -8,9 +8,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from boostprune.data.text import TableError
+from boostprune.data.text import TableError, check_size
 
-MAX_CELLS = 200_000_000  # a small sparse file can stand for a huge table
+_IGNORED = ("@relation", "@input", "@inputs", "@output", "@outputs")  # the last four are KEEL's
+_JAVA_DATE = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+}
+_JAVA_DATE |= {"d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S"}
+_JAVA_DATE |= {"SSS": "%f", "a": "%p", "EEE": "%a", "Z": "%z", "X": "%z", "XXX": "%z", "z": "%Z"}
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[,{{}}]|[^\s,{{}}%'"][^\s,{{}}%]*|['"]""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -21,9 +32,10 @@ class _Attribute:
     name: str
     numeric: bool
     levels: dict[str, int] | None = None
+    date_format: str | None = None
 
     def parse(self, token: str) -> float | str | None:
-        if token == "?":
+        if token == "?" or (token == "<null>" and token not in (self.levels or ())):
             return None
         text = _unquote(token)
         if self.numeric:
@@ -44,8 +56,12 @@ class _Attribute:
 
 
 def parse_arff(lines: list[str], path: Path) -> pd.DataFrame:
-    """Return float and categorical columns, indexed by line number."""
+    """Return float and categorical columns, indexed by line number.
+
+    Dates stay text, and `attrs["date_formats"]` has the format of each such column.
+    """
     attributes: list[_Attribute] = []
+    names: set[str] = set()
     rows: dict[int, list[float | str | None]] = {}
     in_data = False
     for number, line in enumerate(lines, start=1):
@@ -56,14 +72,19 @@ def parse_arff(lines: list[str], path: Path) -> pd.DataFrame:
             keyword = tokens[0].lower()
             if in_data:
                 rows[number] = _parse_row(tokens, attributes)
-                if len(rows) * len(attributes) > MAX_CELLS:
-                    raise ValueError(f"the table exceeds the limit of {MAX_CELLS:,} cells")
             elif keyword == "@attribute":
-                attributes.append(_parse_attribute(tokens[1:], attributes))
+                attributes.append(_parse_attribute(tokens[1:]))
+                if attributes[-1].name in names:
+                    raise ValueError(f"attribute {attributes[-1].name!r} is declared twice")
+                names.add(attributes[-1].name)
             elif keyword == "@data":
                 in_data = True
-            elif keyword != "@relation":
+                n_rows = sum(later.lstrip()[:1] not in ("", "%") for later in lines[number:])
+                check_size(path, n_cells=n_rows * len(attributes))
+            elif keyword not in _IGNORED:
                 raise ValueError(f"expected @relation, @attribute or @data, found {tokens[0]!r}")
+        except TableError:
+            raise
         except ValueError as error:
             raise TableError(f"{path}, line {number}: {error}.") from error
     if not rows:
@@ -74,7 +95,9 @@ def parse_arff(lines: list[str], path: Path) -> pd.DataFrame:
         else pd.Categorical(values)
         for attribute, values in zip(attributes, zip(*rows.values(), strict=True), strict=True)
     }
-    return pd.DataFrame(columns, index=list(rows))
+    table = pd.DataFrame(columns, index=list(rows))
+    table.attrs["date_formats"] = {a.name: a.date_format for a in attributes if a.date_format}
+    return table
 
 
 def _tokenize(line: str) -> list[str]:
@@ -92,19 +115,29 @@ def _unquote(token: str) -> str:
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
-def _parse_attribute(tokens: list[str], earlier: list[_Attribute]) -> _Attribute:
+def _parse_attribute(tokens: list[str]) -> _Attribute:
     if len(tokens) < 2:
         raise ValueError("an attribute needs a name and a type")
     name, kind = _unquote(tokens[0]), re.split(r"[\[(]", tokens[1])[0].lower()
-    if any(name == attribute.name for attribute in earlier):
-        raise ValueError(f"attribute {name!r} is declared twice")
     if kind == "{":
         if tokens[-1] != "}":
             raise ValueError(f"the values of {name!r} do not end with '}}'")
         return _Attribute(name, False, {_unquote(t): 0 for t in tokens[2:-1] if t != ","})
     if kind not in ("numeric", "real", "integer", "string", "date"):
         raise ValueError(f"attribute {name!r} has the unsupported type {tokens[1]!r}")
-    return _Attribute(name, numeric=kind not in ("string", "date"))
+    if kind == "date":
+        pattern = " ".join(map(_unquote, tokens[2:]))
+        return _Attribute(name, False, date_format=_strftime(pattern) or "ISO8601")
+    return _Attribute(name, numeric=kind != "string")
+
+
+def _strftime(java_pattern: str) -> str:
+    """Translate runs of one letter, and leave what stands in single quotes."""
+    return re.sub(
+        r"'([^']*)'|([A-Za-z])\2*",
+        lambda match: _JAVA_DATE.get(match[0], match[0]) if match[2] else match[1],
+        java_pattern,
+    )
 
 
 def _parse_row(tokens: list[str], attributes: list[_Attribute]) -> list[float | str | None]:

@@ -1,107 +1,168 @@
-"""Turn text cells into numbers or levels, and refuse what could be read in two ways."""
+"""Give each column its meaning, and note every one that could be read in two ways."""
 
-import re
 from collections.abc import Collection
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from boostprune.data.text import TableError
+from boostprune.core.warn import warn
+from boostprune.data import dates, numerals
+from boostprune.data.sheet import Sheet
+from boostprune.data.spellings import MISSING, NEVER_A_LEVEL, Spellings
 
-MISSING = {"", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"}
-_GROUP = "[ \u00a0\u202f'’]"
-
-
-def _number_pattern(decimal: str, group: str) -> str:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{group}|{_GROUP})[0-9]{{3}})+)"
-    return rf"[-+−]?(?:{whole}(?:{decimal}[0-9]*)?|{decimal}[0-9]+)(?:[eE][-+]?[0-9]+)?"
-
-
-_NUMBER = {".": _number_pattern(r"\.", ","), ",": _number_pattern(",", r"\.")}
-_MONEY_OR_PERCENT = r"[-+(]?\s*[$€£¥]\s*[-+]?[\d.,]+\)?|[-+]?[\d.,\s]*\d\s*[%$€£¥]"
-_WITH_UNIT = r"[-+]?[\d.,]*\d\s*[^\W\d_]{1,4}"
-_DATE_OR_TIME = r"\d{1,4}[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{1,4}(?:[ T].*)?|\d\d?:\d\d(?::\d\d)?"
+_ESCAPE = "Fix it, drop the column, or name the column as nominal"
+_AMOUNTS = (  # a pattern, how many distinct texts make it a sign, and what it is
+    (r"[-+(]?\pZ*[$€£¥]\pZ*[-+]?[\d.,]+\)?|[-+]?[\d.,\pZ]*\d\pZ*[%$€£¥]", 1, "a symbol"),
+    (r"[-+]?[\d.,]*\d\pZ*[\pL²³]{1,4}", 12, "a unit"),
+)
 
 
-def without_missing(cells: pd.DataFrame) -> pd.DataFrame:
-    """Replace the spellings of "missing" by NaN."""
-    return cells.mask(cells.map(lambda cell: cell.lower() in MISSING)).astype(object)
+@dataclass
+class Converter:
+    """Turns a sheet's columns into float arrays and categoricals.
 
+    `labels` are columns of classes. `dates` gets the names of the columns that were dates.
+    """
 
-def convert_cells(
-    cells: pd.DataFrame, path: Path, nominal: Collection[str], decimal: str | None
-) -> pd.DataFrame:
-    """Return float columns where the cells are numbers, and categorical ones elsewhere."""
-    cells = without_missing(cells)
-    distinct = {
-        name: cells[name].dropna().drop_duplicates() for name in cells if name not in nominal
-    }
-    decimal = decimal or _decimal_mark(distinct.values(), path)
-    columns = {}
-    for name, column in cells.items():
-        if name in nominal or not _is_numeric(column, distinct[name], decimal, path):
-            columns[name] = column.astype("category")
-            continue
-        numbers = column.map({text: _to_float(text, decimal) for text in distinct[name]})
-        columns[name] = numbers.astype(float)
-        if np.isinf(columns[name]).any():
-            raise _bad_cell(path, column[np.isinf(columns[name])], "is too large")
-    return pd.DataFrame(columns)
+    sheet: Sheet
+    nominal: Collection[str] = ()
+    keep: Collection[str] = ()
+    labels: Collection[str] = ()
+    missing: list[str] | None = None
+    decimal: str | None = None
+    date_format: str | None = None
+    dates: set[str] = field(default_factory=set)
 
+    def convert(self) -> dict[str, Any]:
+        """Return all columns. The sheet gives up its text as it goes, to save memory."""
+        sheet, columns = self.sheet, dict.fromkeys(self.sheet.columns)
+        words = pa.array(self._missing_spellings, pa.string())
+        for name, cells in sheet.columns.items():
+            if cells.type == pa.float64():
+                columns[name] = np.array(cells.to_numpy())
+            elif not sheet.is_typed and name not in self.nominal and name not in self.labels:
+                columns[name] = numerals.plain_numbers(cells, words)
+        spelt = {name: self.spellings(name) for name, own in columns.items() if own is None}
+        plain = [name for name in columns if name not in spelt and not sheet.is_typed]
+        free = {name: own for name, own in spelt.items() if name not in self.nominal}
+        decimal = self.decimal or sheet.decimal or numerals.decimal_mark(sheet, free, plain)
+        for name in plain if decimal == "," else ():
+            if pc.any(pc.match_substring(sheet.columns[name], ".")).as_py():
+                spelt[name] = self.spellings(name)
+        sheet.columns = {}
+        for name, own in columns.items():
+            own = self._read(name, spelt.pop(name), decimal) if name in spelt else own
+            columns[name] = self._checked_numbers(name, own) if isinstance(own, np.ndarray) else own
+        return columns
 
-def _bad_cell(path: Path, cells: pd.Series, cause: str) -> TableError:
-    where = f"{path}, line {cells.index[0]}, column {cells.name!r}"
-    return TableError(f"{where}: {cells.iloc[0]!r} {cause}.")
+    def spellings(self, name: str) -> Spellings:
+        """Return a text column without what stands for a missing value."""
+        found = Spellings.of(self.sheet.columns[name], trim=not self.sheet.is_declared)
+        if self.missing is not None:
+            return found.without(found.among(["", *self.missing], any_case=False))
+        if self.sheet.is_typed:
+            return found
+        is_missing = found.among(MISSING, any_case=True)
+        if name in self.nominal and not (is_missing | found.matching(numerals.ANY_NUMBER)).all():
+            is_missing = found.among(NEVER_A_LEVEL, any_case=True)  # NA may be North America
+        return found.without(is_missing)
 
+    def is_missing(self, name: str) -> np.ndarray:
+        """Mark the rows in which a column has no value."""
+        cells = self.sheet.columns[name]
+        if cells.type == pa.float64():
+            return np.isnan(values := cells.to_numpy()) | np.isin(values, self._missing_numbers)
+        found = self.spellings(name)
+        values = pd.to_numeric(found.texts.to_pandas(), errors="coerce").to_numpy(float)
+        return found.spread(np.isin(values, self._missing_numbers), True)
 
-def _matches(values: pd.Series, pattern: str) -> pd.Series:
-    return values.map(re.compile(pattern).fullmatch).notna()
+    @cached_property
+    def _missing_spellings(self) -> list[str]:
+        usual = [own for word in MISSING for own in (word, word.upper())] + ["NaN"]
+        return usual if self.missing is None else ["", *self.missing]
 
+    @cached_property
+    def _missing_numbers(self) -> np.ndarray:
+        values = pd.to_numeric(pd.Series(self.missing or [], dtype=object), errors="coerce")
+        return values.dropna().to_numpy(float)
 
-def _decimal_mark(columns: Collection[pd.Series], path: Path) -> str:
-    """Use the mark that the unambiguous numbers show."""
-    evidence, doubtful = dict.fromkeys(_NUMBER, 0), []
-    for values in columns:
-        as_point, as_comma = (_matches(values, pattern) for pattern in _NUMBER.values())
-        if (as_point | as_comma).mean() > 0.5:
-            evidence["."] += (as_point & ~as_comma).sum()
-            evidence[","] += (as_comma & ~as_point).sum()
-            either = values[as_point & as_comma]
-            # "1.234" beside "987" may be a grouped thousand. Alone, it is a decimal fraction.
-            grouped = _matches(either, r".*,.*") | (
-                _matches(either, r".*\..*") & _matches(either, r"-?\d{3}").any()
+    def _checked_numbers(self, name: str, values: np.ndarray) -> Any:
+        if len(self._missing_numbers) and name not in self.dates:
+            values = np.where(np.isin(values, self._missing_numbers), np.nan, values)
+        if self.sheet.is_typed and (is_infinite := np.isinf(values)).any():
+            self.sheet.doubt(name, int(is_infinite.argmax()), "inf", "is not a finite number")
+        return pd.Categorical(values) if name in self.nominal else values
+
+    def _read(self, name: str, spellings: Spellings, decimal: str) -> Any:
+        if name in self.nominal:
+            return spellings.levels()
+        if name in self.sheet.date_formats:
+            return self._dates(name, spellings, self.sheet.date_formats[name])
+        if self.sheet.is_declared:
+            return spellings.levels()
+        if not self.sheet.is_typed:
+            is_number = spellings.matching(numerals.NUMBER[decimal])
+            if is_number.all():
+                return self._numbers(name, spellings, decimal)
+            if spellings.share_of_rows(spellings.matching(numerals.ANY_NUMBER)) > 0.5:
+                cause = f"is not a number with the decimal mark {decimal!r}, in a column of numbers"
+                advice = "Fix it, name it in `missing`, drop the column, or name that as nominal"
+                return self._doubted(name, spellings, ~is_number, f"{cause}. {advice}")
+        for pattern, fewest, kind in _AMOUNTS:
+            found = spellings.matching(pattern)
+            if found.sum() >= fewest and found.mean() > 0.5:
+                cause = f"looks like a number with {kind}. {_ESCAPE}"
+                return self._doubted(name, spellings, found, cause)
+        if 2 * spellings.matching(dates.DATE_OR_TIME).sum() > len(spellings.texts):
+            return self._dates(name, spellings, self.date_format)
+        return self._levels(name, spellings)
+
+    def _numbers(self, name: str, spellings: Spellings, decimal: str) -> Any:
+        values = numerals.to_floats(spellings, decimal)
+        if np.isinf(values).any():
+            return self._doubted(name, spellings, np.isinf(values), "is too large")
+        is_padded = spellings.matching(numerals.ZERO_PADDED)
+        merging = is_padded & pd.Series(values).duplicated(keep=False).to_numpy()
+        if merging.any() and name in self.labels:
+            return spellings.levels()
+        if merging.any() and name not in self.keep:
+            cause = (
+                "also occurs with other leading zeros. Name the column as nominal if these are "
+                "codes, or in `keep` if they are numbers"
             )
-            doubtful += [either[grouped]] if grouped.any() else []
-    if doubtful and not any(evidence.values()):
-        advice = "could hold a decimal mark or a thousands separator. Set decimal to '.' or ','"
-        raise _bad_cell(path, doubtful[0], advice)
-    return "," if evidence[","] > evidence["."] else "."
+            return self._doubted(name, spellings, merging, cause)
+        return spellings.spread(values)
 
+    def _dates(self, name: str, spellings: Spellings, date_format: str | None) -> Any:
+        days, *others = dates.readings(spellings, date_format)
+        advice = "Set date_format, such as '%d/%m/%Y', drop the column, or name it as nominal"
+        if np.isnan(days).any():
+            cause = f"is not a date in a known format, in a column that looks like dates. {advice}"
+            return self._doubted(name, spellings, np.isnan(days), cause)
+        if others and (differing := days != others[0]).any():
+            cause = f"is a date that could have the day or the month first. {advice}"
+            return self._doubted(name, spellings, differing, cause)
+        self.dates.add(name)
+        return spellings.spread(days)
 
-def _is_numeric(column: pd.Series, values: pd.Series, decimal: str, path: Path) -> bool:
-    numeric = _matches(values, _NUMBER[decimal])
-    if numeric.all():
-        return True
-    escape = "Fix it, drop the column, or name the column as nominal"
-    any_mark = numeric | _matches(values, "|".join(_NUMBER.values()))
-    if 2 * column.isin(values[any_mark]).sum() > column.count():
-        cause = f"is not a number with the decimal mark {decimal!r}, in a column of numbers"
-        raise _bad_cell(path, values[~numeric], f"{cause}. {escape}")
-    for pattern, fewest, kind in (
-        (_MONEY_OR_PERCENT, 1, "a number with a symbol"),
-        (_WITH_UNIT, 12, "a number with a unit"),
-        (_DATE_OR_TIME, 1, "a date or time"),
-    ):
-        found = values[_matches(values, pattern)]
-        if len(found) >= fewest and 2 * len(found) > len(values):
-            raise _bad_cell(path, found, f"looks like {kind}. {escape}")
-    respelt = values[values.map(str.casefold).duplicated()]
-    if len(respelt):
-        raise _bad_cell(path, respelt, f"also occurs in another letter case. {escape}")
-    return False
+    def _levels(self, name: str, spellings: Spellings) -> Any:
+        """A slip in a class or in letter case is an error. A lesser one in a feature is told."""
+        for loosely in (False, True):
+            if pair := spellings.twins(loosely=loosely):
+                places = np.arange(len(spellings.texts))
+                (row, text), (later_row, later) = (spellings.first(places == own) for own in pair)
+                how = "spelling" if loosely else "letter case"
+                cause = f"also occurs in another {how}, as {text!r} in {self.sheet.line(row)}"
+                if not loosely or name in self.labels:
+                    return self._doubted(name, spellings, places == pair[1], f"{cause}. {_ESCAPE}")
+                where = f"{self.sheet.path}, {self.sheet.line(later_row)}, column {name!r}"
+                warn(f"{where}: {later!r} {cause}. They stay apart. {_ESCAPE}.")
+        return spellings.levels()
 
-
-def _to_float(text: str, decimal: str) -> float:
-    digits = re.sub(rf"{_GROUP}|[{',' if decimal == '.' else '.'}]", "", text)
-    return float(digits.replace(",", ".").replace("−", "-"))
+    def _doubted(self, name: str, spellings: Spellings, marked: np.ndarray, cause: str) -> None:
+        self.sheet.doubt(name, *spellings.first(marked), cause)

@@ -1,63 +1,89 @@
-"""Find the separator and the header of a delimited file, and cut it into cells."""
+"""Cut delimited text into cells."""
 
 import csv
+import io
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
-from boostprune.data.columns import matching_columns
-from boostprune.data.text import TableError
+from boostprune.data.columns import Column
+from boostprune.data.grid import SAMPLE_ROWS, Record, clean, sheet_from, stack_records
+from boostprune.data.header import Rows, candidates, choose_start
+from boostprune.data.sheet import Sheet
+from boostprune.data.text import TableError, read_text
 
-SEPARATORS = ",;\t|"
-MAX_TITLE_ROWS = 20
-_SAMPLE_ROWS = 200
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
-
-Record = tuple[int, list[str]]
+SEPARATORS = ",;\t| "
+_SAMPLE_CELLS = 100_000
+_EXCEL_HINT = re.compile(rb'"?sep=(.)"?(?=\n)', re.IGNORECASE)
 
 
 def parse_delimited(
-    lines: list[str], path: Path, target: str, separator: str | None = None
-) -> pd.DataFrame:
-    """Return trimmed text cells under their header, indexed by line number."""
-    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0], re.IGNORECASE):  # Excel's hint
-        separator, lines = separator or declared[1], ["", *lines[1:]]
+    text: bytes, path: Path, target: Column | None, separator: str | None, header: bool | None
+) -> Sheet:
+    """Find the separator and the header, and return the cells under it."""
+    if hint := _EXCEL_HINT.match(text):
+        separator = separator or hint[1].decode()
     if separator is not None and len(separator) != 1:
         raise TableError(f"The separator must be one character, not {separator!r}.")
-    layouts = [_layout(lines, path, target, candidate) for candidate in separator or SEPARATORS]
-    fit, skipped, separator = max(layouts, key=lambda layout: layout[0])
-    if not fit:
+    samples = {mark: _sample(text, path, mark) for mark in separator or SEPARATORS}
+    starts = {mark: candidates(sample, target, header) for mark, sample in samples.items()}
+    if not any(starts.values()):
         raise TableError(
             f"{path} has no header with rows under it. Expected columns separated by commas, "
-            "semicolons or tabs."
+            "semicolons, tabs, bars or spaces."
         )
-    (_, header), *records = islice(_records(lines, path, separator), skipped, None)
-    width = len(header)
-    for number, cells in records:
-        if any(cells[width:]) or any(header[len(cells) :]):
-            raise TableError(f"{path}, line {number}: expected {width} cells, found {len(cells)}.")
-        cells[:] = (cells + [""] * width)[:width]
-        if cells == header:
-            raise TableError(f"{path}, line {number}: the header is repeated. Remove it.")
-    table = pd.DataFrame([cells for _, cells in records], [n for n, _ in records], dtype=object)
-    used = [place for place in range(width) if header[place] or table[place].ne("").any()]
-    names = [header[place] or f"unnamed {place + 1}" for place in used]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise TableError(f"{path}: more than one column is named {repeated[0]!r}.")
-    return table[used].set_axis(names, axis=1)
+
+    def rating(mark: str) -> tuple:
+        best = max(starts[mark])  # spaces also occur within cells, so they lose a tie
+        return best.names_target, best.is_aligned, mark != " ", best.n_named
+
+    mark = max(filter(starts.get, starts), key=rating)
+    start = choose_start(samples[mark], starts[mark], path, header)
+    first, n_above = samples[mark][-start.earliness], (header is not False) - start.earliness
+    width = len(first) + start.lacks_first_name
+
+    def body(text: bytes) -> Iterator[Record]:
+        return islice(_records(text, path, mark), n_above, None)
+
+    names = None if header is False else [""] * start.lacks_first_name + first
+    columns = _parse_regular(text, mark, next(body(text))[0], width)
+    if columns is None:
+        columns = stack_records(body(text), names or ["?"] * width, path)
+    return sheet_from(columns, names, path, lambda: [line for line, _ in body(read_text(path))])
 
 
-def _records(lines: list[str], path: Path, separator: str) -> Iterator[Record]:
+def _parse_regular(text: bytes, mark: str, line: int, width: int) -> list[pa.ChunkedArray] | None:
+    """Parse from `line` on with PyArrow, unless rows are ragged or quotes follow padding."""
+    has_quotes = b'"' in text
+    if has_quotes and b' "' in text and (mark != " " or b'  "' in text):
+        return None
+    offset, names = sum(map(len, islice(io.BytesIO(text), line - 1))), [*map(str, range(width))]
+    block_size = min(max(2**20, 2**10 * width), 2**28)  # each block has a cost for each column
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(text)[offset:],
+            pyarrow.csv.ReadOptions(column_names=names, block_size=block_size, use_threads=False),
+            pyarrow.csv.ParseOptions(delimiter=mark, newlines_in_values=has_quotes),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except ValueError:
+        return None
+    may_be_unclosed = "\n" in table.columns[-1][-1].as_py()
+    return None if may_be_unclosed else table.columns
+
+
+def _records(text: bytes, path: Path, separator: str) -> Iterator[Record]:
     """Yield each record that is not blank, with the line on which it starts."""
     ended = False
 
     def source() -> Iterator[str]:
         nonlocal ended
-        yield from (f"{line}\n" for line in lines)
+        for number, line in enumerate(io.BytesIO(text)):
+            yield "" if not number and _EXCEL_HINT.match(line) else line.decode()
         ended = True
 
     reader, start = csv.reader(source(), delimiter=separator, skipinitialspace=True), 1
@@ -65,28 +91,20 @@ def _records(lines: list[str], path: Path, separator: str) -> Iterator[Record]:
         for cells in reader:
             if ended:  # the reader ran out of lines inside this record
                 raise csv.Error("a quote is not closed")
-            cells = [cell.translate(_INVISIBLE).strip() for cell in cells]
-            if any(cells):
+            if any(cells := [*map(clean, cells)]):
                 yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
         raise TableError(f"{path}, line {start}: {error}.") from error
 
 
-def _layout(lines: list[str], path: Path, target: str, separator: str) -> tuple[tuple, int, str]:
-    """Rate a separator by its best header row; return the rating and the rows above that header."""
-    sample = []
+def _sample(text: bytes, path: Path, separator: str) -> Rows:
+    sample: Rows = []
     try:
-        for _, cells in islice(_records(lines, path, separator), _SAMPLE_ROWS):
+        for _, cells in islice(_records(text, path, separator), SAMPLE_ROWS):
             sample.append(cells)
+            if len(sample) > 4 and len(sample) * len(sample[-4]) > _SAMPLE_CELLS:
+                break
     except TableError:
         sample.append([])  # if this separator wins, the full read reports the line
-    best: tuple[tuple, int, str] = ((), 0, separator)
-    for place, cells in enumerate(sample[: min(MAX_TITLE_ROWS + 1, len(sample) - 1)]):
-        named = sum(map(bool, cells))
-        if named > 1:
-            below = sample[place + 1 :]
-            aligned = sum(len(row) == len(cells) for row in below) > len(below) / 2
-            fit = (bool(matching_columns(pd.DataFrame(columns=cells), target)), aligned, named)
-            best = max(best, (fit, place, separator), key=lambda layout: layout[0])
-    return best
+    return sample

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from boostprune.data.columns import find_column
+from boostprune.data.sheet import Sheet
 from boostprune.data.table import read_table
 from boostprune.data.text import TableError
 
@@ -32,12 +32,15 @@ def load_predictions(
     path: Path, target: str, task: str | None, positive: str | None, **reading: Any
 ) -> Predictions:
     """Tell from the cells what the models predict, unless `task` says so. Labels become text."""
-    table, _ = read_table(path, target, **reading)
-    target = find_column(table, target)
+    columns, name, converter = read_table(path, target, **reading)
+    sheet, target = converter.sheet, str(name)
+    sheet.raise_doubts()
+    table = pd.DataFrame(columns)
     for name, column in table.items():
         if column.isna().any():
             raise TableError(
-                f"{path}, line {column.isna().idxmax()}: column {name!r} has no label or value."
+                f"{path}, {sheet.line(column.isna().idxmax())}: column {name!r} has no label."
+                + ' Set unlabelled="drop" to leave such rows out.' * (name == target)
             )
     y, models = table[target], table.drop(columns=target)
     if models.columns.empty or y.nunique() < 2:
@@ -48,11 +51,11 @@ def load_predictions(
         return _values(models, y, path)
     labels = _as_text(y)
     if not any(_has_fractions(column) for _, column in models.items()):
-        return _labels(models.apply(_as_text), labels, path)
+        return _labels(models.apply(_as_text), labels, sheet)
     is_shares = _is_numeric(models) and bool(((models >= 0) & (models <= 1)).all(axis=None))
     if task is None and y.dtype.kind == "f" and y.nunique() > 2 and not is_shares:
         return _values(models, y, path)
-    return _probabilities(models, labels, positive, path)
+    return _probabilities(models, labels, positive, sheet)
 
 
 def _has_fractions(column: pd.Series) -> bool:
@@ -75,14 +78,14 @@ def _values(models: pd.DataFrame, y: pd.Series, path: Path) -> Predictions:
     return Predictions(models.columns.to_numpy(), models.to_numpy().T, y.to_numpy(), True)
 
 
-def _labels(models: pd.DataFrame, y: pd.Series, path: Path) -> Predictions:
+def _labels(models: pd.DataFrame, y: pd.Series, sheet: Sheet) -> Predictions:
     for name, column in models.items():
         foreign = ~column.isin(y)
         # The target can lack a rare class, but a model coded otherwise lacks one in turn.
         recoded = foreign.mean() > 0.1 and not y.isin(column).all()
         if foreign.mean() > 0.5 or recoded or column[foreign].str.lower().isin(y.str.lower()).any():
             raise TableError(
-                f"{path}, line {foreign.idxmax()}: column {name!r} says "
+                f"{sheet.path}, {sheet.line(foreign.idxmax())}: column {name!r} says "
                 f"{column[foreign].iloc[0]!r}, which {y.name!r} never does. Spell the labels "
                 "alike, drop the column, or give --task regression."
             )
@@ -90,8 +93,9 @@ def _labels(models: pd.DataFrame, y: pd.Series, path: Path) -> Predictions:
 
 
 def _probabilities(
-    models: pd.DataFrame, y: pd.Series, positive: str | None, path: Path
+    models: pd.DataFrame, y: pd.Series, positive: str | None, sheet: Sheet
 ) -> Predictions:
+    path = sheet.path
     for name, column in models.items():
         if column.dtype.kind != "f" or not column.between(0, 1).all():
             raise TableError(
@@ -105,7 +109,7 @@ def _probabilities(
         wanted = [[name + joiner + label for label in classes] for name in names]
         if sorted(models) == sorted(name for own in wanted for name in own):
             shares = np.array([models[own].to_numpy() for own in wanted])
-            _check_sums(shares, names, models.index, path)
+            _check_sums(shares, names, sheet)
             return Predictions(np.array(names, object), shares, y.to_numpy(str))
     if len(classes) > 2:
         raise TableError(
@@ -115,10 +119,10 @@ def _probabilities(
     return _of_two_classes(models, y, classes, positive, path)
 
 
-def _check_sums(shares: np.ndarray, names: list[str], lines: pd.Index, path: Path) -> None:
+def _check_sums(shares: np.ndarray, names: list[str], sheet: Sheet) -> None:
     for model, row in np.argwhere(np.abs(shares.sum(axis=2) - 1) > ROUNDING)[:1]:
         raise TableError(
-            f"{path}, line {lines[row]}: the probabilities of {names[model]!r} add up to "
+            f"{sheet.path}, {sheet.line(row)}: the probabilities of {names[model]!r} add up to "
             f"{shares[model, row].sum():.3g}, not 1."
         )
 

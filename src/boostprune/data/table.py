@@ -1,133 +1,174 @@
-"""Load a user's CSV or ARFF file as features and labels."""
+"""Load a user's table as features and a target."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from boostprune.core.names import check_choice
-from boostprune.data.arff import parse_arff
-from boostprune.data.cells import convert_cells
-from boostprune.data.columns import find_column
-from boostprune.data.delimited import parse_delimited
-from boostprune.data.text import TableError, read_lines
+from boostprune.data.cells import Converter
+from boostprune.data.columns import Column, find_column
+from boostprune.data.formats import open_sheet
+from boostprune.data.roles import as_target, looks_like_id
+from boostprune.data.sheet import Sheet
+from boostprune.data.spellings import Spellings
+from boostprune.data.text import TableError
 
-MAX_CLASSES = 1000
-MAX_NUMERIC_CLASSES = 50
-_FEW_ROWS = 20  # below this, distinct values are no sign of anything
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|index|row|no|nr)\.?|unnamed.*)|.*[a-z]I[dD]")
+_FEW_COLUMNS = 90  # pandas is slow with more separate arrays, and a copy joins them
+TASKS = ("classification", "regression")
 
 
 def load_table(
     path: str | Path,
-    target: str,
+    target: Column | None = None,
     *,
-    drop: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    keep: Iterable[str] = (),
+    task: str = "classification",
+    drop: Iterable[Column] = (),
+    nominal: Iterable[Column] = (),
+    keep: Iterable[Column] = (),
+    missing: Iterable[str | float] | None = None,
+    header: bool | None = None,
+    unlabelled: str = "error",
     separator: str | None = None,
     decimal: str | None = None,
-) -> tuple[pd.DataFrame, pd.Series]:
-    """Read a CSV or ARFF file, or raise a ValueError that names the line and the cause.
+    date_format: str | None = None,
+    sheet: str | None = None,
+) -> tuple[pd.DataFrame, Any]:
+    """Read a table, or raise a ValueError that lists every column that needs a decision.
 
     Parameters
     ----------
     path : str or Path
-    target : str
-        The column of class labels. Column names match in any letter case.
-    drop : list of str
-        Columns to leave out.
-    nominal : list of str
-        Columns to read as levels, exactly as they are spelt.
-    keep : list of str
-        Columns to accept although they look like identifiers.
-    separator, decimal : str, optional
-        Needed only if the file is ambiguous.
+        Delimited text, ARFF or KEEL (all also compressed), Parquet or .xlsx.
+    target : str, int or None
+        The column to predict. Any column is given by its name, in any letter case, or by its
+        position from 0, where -1 is the last and row labels do not count.
+    task : {"classification", "regression"}
+    drop : list of columns
+        To leave out.
+    nominal : list of columns
+        To read as levels, exactly as they are spelt.
+    keep : list of columns
+        To accept as features, although they look like identifiers or row labels.
+    missing : list of str or float, optional
+        What stands for a missing value besides an empty cell, in place of ?, NA, NaN and the like.
+    header : bool, optional
+        False names the columns "column 0" and so on. True accepts names that look like data.
+    unlabelled : {"error", "drop"}
+        What becomes of rows without a target.
+    separator, decimal, date_format : str, optional
+        Needed only if the file is ambiguous. A date format is like "%d/%m/%Y".
+    sheet : str, optional
+        Of a workbook; by default the first.
 
     Returns
     -------
     X : DataFrame
-        Float and categorical columns, with NaN where a value is missing.
-    y : Series
-        Integers or text.
+        Float and categorical columns, with NaN where a value is missing. Dates are days since 1970.
+    y : Series or None
+        Integers or text, floats for regression, and None without a target.
     """
-    path = Path(path)
-    table, nominal = read_table(path, target, drop, nominal, separator, decimal)
-    target = find_column(table, target)
-    y = _labels(table[target], path, declared=target in nominal)
-    X = table.drop(columns=target)
-    if X.columns.empty:
+    check_choice("task", task, TASKS)
+    table = read_table(
+        Path(path),
+        target,
+        has_classes=task == "classification",
+        drop=drop,
+        nominal=nominal,
+        keep=keep,
+        missing=missing,
+        header=header,
+        unlabelled=unlabelled,
+        separator=separator,
+        decimal=decimal,
+        date_format=date_format,
+        sheet=sheet,
+    )
+    columns, name, reader, y = table.columns, table.target, table.converter, None
+    if name is not None and (labels := columns.pop(name)) is not None:
+        y = as_target(pd.Series(labels, name=name), reader.sheet, task, name in reader.nominal)
+    if not columns:
         raise TableError(f"{path} has no columns besides the target.")
-    accepted = [*nominal, *_find_columns(table, keep)]
-    for name, column in X.items():
-        if name not in accepted and _looks_like_id(column):
-            raise TableError(
-                f"{path}: column {name!r} looks like an identifier, which a model would memorise. "
-                "Name it in `drop`, or in `keep` if it is a real feature."
-            )
-    return X.reset_index(drop=True), y.reset_index(drop=True)
+    accepted = {*reader.nominal, *reader.keep, *reader.dates}
+    reader.sheet.doubts += [
+        f"{path}: column {name!r} looks like an identifier, which a model would memorise. "
+        "Name it in `drop`, or in `keep` if it is a real feature."
+        for name, column in columns.items()
+        if column is not None and name not in accepted and looks_like_id(name, column)
+    ]
+    reader.sheet.raise_doubts()
+    X = pd.DataFrame(columns, copy=len(columns) > _FEW_COLUMNS)
+    return X, None if y is None else y.copy()
+
+
+class Table(NamedTuple):
+    """Converted columns. One that is in doubt is None, and `converter.sheet` says why."""
+
+    columns: dict[str, Any]
+    target: str | None
+    converter: Converter
 
 
 def read_table(
     path: Path,
-    target: str,
-    drop: Iterable[str] = (),
-    nominal: Iterable[str] = (),
+    target: Column | None,
+    *,
+    has_classes: bool = False,
+    drop: Iterable[Column] = (),
+    nominal: Iterable[Column] = (),
+    keep: Iterable[Column] = (),
+    missing: Iterable[str | float] | None = None,
+    header: bool | None = None,
+    unlabelled: str = "error",
     separator: str | None = None,
     decimal: str | None = None,
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return typed columns indexed by line number, and the exact names of the `nominal` ones."""
+    date_format: str | None = None,
+    sheet: str | None = None,
+) -> Table:
+    """Do as `load_table` up to the checks of what the columns are used for."""
     check_choice("decimal mark", decimal, (None, ".", ","))
-    lines = read_lines(path)
-    is_arff = path.suffix.lower() == ".arff" or any(
-        line.lstrip().lower().startswith("@relation") for line in lines[:1000]
-    )
-    table = parse_arff(lines, path) if is_arff else parse_delimited(lines, path, target, separator)
-    dropped, nominal = _find_columns(table, drop), _find_columns(table, nominal)
-    if find_column(table, target) in dropped:
+    check_choice("value of header", header, (None, True, False))
+    check_choice("value of unlabelled", unlabelled, ("error", "drop"))
+    cells = open_sheet(path, target, separator, header, sheet)
+    row_labels = [name for name in cells.row_labels if _are_row_labels(cells.columns[name])]
+
+    def named(columns: Any) -> set[str]:
+        return {find_column(cells.columns, column, row_labels) for column in _listed(columns)}
+
+    dropped, nominal, keep, targets = map(named, (drop, nominal, keep, target))
+    if targets & dropped:
         raise TableError(f"The target {target!r} cannot be dropped.")
-    table = table.drop(columns=dropped)
-    if is_arff:
-        return table.astype({name: "category" for name in nominal if name in table}), nominal
-    return convert_cells(table, path, nominal, decimal), nominal
+    _drop(cells, dropped | (set(row_labels) - nominal - keep - targets))
+    words = None if missing is None else [str(word) for word in _listed(missing)]
+    labels = targets if has_classes else ()
+    converter = Converter(cells, nominal, keep, labels, words, decimal, date_format)
+    name = next(iter(targets), None)
+    if unlabelled == "drop" and name is not None:
+        if (is_unlabelled := converter.is_missing(name)).all():
+            raise TableError(f"{path}: the target {name!r} is missing in every row.")
+        cells.keep_rows(~is_unlabelled)
+    return Table(converter.convert(), name, converter)
 
 
-def _find_columns(table: pd.DataFrame, names: Iterable[str]) -> list[str]:
-    return [find_column(table, name) for name in ([names] if isinstance(names, str) else names)]
+def _listed(items: Any) -> list:
+    return [] if items is None else [items] if np.isscalar(items) else list(items)
 
 
-def _labels(column: pd.Series, path: Path, declared: bool) -> pd.Series:
-    where = f"the target {column.name!r}"
-    if column.isna().any():
+def _are_row_labels(cells: pa.ChunkedArray) -> bool:
+    """Whole numbers, which repeat in joined tables, or a text of its own for each row."""
+    spellings = Spellings.of(cells)
+    is_distinct = len(spellings.texts) == len(cells)
+    is_text = not spellings.matching(r"[-+]?[0-9]*[.,][0-9]+(?:[eE].*)?|").any()
+    return bool(spellings.matching("[0-9]+").all() or (is_distinct and is_text))
+
+
+def _drop(sheet: Sheet, names: set[str]) -> None:
+    sheet.columns = {name: cells for name, cells in sheet.columns.items() if name not in names}
+    kinds = (pa.string(), pa.float64())
+    if nested := [name for name, cells in sheet.columns.items() if cells.type not in kinds]:
         raise TableError(
-            f"{path}, line {column.isna().idxmax()}: {where} is missing "
-            f"({column.isna().sum()} of {len(column)} rows). Label or remove those rows."
+            f"{sheet.path}: columns {nested} hold neither numbers nor text. Drop them."
         )
-    n_classes, numeric = column.nunique(), column.dtype.kind == "f"
-    if n_classes < 2:
-        raise TableError(f"{path}: {where} has one class only, so there is nothing to learn.")
-    if n_classes > MAX_CLASSES:
-        raise TableError(
-            f"{path}: {where} has {n_classes} values; the limit is {MAX_CLASSES} classes."
-        )
-    crowded = len(column) >= _FEW_ROWS and n_classes > len(column) / 2
-    whole = numeric and bool((column % 1 == 0).all() and column.abs().max() < 2**53)
-    if not declared and (crowded or (numeric and (not whole or n_classes > MAX_NUMERIC_CLASSES))):
-        raise TableError(
-            f"{path}: {where} looks continuous or like an identifier ({n_classes} values in "
-            f"{len(column)} rows). Only classes can be predicted; name it as nominal if they are."
-        )
-    return column.astype("int64" if numeric else str)
-
-
-def _looks_like_id(column: pd.Series) -> bool:
-    values, named = column.dropna(), bool(_ID_NAME.fullmatch(str(column.name)))
-    if len(values) < (3 if named else _FEW_ROWS) or values.nunique() < 0.9 * len(values):
-        return False
-    if column.dtype.kind != "f":
-        return True
-    counting = values.is_unique and (
-        values.max() - values.min() < 1.1 * len(values) or values.is_monotonic_increasing
-    )
-    return bool((values % 1 == 0).all() and (named or counting))

@@ -1,22 +1,23 @@
-"""Decode a text file as people save it."""
+"""From a file to its text, within limits."""
 
-import codecs
-import re
+import lzma
+import tarfile
+import zipfile
+import zlib
 from pathlib import Path
 
-MAX_FILE_BYTES = 2 * 1024**3
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-]
+import chardet
+from pandas.io.common import get_handle
+
+MAX_FILE_BYTES = 2 * 1024**3  # unpacked
+MAX_CELLS = 200_000_000  # in formats where a small file can stand for a huge table
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNPACKING_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _NOT_TEXT = {
-    b"PK\x03\x04": "a spreadsheet or zip archive",
-    b"\xd0\xcf\x11\xe0": "a spreadsheet",
-    b"\x1f\x8b": "a gzip archive",
-    b"PAR1": "a Parquet file",
+    b"PK\x03\x04": "a spreadsheet or zip archive. End its name with .xlsx or .zip",
+    b"\xd0\xcf\x11\xe0": "an old or locked spreadsheet. Save it as .xlsx or CSV",
+    b"\x1f\x8b": "a gzip archive. End its name with .gz",
+    b"PAR1": "a Parquet file. End its name with .parquet",
     **{bytes([0x80, protocol]): "a pickle, which is never loaded" for protocol in range(2, 6)},
 }
 
@@ -25,38 +26,58 @@ class TableError(ValueError):
     """A data file cannot be read without guessing."""
 
 
-def read_lines(path: Path) -> list[str]:
-    """Return the lines of a UTF-8, UTF-16, UTF-32 or Latin-1 file."""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise TableError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 1024**3} GiB.")
-    return decode_lines(path.read_bytes(), path)
+def check_size(path: Path, n_bytes: int = 0, n_cells: int = 0) -> None:
+    """Refuse a table that is past a limit."""
+    if n_bytes > MAX_FILE_BYTES:
+        raise TableError(f"{path} holds more than the limit of {MAX_FILE_BYTES / 1024**3:g} GiB.")
+    if n_cells > MAX_CELLS:
+        raise TableError(f"{path} exceeds the limit of {MAX_CELLS:,} cells.")
 
 
-def decode_lines(raw: bytes, path: Path) -> list[str]:
-    """Do as `read_lines` for bytes that have been read. `path` names them in an error."""
+def read_text(path: Path) -> bytes:
+    """Return a file as UTF-8 with plain line ends. Its name says whether to unpack it."""
+    check_size(path, path.stat().st_size)
+    try:
+        with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+            file = opened.handle
+            while file.tell() <= MAX_FILE_BYTES and file.read(2**20):
+                pass  # measure it before holding any of it
+            n_bytes = file.tell()
+            file.seek(0)
+            raw = file.read() if n_bytes <= MAX_FILE_BYTES else b""
+    except (*_UNPACKING_ERRORS, OSError, ValueError, RuntimeError, ImportError) as error:
+        raise TableError(f"{path} cannot be read: {error}") from error
+    check_size(path, n_bytes)
+    return as_utf8(raw, path)
+
+
+def as_utf8(raw: bytes, path: Path) -> bytes:
+    """Do as `read_text` for bytes that have been read. `path` names them in an error."""
     for signature, kind in _NOT_TEXT.items():
         if raw.startswith(signature):
-            raise TableError(f"{path} is {kind}. Save the table as CSV or ARFF.")
+            raise TableError(f"{path} is {kind}.")
+    is_utf8 = raw.isascii() and b"\0" not in raw  # judging it would take longer than parsing it
+    text = raw if is_utf8 else _recoded(raw, path)
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n")
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text.removesuffix(b"\x1a")
+
+
+def _recoded(raw: bytes, path: Path) -> bytes:
+    encoding = chardet.detect(
+        raw, max_bytes=len(raw), no_match_encoding="cp1252", include_encodings=ENCODINGS
+    )["encoding"]
     try:
-        text = _decode(raw)
-    except UnicodeDecodeError as error:
+        text = raw.decode(encoding) if encoding else "\0"
+    except UnicodeError as error:
         raise TableError(f"{path} is damaged: {error}.") from error
     if "\0" in text:
-        raise TableError(f"{path} is not a text file. Save the table as CSV or ARFF.")
-    return re.split(r"\r*\n|\r", text.removesuffix("\x1a"))
+        raise TableError(f"{path} is not a text file. Save the table as CSV, Parquet or .xlsx.")
+    return raw if encoding == "utf-8" else text.encode()
 
 
-def _decode(raw: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if raw.startswith(mark):
-            return raw.decode(encoding)
-    head = raw[:400]
-    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if zeros.count(0) > len(zeros) / 2:
-            return raw.decode(encoding)
-    for encoding in ("utf-8", "cp1252"):  # cp1252 is the Latin-1 that Windows writes
-        try:
-            return raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return raw.decode("latin-1")
+def split_lines(text: bytes) -> list[str]:
+    """Return the lines of what `read_text` gave."""
+    return text.decode().split("\n")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from boostprune.data.arff import parse_arff
 from boostprune.data.columns import find_column, matching_columns
-from boostprune.data.text import TableError, decode_lines, read_lines
+from boostprune.data.text import TableError, as_utf8, read_text, split_lines
 from boostprune.study.datasets.dataset import Dataset
 
 
@@ -17,14 +17,14 @@ def read_mirror(path: Path) -> pd.DataFrame:
     """Read one ARFF file of a mirror."""
     if not path.is_file():
         raise TableError(f"The mirror has no file {path}. Add it, or unset the mirror to download.")
-    return parse_arff(read_lines(path), path)
+    return parse_arff(split_lines(read_text(path)), path)
 
 
 def parse_copy(content: bytes, kind: str) -> pd.DataFrame:
     """Read a downloaded file: "arff", "parquet", or "csv" with a header."""
     if kind == "arff":
         name = Path("the downloaded file")
-        return parse_arff(decode_lines(content, name), name)
+        return parse_arff(split_lines(as_utf8(content, name)), name)
     if kind == "parquet":
         return pd.read_parquet(io.BytesIO(content))
     return pd.read_csv(io.BytesIO(content), skipinitialspace=True)
@@ -39,9 +39,9 @@ def bundled_wine() -> pd.DataFrame:
 
 def to_dataset(table: pd.DataFrame, targets: list[str], drop: list[str]) -> Dataset:
     """Split off the target, by the first of its names that this copy has, and drop columns."""
-    present = [name for name in targets if matching_columns(table, name)]
-    target = find_column(table, (present or targets)[0])
-    dropped = [column for name in drop for column in matching_columns(table, name)]
+    present = [name for name in targets if matching_columns(table.columns, name)]
+    target = find_column(table.columns, (present or targets)[0])
+    dropped = [column for name in drop for column in matching_columns(table.columns, name)]
     return Dataset.from_frame(table.drop(columns=[target, *dropped]), table[target])
 
 

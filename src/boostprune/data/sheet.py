@@ -1,0 +1,55 @@
+"""A file's cells before they are given a meaning: what every format is read into."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from boostprune.data.text import TableError
+
+
+@dataclass
+class Sheet:
+    """Named columns of text or floats, and the doubts that reading them has raised so far.
+
+    `find_lines` is called only for a message, since it may read the file again.
+    """
+
+    path: Path
+    columns: dict[str, pa.ChunkedArray]
+    find_lines: Callable[[], Sequence[int]]
+    is_typed: bool = False  # the format says which columns are numbers, so text is never one
+    is_declared: bool = False  # it also lists the levels, so none is a slip
+    decimal: str | None = None
+    date_formats: dict[str, str] = field(default_factory=dict)
+    row_labels: list[str] = field(default_factory=list)  # columns that may be nothing more
+    unit: str = "line"
+    doubts: list[str] = field(default_factory=list)
+    _filters: list[np.ndarray] = field(default_factory=list)
+
+    @cached_property
+    def _lines(self) -> np.ndarray:
+        return np.asarray(self.find_lines())
+
+    def line(self, row: int) -> str:
+        """Say where a row stands in the file."""
+        for kept in reversed(self._filters):
+            row = kept[row]
+        return f"{self.unit} {self._lines[row]}"
+
+    def keep_rows(self, mask: np.ndarray) -> None:
+        """Leave out the other rows."""
+        self.columns = {name: cells.filter(pa.array(mask)) for name, cells in self.columns.items()}
+        self._filters.append(np.flatnonzero(mask))
+
+    def doubt(self, name: str, row: int, text: str, cause: str) -> None:
+        """Note a cell that needs a decision, and read on."""
+        self.doubts.append(f"{self.path}, {self.line(row)}, column {name!r}: {text!r} {cause}.")
+
+    def raise_doubts(self) -> None:
+        """Raise one error that lists them all."""
+        if self.doubts:
+            raise TableError("\n".join(self.doubts))
