@@ -3,6 +3,7 @@ include: "workflow/rules/stages.smk"
 include: "workflow/rules/thesis.smk"
 include: "workflow/rules/questions.smk"
 include: "workflow/rules/shift.smk"
+include: "workflow/rules/shrink.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/freshness.smk"
 include: "workflow/rules/handlers.smk"
@@ -42,7 +43,7 @@ rule publish:
 
 
 # Each experiment and report is a target: its tables and figures, or else its per-split scores.
-for name in [*PLAN.config["experiments"], "shift", "report", "extended_report"]:
+for name in [*PLAN.config["experiments"], "shift", "shrink", "report", "extended_report"]:
 
     rule:
         name:

@@ -50,7 +50,8 @@ def dataset(name: str) -> Dataset:
 
 def tabular_sources() -> dict[str, dict]:
     """The public tables of the shrinking study."""
-    return yaml.safe_load(Path("config/tabular.yaml").read_text())["shrink_sources"]
+    sources = yaml.safe_load(Path("config/shrink.yaml").read_text())["shrink_sources"]
+    return {name: source for name, source in sources.items() if "file" in source}
 
 
 def table(name: str) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,8 @@ import boostprune
 from boostprune.study import folds
 
 GROUPS = {
-    "Models": "prune PrunedEnsemble BoostedTrees Committee size_curve plot_size_curve "
+    "Shrinking": "shrink shrink_curve plot_shrink_curve count_leaves ShrinkReport",
+    "Pruning": "prune PrunedEnsemble BoostedTrees Committee size_curve plot_size_curve "
     "Average DegenerateSelectionWarning HarmfulSelectionWarning",
     "Selecting from predictions": "select select_sizes error_matrix Problem Selection diversity",
     "Your own pruner": "register_pruner pruner_names Proposal",

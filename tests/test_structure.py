@@ -15,9 +15,10 @@ import boostprune
 PACKAGE = Path(boostprune.__file__).parent
 LAYERS = [
     {"core"},
-    {"data", "cart", "ensemble", "pruning"},
-    {"adapters", "topology"},
-    {"_prune", "models", "evidence", "penalty", "pruning_run", "curve", "estimator", "__init__"},
+    {"data", "cart", "ensemble", "pruning", "shrinking"},
+    {"adapters", "topology", "formats"},
+    {"_prune", "models", "evidence", "penalty", "pruning_run", "curve", "estimator", "__init__"}
+    | {"_shrink", "shrink_run", "shrink_report", "shrink_rivals"},
     {"cli", "study", "__main__"},
 ]
 DISTRIBUTIONS = {"sklearn": "scikit-learn", "scikit_posthocs": "scikit-posthocs", "yaml": "pyyaml"}

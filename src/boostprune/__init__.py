@@ -1,4 +1,4 @@
-"""Keep the k of T models that vote best together."""
+"""Make tree ensembles small: keep the members that vote best, or cut and refit the trees."""
 
 from importlib import import_module
 from typing import Any
@@ -21,6 +21,11 @@ _HOMES = {
     "plot_size_curve": "curve",
     "plot_topology": "topology.plot",
     "prune": "_prune",
+    "count_leaves": "_shrink",
+    "shrink": "_shrink",
+    "ShrinkReport": "shrink_report",
+    "shrink_curve": "shrink_rivals",
+    "plot_shrink_curve": "shrink_rivals",
     "size_curve": "curve",
     "topology_matrix": "penalty",
     "Problem": "pruning.problem",

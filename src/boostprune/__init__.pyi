@@ -1,5 +1,7 @@
 # The types of the names that __init__.py loads on first use.
 from boostprune._prune import prune as prune
+from boostprune._shrink import count_leaves as count_leaves
+from boostprune._shrink import shrink as shrink
 from boostprune.core.pool import load_pools as load_pools
 from boostprune.curve import plot_size_curve as plot_size_curve
 from boostprune.curve import size_curve as size_curve
@@ -21,6 +23,9 @@ from boostprune.pruning.select import select as select
 from boostprune.pruning.select import select_sizes as select_sizes
 from boostprune.pruning.selection import Proposal as Proposal
 from boostprune.pruning.selection import Selection as Selection
+from boostprune.shrink_report import ShrinkReport as ShrinkReport
+from boostprune.shrink_rivals import plot_shrink_curve as plot_shrink_curve
+from boostprune.shrink_rivals import shrink_curve as shrink_curve
 from boostprune.topology.averaging import average_weights as average_weights
 from boostprune.topology.fisher import fisher_information as fisher_information
 from boostprune.topology.plot import plot_topology as plot_topology
@@ -35,13 +40,16 @@ __all__ = [
     "Proposal",
     "PrunedEnsemble",
     "Selection",
+    "ShrinkReport",
     "TorchClassifier",
     "average_weights",
+    "count_leaves",
     "diversity",
     "error_matrix",
     "fisher_information",
     "load_pools",
     "load_table",
+    "plot_shrink_curve",
     "plot_size_curve",
     "plot_topology",
     "prune",
@@ -49,6 +57,8 @@ __all__ = [
     "register_pruner",
     "select",
     "select_sizes",
+    "shrink",
+    "shrink_curve",
     "size_curve",
     "topology_matrix",
 ]

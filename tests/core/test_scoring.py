@@ -7,10 +7,16 @@ from sklearn.datasets import make_classification, make_regression
 from sklearn.metrics import get_scorer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from boostprune.core.metrics import REGRESSION_METRICS, label_metrics, probability_metrics
+from boostprune.core.metrics import (
+    REGRESSION_METRICS,
+    ROOT_BRIER,
+    label_metrics,
+    probability_metrics,
+)
 from boostprune.core.scoring import Scorer
 
-CASES = [(2, name) for name in (*label_metrics(1), *probability_metrics(2), "average_precision")]
+PROBABILITY = [name for name in probability_metrics(2) if name != ROOT_BRIER]
+CASES = [(2, name) for name in (*label_metrics(1), *PROBABILITY, "average_precision")]
 CASES += [(4, name) for name in (*label_metrics(None), "neg_log_loss", "roc_auc_ovr")]
 CASES += [(4, "matthews_corrcoef"), (0, "explained_variance")]
 CASES += [(0, name) for name in REGRESSION_METRICS]

@@ -14,6 +14,7 @@ from boostprune.study.planning.plan import Plan
 from boostprune.study.planning.step import CACHE, digest
 from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.shift.plan import plan_shift
+from boostprune.study.shrink.plan import plan_shrink
 
 min_version("9.27")
 ROOT = Path(workflow.basedir)
@@ -21,6 +22,7 @@ ROOT = Path(workflow.basedir)
 try:
     PLAN = Plan(load_config(ROOT, config))
     SHIFT_POOL_STEPS, SHIFT_SCORE_STEPS = plan_shift(PLAN)
+    SHRINK_STEPS = plan_shrink(PLAN)
 except ValueError as error:
     raise WorkflowError(f"boostprune: {error}") from None
 
@@ -32,7 +34,7 @@ SHOWN_CONFIG = {k: v for k, v in PLAN.config.items() if not k.endswith(("mirror"
 EXPERIMENTS = ["variants", "exhaustive", "optimum", "curves", "calibration"]
 THESIS = ["datasets", "results", "comparison", "vote_effect", *EXPERIMENTS, "timing", "claims"]
 QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
-ANALYSES = [*THESIS, *QUESTIONS, "sharpness", "shift", "report", "extended_report"]
+ANALYSES = [*THESIS, *QUESTIONS, "sharpness", "shift", "shrink", "report", "extended_report"]
 
 # Per k: the names of the tables of g̃ and of test error.
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}

@@ -20,9 +20,9 @@ rule analyse_report:
 
 
 rule analyse_extended_report:
-    """The same page, with the open questions and the shift study."""
+    """The same page, with the open questions and the studies of shift and shrinking."""
     input:
-        parts=outputs(*THESIS, *QUESTIONS, "shift"),
+        parts=outputs(*THESIS, *QUESTIONS, "shift", "shrink"),
         template=str(ROOT / "workflow/report/report.html.j2"),
         stamp=stamp("extended_report", script="report"),
     output:
@@ -40,7 +40,10 @@ rule analyse_extended_report:
 rule copy_to_published:
     """Replace results/published and figures/published."""
     input:
-        files=[*outputs(*THESIS, *QUESTIONS, "shift"), *(step.path for step in TIMED.values())],
+        files=[
+            *outputs(*THESIS, *QUESTIONS, "shift", "shrink"),
+            *(step.path for step in TIMED.values()),
+        ],
         scores=PLAN.scores(),
         other_scores=[
             *(path for name in [*EXPERIMENTS, *QUESTIONS] for path in PLAN.scores(name)),

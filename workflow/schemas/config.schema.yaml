@@ -33,6 +33,26 @@ properties:
   openml_server: {type: [string, "null"]}
   download_seconds: {type: number, exclusiveMinimum: 0}
   plugins: {$ref: "#/$defs/strings"}
+  shrink_mirror: {type: [string, "null"]}
+  shrink_sources:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      required: [group]
+      dependentRequired: {file: [url, sha256, reading]}
+      properties:
+        group: {enum: [develop, report]}
+  shrink:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: {$ref: "#/$defs/strings", minItems: 1}
+      models: {type: array, minItems: 1, items: {enum: [lightgbm, xgboost, catboost, histogram, forest]}}
+      catboost_datasets: {$ref: "#/$defs/strings"}
+      rows: {type: integer, minimum: 100}
+      splits: {type: integer, minimum: 1}
+      develop_splits: {type: integer, minimum: 1}
   shift_mirror: {type: [string, "null"]}
   shift_sources: {type: object, additionalProperties: {type: object}}
   shift:

@@ -89,7 +89,7 @@ def _adapter_for(model: Any) -> type[Adapter]:
     if name.startswith(_GRADIENT_BOOSTING):
         raise TypeError(
             f"{name} is gradient boosting: each tree corrects the sum of the earlier ones and "
-            "does not vote, so none can be left out. Train fewer rounds instead."
+            "does not vote, so none can be left out. Use `shrink`, which refits what it keeps."
         )
     if name in _REASONS:
         raise TypeError(f"Cannot prune a {name}: {_REASONS[name]}.")

@@ -34,12 +34,13 @@ def _add(parser: Any, flag: str, purpose: str, shown: Any = None, **options: Any
 def make_parser() -> argparse.ArgumentParser:
     """Return the parser of the whole command."""
     parser = argparse.ArgumentParser(
-        prog="boostprune", description="Keep the k of T models that vote best together."
+        prog="boostprune", description="Make tree ensembles small, and see what that costs."
     )
     parser.add_argument("--version", action="version", version=version("boostprune"))
     commands = parser.add_subparsers(dest="command", required=True)
     _compare_flags(commands.add_parser("compare", help="cross-validate pruners on your data"))
     _select_flags(commands.add_parser("select", help="pick columns of model predictions"))
+    _shrink_flags(commands.add_parser("shrink", help="make a saved tree model smaller"))
     study = commands.add_parser(
         "study",
         help="run the quick study here",
@@ -50,14 +51,16 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _table_flags(parser: argparse.ArgumentParser, *, has_features: bool = True) -> None:
+def _table_flags(
+    parser: argparse.ArgumentParser, *, has_features: bool = True, needs_target: bool = True
+) -> None:
     table = parser.add_argument_group("reading the table")
     table.add_argument("file", type=Path, help="delimited text, ARFF, Parquet or .xlsx")
     _add(
         table,
         "--target",
         "the column to predict: a name, or a position from 0, or -1",
-        required=True,
+        required=needs_target,
         metavar="COLUMN",
     )
     _add(table, "--drop", "columns to leave out", **_COLUMNS)
@@ -96,6 +99,27 @@ def _compare_flags(parser: argparse.ArgumentParser) -> None:
     _selection_flags(parser, "to report and for hill_climb to raise", "the error alone")
     folder = {"type": Path, "metavar": "DIR"}
     _add(parser, "--output", "where the tables and the curve go", "NAME-comparison", **folder)
+
+
+def _shrink_flags(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Give one budget. Without --target, only the model is imitated."
+    parser.add_argument("model", type=Path, help="a file of XGBoost, LightGBM, CatBoost or skops")
+    _table_flags(parser, needs_target=False)
+    _add(parser, "--output", "the new file, in the model's format", type=Path, required=True)
+    _add(parser, "--max-leaves", "the budget in leaves", type=int)
+    _add(parser, "--max-bytes", "the budget in bytes of the new file", type=int)
+    _add(parser, "--validation", "a table of rows that trained nothing", type=Path, metavar="FILE")
+    _add(parser, "--tolerance", "the loss of score to accept on those", type=float)
+    _add(parser, "--relative-tolerance", "the same as a share", "0.02", type=float)
+    _add(parser, "--scoring", "a scikit-learn score, such as roc_auc", "minus the RMSE")
+    _add(parser, "--positive", "the positive of two classes", "1 or true", metavar="LABEL")
+    _add(parser, "--weight", "the column of row weights", metavar="COLUMN")
+    forms = {"choices": ["same", "free"], "default": "same"}
+    _add(parser, "--form", "free allows a smaller form of forest or CatBoost tree", **forms)
+    _add(parser, "--allow-pickle", "load a pickle, which can run any code", action="store_true")
+    _add(parser, "--trust", "further types to load from a skops file", nargs="+", default=[])
+    _add(parser, "--jobs", "threads, of which two can be used", type=int, default=2)
+    _add(parser, "--seed", "the seed of all random choices", type=int, default=0)
 
 
 def _select_flags(parser: argparse.ArgumentParser) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 GROUPS = 40
+FEWEST_ROWS = 20  # for a bound to be trusted
 NO_GROUP = -1
 
 
@@ -54,6 +55,8 @@ class Estimate:
 
     def is_surely_above(self, limit: float, level: float = 0.95) -> bool:
         """Whether the lower confidence bound reaches `limit`."""
+        if self.n_groups < FEWEST_ROWS:
+            return False
         return self.value >= limit and self.value - limit >= self.margin(level, unseen=True)
 
     def __sub__(self, other: "Estimate") -> "Estimate":

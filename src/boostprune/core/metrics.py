@@ -12,6 +12,7 @@ import numpy as np
 from boostprune.core.kernel import kernel
 
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], float]
+ROOT_BRIER = "neg_root_brier_score"  # the RMSE of probabilities, which scikit-learn does not name
 _TINY = float(np.finfo(float).eps)  # where scikit-learn clips a probability
 
 
@@ -126,6 +127,7 @@ def probability_metrics(n_classes: int) -> dict[str, Metric]:
     metrics: dict[str, Metric] = {
         "neg_log_loss": lambda outputs, y, w: _log_likelihood(outputs, y, w) / w.sum(),
         "neg_brier_score": neg_brier,
+        ROOT_BRIER: lambda *rows: -np.sqrt(-neg_brier(*rows)),
         "roc_auc_ovr": auc,
     }
     return metrics | ({"roc_auc": auc} if n_classes == 2 else {})

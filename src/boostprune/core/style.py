@@ -22,6 +22,15 @@ _LOOKS |= {
     "caruana": ("Caruana", "#999933", "X"),
     "hill_climb": ("Hill climb", "#117733", "*"),
 }
+# The shrinking study.
+_LOOKS |= {
+    "shrink": ("Shrunk", "#0072B2", "o"),
+    "shrink_free": ("Shrunk, free form", "#56B4E9", "D"),
+    "retrained": ("Retrained small", "#D55E00", "s"),
+    "imitator": ("Small imitator", "#E69F00", "^"),
+    "tree_selection": ("Selected trees", "#009E73", "v"),
+    "first_rounds": ("First rounds", "#8C8C8C", "x"),
+}
 _SYMBOLS = ("k", "T", "n")
 OTHER = "#332288"
 RC = {

@@ -16,7 +16,9 @@ Domains = dict[str, tuple[np.ndarray, np.ndarray]]
 ANGLES = (0, 15, 30, 45)
 
 
-def read_checked(url: str, sha256: str, local: Path | None, seconds: float) -> bytes:
+def read_checked(
+    url: str, sha256: str, local: Path | None, seconds: float, setting: str = "shift_mirror"
+) -> bytes:
     """Return a file's bytes from `local` if that is given, and otherwise from `url`."""
     if local is None:
         try:
@@ -24,7 +26,7 @@ def read_checked(url: str, sha256: str, local: Path | None, seconds: float) -> b
         except DownloadError as error:
             raise DownloadError(
                 f"Cannot download {error}\nThere are two ways out: connect to the internet and run "
-                "again, or name a folder that holds the files with `--config shift_mirror=DIR`."
+                f"again, or name a folder that holds the files with `--config {setting}=DIR`."
             ) from error
     content = local.read_bytes()
     if hashlib.sha256(content).hexdigest() != sha256:

@@ -29,7 +29,7 @@ class Experiment:
 
 def load_config(root: Path, overrides: dict[str, Any]) -> dict[str, Any]:
     """Return the checked config: the defaults under `root`, with `overrides` merged over them."""
-    names = ["datasets.yaml", "thesis.yaml", "shift.yaml", "experiments/*.yaml"]
+    names = ["datasets.yaml", "thesis.yaml", "shift.yaml", "shrink.yaml", "experiments/*.yaml"]
     files = [file for name in names for file in sorted(root.glob(f"config/{name}"))]
     layers = [*(yaml.safe_load(file.read_bytes()) for file in files), overrides]
     schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_bytes())

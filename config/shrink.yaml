@@ -1,6 +1,19 @@
-# Public tables for the shrinking study and the benchmarks. Defaults are chosen on the group
-# "develop" alone. A mirror is a folder that holds these files under their names.
+# The shrinking study. docs/shrink.md has the method.
+shrink:
+  # The offline default, which needs no other library. config/publish.yaml has the full study.
+  datasets: [breast-cancer, friedman]
+  models: [histogram, forest]
+  catboost_datasets: []
+  rows: 20000  # at most, of each table
+  splits: 1
+  develop_splits: 1
+
+# A folder that holds the files below under their names, used in place of downloading.
+shrink_mirror: null
+# Defaults are chosen on the group "develop" alone.
 shrink_sources:
+  breast-cancer: {group: report, credit: "UCI Breast Cancer Wisconsin, from scikit-learn"}
+  friedman: {group: report, credit: "Generated as in Friedman 1991"}
   adult:
     group: develop
     credit: "UCI Adult; Becker and Kohavi 1996"

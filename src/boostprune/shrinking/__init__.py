@@ -1,0 +1,1 @@
+"""Make a sum of trees small. Nothing here knows a model library."""

@@ -1,0 +1,1 @@
+"""The shrinking study: `shrink` beside its rivals, at equal size."""

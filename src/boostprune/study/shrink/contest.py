@@ -1,0 +1,82 @@
+"""One original, and every way of making it small. Validation rows choose; test rows only score."""
+
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boostprune._shrink import RELATIVE_TOLERANCE, meet_budget
+from boostprune.core.files import read_archive, write_archive
+from boostprune.core.seeds import stream
+from boostprune.shrink_report import measure
+from boostprune.shrink_rivals import Candidate, first_rounds, frontier, retrained, shrunk
+from boostprune.shrink_run import Shrinking
+from boostprune.shrinking.path import sizes_between
+from boostprune.study.job import Job
+from boostprune.study.shrink.originals import as_input, train_original
+from boostprune.study.shrink.rivals import imitators, selected_trees
+
+SHARES = (0.6, 0.8)  # where the training and the validation rows end
+
+
+def contest(job: Job) -> None:
+    """Store each method's models with their errors, which are RMSEs, of any probabilities."""
+    settings = job.settings
+    data = read_archive(job.input["data"], "table", settings["data_key"])[0]
+    rng = stream(settings["seed"], settings["dataset"], settings["split"], "shrink")
+    order = rng.permutation(len(data["y"]))
+    convert = partial(as_input, settings["model"], n_levels=data["n_levels"])
+    parts = np.split(order, (len(order) * np.array(SHARES)).astype(int))
+    training, validation, test = ((convert(data["X"][rows]), data["y"][rows]) for rows in parts)
+    with warnings.catch_warnings(action="ignore"):  # the libraries' notices
+        model = train_original(settings["model"], training, validation, int(rng.integers(2**31)))
+        rows = list(_rows(model, training, validation, test, convert, int(rng.integers(2**31))))
+    about = {name: settings[name] for name in ("dataset", "group", "model", "split")}
+    write_archive(job.output["archive"], "contest", job.key, {}, [about | row for row in rows])
+
+
+def _rows(
+    model: Any, training: tuple, validation: tuple, test: tuple, convert: Any, seed: int
+) -> Iterator[dict[str, Any]]:
+    X, y = training
+    run = Shrinking(model, X, y, None, "same", seed)
+    judge, final = (run.judge(run.validation(rows), None) for rows in (validation, test))
+    sizes = sizes_between(run.original.n_groups, run.original.n_leaves)
+    methods: dict[str, Callable[[], list[Candidate]]] = {
+        "shrink": partial(shrunk, run, judge),
+        "first_rounds": partial(first_rounds, run.format, judge, sizes),
+        "tree_selection": partial(selected_trees, run, judge, sizes),
+        "retrained": partial(retrained, run, judge, sizes),
+        "imitator": partial(imitators, run, judge, sizes, convert),
+    }
+    if run.original.link == "average" or run.original.is_symmetric:
+        methods["shrink_free"] = lambda: shrunk(Shrinking(model, X, y, None, "free", seed), judge)
+    enough = -final(run.original).value * (1 + RELATIVE_TOLERANCE)
+
+    def row(method: str, candidate: Candidate, native: Any = None) -> dict[str, Any]:
+        tree_sum, score, writer = candidate
+        tested = final(tree_sum, writer.encode(test[0]))
+        found = {"method": method, "leaves": tree_sum.n_leaves, "validation_error": -score}
+        found["test_error"] = -tested.value
+        if native is not None:
+            costs = measure(writer, native, tree_sum, test[0], tested)
+            found |= {name: costs[name] for name in ("bytes", "latency")}
+        return found
+
+    original = Candidate(run.original, judge(run.original).value, run.format)
+    yield row("original", original, model)
+    for method, candidates in methods.items():
+        start, is_reached = time.perf_counter(), False
+        for candidate in frontier(candidates(), sizes):
+            found = row(method, candidate)
+            if found["test_error"] <= enough and not is_reached:
+                found, is_reached = row(method, candidate, run.write(*candidate[::2])), True
+            yield found
+        print(f"{method}: {time.perf_counter() - start:.1f} s")
+    if chosen := meet_budget(run, judge, "relative_tolerance", RELATIVE_TOLERANCE)[0]:
+        yield row("default", Candidate(chosen, judge(chosen).value, run.writer), run.write(chosen))
+    else:
+        yield row("default", original, model)

@@ -1,0 +1,89 @@
+"""The two rivals that only the study runs: whole-tree selection, and a small imitator."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boostprune.formats.dispatch import open_model
+from boostprune.shrink_rivals import Candidate, first_rounds, retraining_grid
+from boostprune.shrink_run import Judge, Shrinking
+from boostprune.shrinking.lessons import make_up_rows
+from boostprune.shrinking.tree_sum import LINKS
+
+IMITATION_RATE, IMITATION_TREES, LEAST_SHARE = 0.5, 8, 0.02
+_SELECTION_CELLS = 100_000
+
+
+def selected_trees(run: Shrinking, judge: Judge, sizes: list[int]) -> list[Candidate]:
+    """Choose whole rounds by orthogonal least squares on the original's raw outputs.
+
+    Boosted rounds get the fitted weights, and a forest's trees equal ones.
+    """
+    whole, step = run.original, run.original.n_groups
+    columns = np.ascontiguousarray(run.training.columns[:, : _SELECTION_CELLS // len(whole.base)])
+    rounds = [whole.trees[first : first + step] for first in range(0, len(whole.trees), step)]
+    parts = np.array(
+        [replace(whole, base=0 * whole.base, trees=own).raw(columns) for own in rounds]
+    )
+    response = LINKS[whole.link](whole.base + parts.sum(axis=0))
+    curvature = (
+        response * (1 - response) if whole.link in ("logistic", "softmax") else 1 + 0 * response
+    )
+    means = (parts * curvature).sum(axis=1) / curvature.sum(axis=0)
+    flat = ((parts - means[:, None]) * np.sqrt(curvature)).reshape(len(rounds), -1)
+    products = flat @ flat.T + 1e-9 * np.eye(len(rounds))
+    order = _forward_order(products)
+    totals = np.cumsum([sum(tree.n_leaves for tree in rounds[place]) for place in order])
+    candidates = []
+    for count in np.setdiff1d(np.searchsorted(totals, sizes, side="right"), 0):
+        kept = order[:count]
+        weights = np.linalg.solve(products[np.ix_(kept, kept)], products[kept].sum(axis=1))
+        base = whole.base + means.sum(axis=0) - weights @ means[kept]
+        if whole.is_mean:
+            weights, base = np.full(count, len(rounds) / count), whole.base
+        trees = [
+            replace(tree, value=tree.value * weight)
+            for place, weight in zip(kept, weights, strict=True)
+            for tree in rounds[place]
+        ]
+        model = replace(whole, base=base, trees=trees)
+        candidates.append(Candidate(model, judge(model).value, run.format))
+    return candidates
+
+
+def _forward_order(products: np.ndarray) -> list[int]:
+    rest, wanted = products.copy(), products.sum(axis=1)
+    order: list[int] = []
+    for _ in products:
+        gains = np.square(wanted) / rest.diagonal().clip(1e-12)
+        gains[order] = -1
+        order.append(best := int(gains.argmax()))
+        factors = rest[best] / max(rest[best, best], 1e-12)
+        wanted, rest = wanted - factors * wanted[best], rest - np.outer(factors, rest[best])
+    return order
+
+
+def imitators(
+    run: Shrinking, judge: Judge, sizes: list[int], as_input: Callable[[np.ndarray], Any]
+) -> list[Candidate]:
+    """Train small models on real and made-up rows that the original labels.
+
+    A row counts once for each likely class, weighted by its probability.
+    """
+    columns, _ = make_up_rows(run.training.columns, run.paths.bins, run.rng)
+    outputs = run.original.outputs(columns)
+    rows, y, weights = np.arange(len(outputs)), outputs[:, 0], None
+    if run.classes is not None:
+        rows, codes = np.nonzero(outputs >= LEAST_SHARE * outputs.max(axis=1, keepdims=True))
+        y, weights = run.classes[codes], outputs[rows, codes]
+    X, candidates = as_input(columns.T[rows]), []
+    for settings in retraining_grid(run.format, sizes[-1]):
+        if run.format.is_forest:
+            settings["rounds"] = min(settings["rounds"], IMITATION_TREES)
+        elif settings["rate"] != IMITATION_RATE:
+            continue
+        small = run.format.retrained(X, y, weights, **settings)
+        candidates += first_rounds(open_model(small), judge, sizes)
+    return candidates

@@ -1,0 +1,115 @@
+import pickle
+
+import numpy as np
+import pytest
+import skops.io
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+from tree_models import fitted, rows_for
+
+from boostprune import count_leaves, shrink
+from boostprune.cli import main
+from boostprune.formats.dispatch import open_model
+from boostprune.formats.files import load_model
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+SAVERS = {
+    "lgb two": lambda model, path: model.booster_.save_model(path),
+    "lgb tweedie": lambda model, path: model.save_model(path),
+    "xgb, stopped": lambda model, path: model.save_model(path),
+    "xgb three": lambda model, path: path.write_bytes(model.save_raw("ubj")),
+    "cat tables": lambda model, path: model.save_model(str(path)),
+    "cat three": lambda model, path: model.save_model(str(path), "json"),
+    "histogram two": skops.io.dump,
+    "boosting three": skops.io.dump,
+    "forest two": skops.io.dump,
+}
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def command(kind, *flags):
+        for name, seed in (("rows.csv", 0), ("new.csv", 1)):
+            X, y = rows_for(kind, seed=seed)
+            X.assign(y=y).iloc[:, ::-1].to_csv(name)  # in another order, and with row labels
+        return main(["shrink", "model.json", "rows.csv", "--target", "y", *flags])
+
+    return command
+
+
+@pytest.mark.parametrize("kind", SAVERS)
+def test_each_librarys_own_file(kind, command, tmp_path, capsys):
+    SAVERS[kind](model := fitted(kind), path := tmp_path / "model.json")
+    before = path.read_bytes()
+    assert command(kind, "--max-leaves", "40", "--output", "small") == 0
+    assert path.read_bytes() == before
+    assert (tmp_path / "small").read_bytes()[:2] == before[:2]
+    table = [line.split() for line in capsys.readouterr().out.splitlines()]
+    small, (X, y) = load_model(tmp_path / "small", False, []).model, rows_for(kind)
+    assert [row[:2] for row in table[1:3]] == [
+        ["before", f"{count_leaves(model):,}"],
+        ["after", str(count_leaves(small))],
+    ]
+    expected = shrink(model, X, y, max_leaves=40, random_state=0)
+    answers = [open_model(own).outputs(own, X) for own in (small, expected)]
+    np.testing.assert_allclose(*answers, rtol=1e-5, atol=1e-6)
+
+
+def test_budgets_of_bytes_and_of_score(command, tmp_path, capsys):
+    SAVERS["forest two"](fitted("forest two"), path := tmp_path / "model.json")
+    budget = path.stat().st_size // 3
+    assert command("forest two", "--max-bytes", str(budget), "--output", "small") == 0
+    assert 0.7 * budget < (tmp_path / "small").stat().st_size <= budget
+    flags = "--validation new.csv --scoring f1 --positive yes --tolerance 0.05 --output small"
+    assert command("forest two", *flags.split()) == 0
+    assert "The score is f1, on the validation rows" in capsys.readouterr().out
+
+
+def test_a_pickle_and_strange_types_need_a_flag(command, tmp_path, capsys):
+    X, y = rows_for("lgb")
+    levels = make_column_transformer((OneHotEncoder(), ["level", "kind"]), remainder="passthrough")
+    steps = levels, FunctionTransformer(np.nan_to_num), RandomForestRegressor(3, random_state=0)
+    model, flags = make_pipeline(*steps).fit(X, y), ["--max-leaves", "30", "--output", "small"]
+    (tmp_path / "model.json").write_bytes(pickle.dumps(model))
+    assert command("lgb", *flags) == 1
+    assert "--allow-pickle" in capsys.readouterr().err
+    assert command("lgb", *flags, "--allow-pickle") == 0
+    assert load_model(tmp_path / "small", True, []).model.score(X, y) > 0.7
+    skops.io.dump(model, "model.json")
+    assert command("lgb", *flags) == 1
+    assert "nan_to_num. If you trust those" in capsys.readouterr().err
+    assert command("lgb", *flags, "--trust", "numpy.nan_to_num") == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--max-leaves 9 --output model.json", "would overwrite model.json"),
+        ("--max-leaves 9 --output ./rows.csv", "would overwrite rows.csv"),
+        ("--output small", "Give --max-leaves or --max-bytes"),
+        ("--max-leaves 9 --max-bytes 9 --output small", "not --max-leaves and --max-bytes"),
+        ("--max-leaves 0 --output small", "--max-leaves must be"),
+        ("--max-leaves 9 --drop a --output small", "Unknown column 'a'"),
+    ],
+)
+def test_bad_requests_write_nothing(flags, message, command, tmp_path, capsys):
+    SAVERS["forest two"](fitted("forest two"), tmp_path / "model.json")
+    assert command("forest two", *flags.split()) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "small").exists()
+
+
+def test_labels_that_do_not_fit_a_boosters_codes_are_refused(tmp_path, capsys):
+    SAVERS["lgb two"](fitted("lgb two"), tmp_path / "model")
+    X, y = rows_for("lgb two")
+    X.assign(y=np.where(y == "yes", "fraud", "ok")).to_csv(tmp_path / "rows.csv")
+    files = [str(tmp_path / name) for name in ("model", "rows.csv", "small")]
+    assert (
+        main(["shrink", *files[:2], "--target", "y", "--max-leaves", "9", "--output", files[2]])
+        == 1
+    )
+    assert "has the labels ['fraud', 'ok'], but the model's are [0, 1]" in capsys.readouterr().err

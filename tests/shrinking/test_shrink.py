@@ -1,0 +1,270 @@
+"""Budgets, wrappers, weights, reports and refusals."""
+
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import scipy.sparse
+from sklearn import ensemble as sk
+from sklearn import metrics
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from tree_models import KINDS, cat, fitted, lgb, rows_for, skl, xgb
+
+from boostprune import count_leaves, plot_shrink_curve, prune, shrink, shrink_curve, shrink_run
+from boostprune.formats.dispatch import open_model
+from boostprune.formats.sklearn_histogram import HistogramBoosting
+from boostprune.shrinking import path
+
+X, Y = make_friedman1(9000, 6, noise=1, random_state=0)
+TRAIN, VALID, TEST = ((X[rows], Y[rows]) for rows in np.split(np.arange(9000), [1500, 3000]))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return sk.HistGradientBoostingRegressor(max_iter=60, random_state=0).fit(*TRAIN)
+
+
+def rmse(model, rows=TEST):
+    return metrics.root_mean_squared_error(rows[1], model.predict(rows[0]))
+
+
+def test_the_default_tolerance_holds_on_new_rows_and_the_report_is_true(model):
+    before = pickle.dumps(model)
+    small, report = shrink(model, *TRAIN, validation=VALID, random_state=0, return_report=True)
+    assert pickle.dumps(model) == before
+    assert b"boostprune" not in pickle.dumps(small)
+    assert count_leaves(small) < count_leaves(model) / 3
+    assert rmse(small) < 1.02 * rmse(model)
+    for own, (_, row) in zip((model, small), report.table.iterrows(), strict=True):
+        assert row["score"] == pytest.approx(-rmse(own, VALID))
+        assert row["leaves"] == sum(tree.get_n_leaf_nodes() for (tree,) in own._predictors)
+        assert row["bytes"] == pytest.approx(len(pickle.dumps(own)), rel=0.05)
+    bound = report.difference - 0.8 * report.difference_interval  # one-sided
+    assert bound > -0.021 * rmse(model, VALID)
+    assert "on the validation rows" in str(report)
+
+
+def test_it_beats_the_first_rounds_and_the_curve_says_so(model):
+    curve = shrink_curve(model, *TRAIN, validation=VALID, random_state=0)
+    best = curve[curve["leaves"] <= 200].groupby("method")["score"].max()
+    assert best["shrink"] > best["retrained"] > best["first_rounds"]
+    first = curve[curve["method"] == "first_rounds"].iloc[3]
+    staged = list(model.staged_predict(VALID[0]))[first["trees"] - 1]
+    assert first["score"] == pytest.approx(-metrics.root_mean_squared_error(VALID[1], staged))
+    assert (curve[["bytes", "latency", "interval"]] > 0).all(axis=None)
+    assert len(plot_shrink_curve(curve).axes[0].lines) == 4
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", ["lgb two", "xgb three", "cat tables", "boosting", "forest two"])
+def test_every_library_can_be_retrained_for_the_curve(kind, monkeypatch):
+    monkeypatch.setattr("boostprune.shrink_rivals.RATES", (0.3,))
+    curve = shrink_curve(
+        fitted(kind), *rows_for(kind), validation=rows_for(kind, seed=1), random_state=0
+    )
+    best = curve.groupby("method")["score"].max()
+    assert best["retrained"] > 1.25 * best["original"]
+    assert best["first_rounds"] >= best["original"] - 1e-6
+
+
+def test_a_tolerance_in_the_units_of_any_scorer():
+    model, rows, new = (
+        fitted("histogram two"),
+        rows_for("histogram two"),
+        rows_for("histogram two", 2000, 1),
+    )
+    for scoring in ("roc_auc", metrics.get_scorer("average_precision")):
+        small = shrink(
+            model, *rows, validation=new, scoring=scoring, tolerance=0.01, random_state=0
+        )
+        score = metrics.get_scorer(scoring)
+        assert score(small, *new) > score(model, *new) - 0.01
+        assert count_leaves(small) < count_leaves(model) / 2
+
+
+def test_if_nothing_smaller_passes_the_result_is_a_copy(model):
+    few = VALID[0][:2], VALID[1][:2]
+    with pytest.warns(UserWarning, match="2 validation rows show no smaller model"):
+        small, report = shrink(
+            model, *TRAIN, validation=few, tolerance=0, random_state=0, return_report=True
+        )
+    assert small is not model
+    assert (report.difference, "copy" in report.note) == (pytest.approx(0), True)
+    np.testing.assert_array_equal(shrink(model, X, max_leaves=10**6).predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize("kind", ["lgb", "xgb two", "cat tables", "histogram three", "forest"])
+def test_a_budget_of_bytes(kind):
+    own = open_model(fitted(kind))
+    budget = int(0.7 * own.n_bytes(own.model))
+    small = shrink(own.model, *rows_for(kind), max_bytes=budget, random_state=0)
+    assert 0.75 * budget < own.n_bytes(small) <= budget
+    with pytest.raises(ValueError, match="a constant model takes"):
+        shrink(own.model, *rows_for(kind), max_bytes=100)
+
+
+def test_threads_change_nothing(model):
+    for budget in ({"max_leaves": 100}, {"validation": VALID}):
+        one, two = (shrink(model, *TRAIN, n_jobs=n, random_state=0, **budget) for n in (1, 2))
+        np.testing.assert_array_equal(one.predict(X), two.predict(X))
+
+
+def test_without_targets_the_model_is_imitated(model):
+    small, report = shrink(model, TRAIN[0], max_leaves=300, random_state=0, return_report=True)
+    assert metrics.r2_score(model.predict(TEST[0]), small.predict(TEST[0])) > 0.97
+    assert report.table["score"]["before"] == pytest.approx(0)
+
+
+def test_a_large_model_and_many_rows_take_the_short_cuts(model, monkeypatch):
+    monkeypatch.setattr(path, "LARGEST_START", 900)
+    monkeypatch.setattr(path, "EXPLICIT_SPLITS", 50)
+    monkeypatch.setattr(shrink_run, "MOST_ROWS", 1000)
+    assert rmse(shrink(model, *TRAIN, max_leaves=500, random_state=0)) < 1.2 * rmse(model)
+
+
+def test_a_search_over_a_pipeline():
+    piped = make_pipeline(StandardScaler(), sk.GradientBoostingRegressor(random_state=0))
+    search = GridSearchCV(piped, {"gradientboostingregressor__max_depth": [1, 3]}, cv=2).fit(*TRAIN)
+    small = shrink(search, *TRAIN, max_leaves=200, random_state=0)
+    assert type(small) is Pipeline
+    assert count_leaves(small) <= 200 < count_leaves(search)
+    assert rmse(small) < 1.1 * rmse(search)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lgb("LGBMRegressor"),
+        xgb("XGBRegressor"),
+        cat("CatBoostRegressor"),
+        skl("RandomForestRegressor", n_estimators=5),
+    ],
+)
+def test_sparse_rows(fit):
+    rows = scipy.sparse.csr_matrix(TRAIN[0] * (TRAIN[0] > 0.3))
+    model = fit(rows, TRAIN[1])
+    assert shrink(model, rows, TRAIN[1], max_leaves=100, random_state=0).score(rows, TRAIN[1]) > 0.7
+
+
+@pytest.mark.parametrize("form", ["same", "free"])
+@pytest.mark.parametrize("kind", [sk.HistGradientBoostingClassifier, sk.RandomForestClassifier])
+def test_class_weights_are_kept_without_being_told(kind, form):
+    X, y = make_classification(12_000, 6, weights=[0.9], class_sep=0.6, random_state=1)
+    model = kind(class_weight="balanced", max_depth=3, random_state=0).fit(X[:3000], y[:3000])
+    small = shrink(model, X[:3000], y[:3000], max_leaves=100, form=form, random_state=0)
+    before, after = (own.predict_proba(X[3000:])[:, 1].mean() for own in (model, small))
+    assert after == pytest.approx(before, abs=0.05)
+    assert after > 1.6 * y.mean()
+    assert type(small) is (kind if form == "same" else sk.HistGradientBoostingClassifier)
+
+
+def test_rows_of_no_weight_do_not_count(model):
+    weights, spoilt = np.arange(1500) % 2, np.where(np.arange(1500) % 2, TRAIN[1], 1e6)
+    first, second = (
+        shrink(model, TRAIN[0], y, sample_weight=weights, max_leaves=60, random_state=0)
+        for y in (TRAIN[1], spoilt)
+    )
+    np.testing.assert_array_equal(first.predict(X), second.predict(X))
+
+
+def test_a_quantile_stays_one():
+    model = sk.HistGradientBoostingRegressor(loss="quantile", quantile=0.9, max_depth=3).fit(*TRAIN)
+    assert np.mean(shrink(model, *TRAIN, max_leaves=150, random_state=0).predict(X) > Y) > 0.8
+
+
+def test_a_model_without_splits():
+    model = sk.HistGradientBoostingRegressor(min_samples_leaf=1000).fit(*TRAIN)
+    small = shrink(model, *TRAIN, max_leaves=5)
+    np.testing.assert_allclose(small.predict(X), model.predict(X))
+    assert count_leaves(small) == 1
+
+
+def test_a_misread_or_miswritten_model_is_an_error(model, monkeypatch):
+    write = HistogramBoosting.write
+    monkeypatch.setattr(
+        HistogramBoosting, "write", lambda own, trees: write(own, trees.first_rounds(2))
+    )
+    with pytest.raises(RuntimeError, match="As written"):
+        shrink(model, *TRAIN, max_leaves=50)
+    monkeypatch.setattr(HistogramBoosting, "encode", lambda own, X: X.T.round(2).copy())
+    with pytest.raises(RuntimeError, match="As read"):
+        shrink(model, *TRAIN, max_leaves=50)
+
+
+def squared(y, predicted):
+    return predicted - y, np.ones(len(y))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("fit", "message"),
+    [
+        (lgb("LGBMRegressor", linear_tree=True), "linear models"),
+        (lgb("LGBMRegressor", objective=squared), "custom"),
+        (lgb("LGBMRegressor", reg_sqrt=True), "sqrt has no known link"),
+        (lgb("Booster", monotone_constraints=[0, -1, 0, 0, 0, 0]), "constraints"),
+        (xgb("XGBRegressor", objective=squared), "custom"),
+        (xgb("Booster", booster="gblinear"), "linear model"),
+        (xgb("Booster", objective="rank:pairwise"), "it ranks"),
+        (xgb("XGBRegressor", monotone_constraints=(1, 0, 0, 0, 0, 0)), "constraints"),
+        (cat("CatBoostRegressor", loss_function="RMSEWithUncertainty"), "no known link"),
+        (cat("CatBoostRegressor", monotone_constraints=[1, 0, 0, 0, 0, 0]), "constraints"),
+        (skl("HistGradientBoostingRegressor", monotonic_cst=[1, 0, 0, 0, 0, 0]), "constraints"),
+        (skl("GradientBoostingRegressor", init=Ridge(), n_estimators=2), "another model"),
+        (lambda X, y: sk.RandomForestRegressor(2).fit(X, np.c_[y, y]), "several targets"),
+        (skl("AdaBoostRegressor", n_estimators=2), "see `prune`"),
+    ],
+)
+def test_what_cannot_be_shrunk_says_why(fit, message):
+    with pytest.raises(TypeError, match=message):
+        shrink(fit(X[:600], Y[:600]), *TRAIN, max_leaves=5)
+
+
+def test_bad_arguments(model, monkeypatch):
+    for y, options, message in [
+        (TRAIN[1], {}, "Give max_leaves or max_bytes, or else validation"),
+        (TRAIN[1], {"max_leaves": 5, "tolerance": 1}, "not max_leaves and tolerance"),
+        (TRAIN[1], {"max_leaves": 0.5}, "max_leaves must be a whole number"),
+        (TRAIN[1], {"validation": VALID[:1]}, r"validation must be \(X, y\)"),
+        (TRAIN[1], {"validation": (X, Y[:5])}, "X of validation has 9000 rows and y has 5"),
+        (TRAIN[1], {"max_leaves": 5, "sample_weight": [1]}, "sample_weight must have shape"),
+        (TRAIN[1], {"max_leaves": 5, "form": "any"}, "Unknown form"),
+        (np.log(TRAIN[1] + 9), {"max_leaves": 5}, "another scale"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            shrink(model, TRAIN[0], y, **options)
+    rows, labels = rows_for("boosting three")
+    with pytest.raises(ValueError, match="never gives"):
+        shrink(fitted("boosting three"), rows, np.arange(600), max_leaves=9)
+    with pytest.raises(ValueError, match="at least 3"):
+        shrink(fitted("boosting three"), rows, labels, max_leaves=2)
+    with pytest.raises(NotFittedError):
+        shrink(sk.RandomForestRegressor(), *TRAIN, max_leaves=5)
+    monkeypatch.setattr(shrink_run, "MAX_LEAVES", 1000)
+    with pytest.raises(ValueError, match="leaves; the limit is 1,000"):
+        shrink(model, *TRAIN, max_leaves=5)
+
+
+@pytest.mark.parametrize(
+    "kind", [k for k in KINDS if k in ("lgb dart", "xgb two", "cat", "histogram")]
+)
+def test_prune_points_here(kind):
+    with pytest.raises(TypeError, match="Use `shrink`"):
+        prune(fitted(kind), *rows_for(kind))
+
+
+def test_no_library_is_imported_for_anothers_model():
+    script = """
+import sys, boostprune, sklearn.ensemble
+boostprune.count_leaves(sklearn.ensemble.RandomForestRegressor(2).fit([[0], [1]], [0, 1]))
+assert not {"lightgbm", "xgboost", "catboost"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
