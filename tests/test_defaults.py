@@ -67,6 +67,9 @@ def test_a_clearly_harmful_choice_gets_a_warning(mixed):
 def test_a_member_that_memorised_the_rows_gets_a_warning(mixed):
     with pytest.warns(DegenerateSelectionWarning, match="Member 0 makes no error"):
         prune(mixed, *TRAIN, 3)
+    boosted = sk.AdaBoostClassifier(Tree(max_depth=6), random_state=0).fit(*TRAIN)
+    with pytest.warns(DegenerateSelectionWarning, match="hill climb on its training rows"):
+        prune(boosted, *TRAIN, 5, scoring="f1")
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,10 @@ from boostprune.adapters import Adapter, adapt
 from boostprune.adapters.wrappers import Shell, unwrap
 from boostprune.core.checks import check_weights
 from boostprune.core.scoring import Scorer
-from boostprune.evidence import build_problem, check_targets, weigh_classes
+from boostprune.core.warn import warn
+from boostprune.evidence import DegenerateSelectionWarning, build_problem, check_targets, weigh_classes
 from boostprune.penalty import topology_penalty
+from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.harm import warn_if_worse_than_first
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
@@ -89,8 +91,7 @@ class Pruning:
         weights = check_weights(weights, len(targets), "sample_weight")
         if self.request.scoring is None:
             weights = weigh_classes(self.adapter, targets, weights)
-        link = getattr(self.adapter, "core", self.adapter).link
-        scoring, positive = self.request.scoring, self.request.positive
+        scoring, positive, link = self.request.scoring, self.request.positive, self.adapter.link
         return Scorer(scoring, self.classes, X, y, weights, positive=positive, link=link)
 
     def selection(self, k: int) -> Selection:
@@ -119,6 +120,14 @@ class Pruning:
     def check_harm(self, selection: Selection) -> None:
         """Warn if simply keeping the first members is clearly better on the selection rows."""
         warn_if_worse_than_first(self.problem, selection, self._own_scorer)
+        if self.method == "hill_climb" and self.adapter.is_boosted and self.request.rows == "auto":
+            errors = Ballots(self.problem).error_of(range(self.n_members))
+            if not errors:
+                warn(
+                    "This boosted ensemble makes no error on the selection rows, and a hill climb "
+                    "on its training rows overfits. Select on held-out rows, or use method='tabu'.",
+                    DegenerateSelectionWarning,
+                )
 
     @cached_property
     def _own_scorer(self) -> Scorer:

@@ -21,6 +21,7 @@ class Adapter:
     votes: tuple[str, ...] = ("original",)
     answers_in_positions = True  # its members say 0, 1, ... where the ensemble says labels
     is_mixed = False  # its members can be of any kind, and so of very different strength
+    is_boosted = False
     holds_weights = True
     soft = False
     weights: np.ndarray | None = None

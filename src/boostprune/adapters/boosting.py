@@ -12,7 +12,7 @@ from boostprune.adapters.base import Adapter
 class AdaBoostAdapter(Adapter):
     votes = ("original", "majority")
     answers_in_positions = False
-    has_softmax = True
+    is_boosted = has_softmax = True
 
     def __init__(self, model: Any, vote: str) -> None:
         super().__init__(model, vote)

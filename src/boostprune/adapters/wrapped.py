@@ -14,6 +14,7 @@ class WrappedAdapter(Adapter):
         self.model, self.members, self.classes = core.model, core.members, core.classes
         self.vote, self.soft, self.weights = core.vote, core.soft, core.weights
         self.is_mixed, self.holds_weights = core.is_mixed, core.holds_weights
+        self.is_boosted, self.link = core.is_boosted, core.link
 
     @property
     def class_weight(self) -> Any:

@@ -91,7 +91,7 @@ class LightGBM(base.Format):
         starts, words = array("cat_boundaries", int), array("cat_threshold", np.uint32)
         levels = {
             node: base.set_bits(words[slice(*starts[int(thresholds[node]) :][:2])])
-            for node in np.flatnonzero(is_nominal)
+            for node in np.flatnonzero(is_nominal).tolist()
         }
         left, right = (
             np.append(np.where(own < 0, n_splits + ~own, own), [-1] * (n_splits + 1))

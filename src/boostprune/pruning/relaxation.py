@@ -12,6 +12,7 @@ import scipy.linalg
 from boostprune.core.kernel import allow_interrupt, vector_kernel
 
 STIFFNESS = 0.3  # of the size constraint, for a matrix scaled to entries of mean size 1
+TIGHTER = 0.7  # the bound's final gap, as a share of the tolerance
 
 
 class Relaxation(NamedTuple):
@@ -44,7 +45,7 @@ def solve_low_rank(
 
     This is the mixing method (Wang, Chang and Kolter, 2017). The vectors are those at which the
     bound first comes within `tolerance` of the relaxation's value. The bound lags behind them, so
-    the sweeps go on until its gap is halved.
+    a few more sweeps tighten it.
     """
     n = len(cost)
     vectors = rng.standard_normal((4 * int(np.ceil(n**0.4 / 3.2 + 0.5)), n))
@@ -61,10 +62,10 @@ def solve_low_rank(
         gap = abs(value - bound) / max(abs(value), 1.0)
         if gap <= tolerance and settled is None:
             settled = vectors.copy()
-        if gap <= tolerance / 2:
+        if gap <= tolerance * TIGHTER:
             break
         done += sweeps
-        batch = max(batch, done // 3)
+        batch = max(batch, done // 3) if settled is None else max(done // 6, 1)
     return Relaxation(vectors if settled is None else settled, bound)
 
 
