@@ -2,18 +2,24 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/stages.smk"
 include: "workflow/rules/thesis.smk"
 include: "workflow/rules/questions.smk"
+include: "workflow/rules/paper.smk"
 include: "workflow/rules/shift.smk"
 include: "workflow/rules/shrink.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/freshness.smk"
 include: "workflow/rules/handlers.smk"
 
+# Other pools than the thesis's cannot be set beside its numbers.
+OWN = [MAIN] * (MAIN in PAPERS)
+ALL = ["datasets", *OWN] if OWN_POOLS else [*THESIS, *OWN, "report"]
+MAIN_TABLES = ["datasets", *OWN] if OWN_POOLS else ["datasets", "results", "comparison", *OWN]
+
 
 rule all:
     """Every table and figure of the thesis, the verdicts and the report."""
     default_target: True
     input:
-        outputs(*THESIS, "report"),
+        outputs(*ALL),
     message:
         "Done"
 
@@ -21,7 +27,7 @@ rule all:
 rule tables:
     """Tables 1 and 4-9, the CD diagrams and the comparison with the thesis."""
     input:
-        outputs("datasets", "results", "comparison"),
+        outputs(*MAIN_TABLES),
     message:
         "Done"
 

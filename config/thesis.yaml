@@ -39,6 +39,12 @@ vote: mixed
 # Comparing
 significance: 0.05
 one_vote: false
+# For your own paper; see docs/paper.md.
+select_on: training
+metrics: []
+baseline: full
+claims: []
+labels: {}
 
 # Pruning
 methods: [early_stopping, greedy, sdp, genetic, annealing]

@@ -17,7 +17,7 @@ GROUPS = {
     "Your own pruner": "register_pruner pruner_names Proposal",
     "Data that shifts": "topology_matrix fisher_information plot_topology average_weights "
     "TorchClassifier",
-    "Files": "load_table load_pools study.folds.load_fold study.folds.Fold",
+    "Files": "load_table save_predictions load_pools study.folds.load_fold study.folds.Fold",
 }
 HEAD = """# API reference
 

@@ -73,6 +73,6 @@ def test_the_agreement(root, readme, published):
 
 def test_every_experiment_is_published_with_its_splits(root):
     names = "variants exhaustive optimum curves calibration noise base_learner pool_size choose_k"
-    folders = [f"{name}/datasets" for name in [*names.split(), "leaderboard"]]
+    folders = [f"{name}/datasets" for name in [*names.split(), "leaderboard", "bagging"]]
     for folder in [*folders, "shift/networks", "shift/trees"]:
         assert list(root.glob(f"results/published/{folder}/*.csv.gz")), folder

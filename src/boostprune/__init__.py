@@ -26,6 +26,7 @@ _HOMES = {
     "ShrinkReport": "shrink_report",
     "shrink_curve": "shrink_rivals",
     "plot_shrink_curve": "shrink_rivals",
+    "save_predictions": "core.predictions",
     "size_curve": "curve",
     "topology_matrix": "penalty",
     "Problem": "pruning.problem",

@@ -3,6 +3,7 @@ from boostprune._prune import prune as prune
 from boostprune._shrink import count_leaves as count_leaves
 from boostprune._shrink import shrink as shrink
 from boostprune.core.pool import load_pools as load_pools
+from boostprune.core.predictions import save_predictions as save_predictions
 from boostprune.curve import plot_size_curve as plot_size_curve
 from boostprune.curve import size_curve as size_curve
 from boostprune.data.table import load_table as load_table
@@ -55,6 +56,7 @@ __all__ = [
     "prune",
     "pruner_names",
     "register_pruner",
+    "save_predictions",
     "select",
     "select_sizes",
     "shrink",

@@ -15,7 +15,12 @@ from boostprune.adapters.wrappers import Shell, unwrap
 from boostprune.core.checks import check_weights
 from boostprune.core.scoring import Scorer
 from boostprune.core.warn import warn
-from boostprune.evidence import DegenerateSelectionWarning, build_problem, check_targets, weigh_classes
+from boostprune.evidence import (
+    DegenerateSelectionWarning,
+    build_problem,
+    check_targets,
+    weigh_classes,
+)
 from boostprune.penalty import topology_penalty
 from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.harm import warn_if_worse_than_first

@@ -11,7 +11,7 @@ from boostprune import BoostedTrees
 from boostprune.study.datasets.generators import twonorm
 from boostprune.study.planning import code_hash
 from boostprune.study.planning.batches import files_of
-from boostprune.study.planning.config import check_config, load_config
+from boostprune.study.planning.config import BUILT_IN, check_config, load_config
 from boostprune.study.planning.plan import Plan
 from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.stages.pools import flip_labels, train_pool
@@ -192,3 +192,7 @@ def test_noise_flips_the_stated_share():
     y = np.array([0, 2, 5, 5] * 50)
     noisy = flip_labels(y, 0.1, np.random.default_rng(0))
     assert ((noisy != y).sum(), set(noisy)) == (20, {0, 2, 5})
+
+
+def test_every_shipped_experiment_is_known_as_built_in(root):
+    assert set(load_config(root, {})["experiments"]) == set(BUILT_IN)

@@ -12,6 +12,7 @@ from boostprune.study.planning.code_hash import code_hash, script_hash
 from boostprune.study.planning.config import MAIN, load_config
 from boostprune.study.planning.plan import Plan
 from boostprune.study.planning.step import CACHE, digest
+from boostprune.study.planning.own_pools import paper_parts
 from boostprune.study.recipe import RECIPE, override_notice
 from boostprune.study.shift.plan import plan_shift
 from boostprune.study.shrink.plan import plan_shrink
@@ -34,7 +35,10 @@ SHOWN_CONFIG = {k: v for k, v in PLAN.config.items() if not k.endswith(("mirror"
 EXPERIMENTS = ["variants", "exhaustive", "optimum", "curves", "calibration"]
 THESIS = ["datasets", "results", "comparison", "vote_effect", *EXPERIMENTS, "timing", "claims"]
 QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
-ANALYSES = [*THESIS, *QUESTIONS, "sharpness", "shift", "shrink", "report", "extended_report"]
+# An experiment with `metrics` gets such a rule from paper.smk.
+PAPERS = {name: own for name, own in PLAN.experiments.items() if own.is_a_paper}
+OWN_POOLS = PLAN.experiments[MAIN].arms[""]["is_own_pool"]
+ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "shift", "shrink", "report", "extended_report"]
 
 # Per k: the names of the tables of g̃ and of test error.
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
@@ -89,7 +93,8 @@ def stamp(name, script=None):
 def settings(**own):
     """What an analysis is told."""
     level = PLAN.config["significance"]
-    return {"results": RESULTS, "figures": FIGURES, "significance": level, **own}
+    common = {"significance": level, "labels": PLAN.config["labels"]}
+    return {"results": RESULTS, "figures": FIGURES, **common, **own}
 
 
 def voting(experiment):

@@ -22,7 +22,7 @@ rule analyse_report:
 rule analyse_extended_report:
     """The same page, with the open questions and the studies of shift and shrinking."""
     input:
-        parts=outputs(*THESIS, *QUESTIONS, "shift", "shrink"),
+        parts=outputs(*THESIS, *QUESTIONS, "bagging", "shift", "shrink"),
         template=str(ROOT / "workflow/report/report.html.j2"),
         stamp=stamp("extended_report", script="report"),
     output:
@@ -41,12 +41,12 @@ rule copy_to_published:
     """Replace results/published and figures/published."""
     input:
         files=[
-            *outputs(*THESIS, *QUESTIONS, "shift", "shrink"),
+            *outputs(*THESIS, *QUESTIONS, "bagging", "shift", "shrink"),
             *(step.path for step in TIMED.values()),
         ],
         scores=PLAN.scores(),
         other_scores=[
-            *(path for name in [*EXPERIMENTS, *QUESTIONS] for path in PLAN.scores(name)),
+            *(path for name in [*EXPERIMENTS, *QUESTIONS, "bagging"] for path in PLAN.scores(name)),
             *(step.path for step in SHIFT_SCORE_STEPS),
         ],
         page=rules.analyse_extended_report.output[0],

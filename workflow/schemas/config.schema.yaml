@@ -11,10 +11,14 @@ properties:
     items:
       type: [string, object]
       additionalProperties: false
-      required: [name, path, target]
+      examples: [sonar]
       properties:
         name: {$ref: "#/$defs/name"}
-        path: {type: string}
+        openml: {type: integer, minimum: 1, examples: [3]}
+        suite: {type: string, pattern: "^[A-Za-z0-9_-]+$", examples: [OpenML-CC18]}
+        skip: {type: array, items: {type: integer}}
+        predictions: {type: string, examples: [mine.npz]}
+        path: {type: string, examples: [mine.csv]}
         target: {type: [string, integer]}
         drop: &columns {type: array, items: {type: [string, integer]}}
         nominal: *columns
@@ -26,6 +30,7 @@ properties:
         date_format: {type: string}
         separator: {type: string}
         decimal: {enum: [".", ","]}
+  labels: {type: object, additionalProperties: {type: string, examples: [Ours]}, examples: [{greedy: Ours}]}
   folds: {type: integer, minimum: 2, maximum: 250}
   seed: {type: integer, minimum: 0}
   significance: {type: number, exclusiveMinimum: 0, maximum: 0.5}
@@ -72,7 +77,13 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: false
-      anyOf: [{required: [generator]}, {required: [openml, target, fingerprint]}]
+      if: {not: {required: [generator]}}
+      then: {required: [openml, target, fingerprint]}
+      examples:
+        - openml: 3
+          target: [class]
+          fingerprint:
+            {rows: 9, features: 2, nominal: 0, missing_cells: 0, numeric_sum: 1.5, class_counts: [5, 4]}
       properties:
         generator: {type: boolean}
         options:
@@ -153,7 +164,39 @@ $defs:
       repeats: {type: integer, minimum: 1, maximum: 100}
       label_noise: {$ref: "#/$defs/share"}
       holdout: {$ref: "#/$defs/share"}
-      ensemble: {enum: [boosting, bagging, subbagging]}
+      ensemble:
+        type: [string, object]
+        examples: [{class: RandomForestClassifier, params: {max_depth: 5}}]
+        if: {type: string}
+        then: {enum: [boosting, bagging, subbagging]}
+        additionalProperties: false
+        properties:
+          class: {type: string, examples: [RandomForestClassifier]}
+          params: {type: object, examples: [{max_depth: 5}]}
+          members:
+            type: array
+            minItems: 1
+            items:
+              type: object
+              additionalProperties: false
+              required: [class]
+              properties:
+                class: {type: string, examples: [GaussianNB]}
+                params: {type: object, examples: [{max_depth: 5}]}
+          probabilities: {type: boolean}
+      select_on: {enum: [training, held_out]}
+      metrics: {type: array, uniqueItems: true, items: {type: string, examples: [f1_macro]}}
+      baseline: {type: string, examples: [early_stopping]}
+      claims:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [statement, better, than]
+          properties:
+            statement: {type: string, examples: [Greedy beats the full pool]}
+            better: {type: array, minItems: 1, items: {type: string, examples: [greedy]}}
+            than: {type: array, minItems: 1, items: {type: string, examples: [full]}}
       n_estimators: {$ref: "#/$defs/size"}
       first: {type: [integer, "null"], minimum: 1, maximum: 20000}
       sampling: {enum: [reweighting, resampling]}
@@ -174,6 +217,7 @@ $defs:
       methods:
         type: [array, string]
         pattern: "^all$"
+        examples: [[greedy, tabu]]
         minItems: 1
         uniqueItems: true
         items: {type: string}

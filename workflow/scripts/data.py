@@ -1,5 +1,3 @@
-from boostprune.study.job import run
-from boostprune.study.stages import data, own_data
+from boostprune.study.job import planned_function, run
 
-is_own_file = "reading" in snakemake.params.task.settings
-run(own_data.fetch if is_own_file else data.fetch, snakemake)
+run(planned_function(snakemake.params.task.function), snakemake)

@@ -54,14 +54,16 @@ def write_archive(
 
 
 def read_archive(
-    path: str | Path, kind: str, key: str | None = None
+    path: str | Path, kind: str, key: str | None = None, *, with_arrays: bool = True
 ) -> tuple[dict[str, np.ndarray], Any]:
     """Return an archive's arrays and its `about`, after checking its kind, version and key."""
     remedy = "Delete it and run again to recompute it."
     with Path(path).open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                arrays = {name: archive[name] for name in archive.files}
+                arrays = {
+                    name: archive[name] for name in (archive.files if with_arrays else ["header"])
+                }
             header = json.loads(arrays.pop("header").tobytes())
             version, found_kind, found_key = header["format"], header["kind"], header["key"]
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:

@@ -1,6 +1,6 @@
 """The pool: every member's predictions, where training and pruning meet."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -25,29 +25,42 @@ class Pool:
 
     def first(self, n_members: int) -> "Pool":
         """Return the pool that stopping after `n_members` would have given."""
-        return replace(
-            self,
-            train=self.train[:n_members],
-            validation=self.validation[:n_members],
-            test=self.test[:n_members],
-            member_weights=self.member_weights[:n_members],
-        )
+        own = {name: array for name, array in vars(self).items() if not name.startswith("y_")}
+        return replace(self, **{name: array[:n_members] for name, array in own.items()})
+
+    def part(self, rows: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+        """Return the codes, the truth and any probabilities of "train", "validation" or "test"."""
+        own = vars(self)
+        return own[rows], own[f"y_{rows}"], own.get(f"{rows}_probabilities")
 
 
-def save_pools(path: str | Path, pools: dict[int, Pool], key: str) -> None:
+@dataclass(frozen=True)
+class SoftPool(Pool):
+    """A pool that votes by the mean of probabilities, shaped (members, rows, classes)."""
+
+    train_probabilities: np.ndarray
+    validation_probabilities: np.ndarray
+    test_probabilities: np.ndarray
+
+
+def save_pools(path: str | Path, pools: dict[int, Pool], key: str, **about: object) -> None:
     """Store pools by split number."""
     arrays = {
-        f"{split}/{field.name}": getattr(pool, field.name)
+        f"{split}/{name}": array
         for split, pool in pools.items()
-        for field in fields(Pool)
+        for name, array in vars(pool).items()
     }
-    write_archive(path, "pool", key, arrays, {"splits": list(pools)})
+    write_archive(path, "pool", key, arrays, {"splits": list(pools), **about})
 
 
 def load_pools(path: str | Path, key: str | None = None) -> dict[int, Pool]:
     """Read pools by split number; with `key`, refuse a file made for other settings."""
     arrays, about = read_archive(path, "pool", key)
+    fields: dict[int, dict[str, np.ndarray]] = {split: {} for split in about["splits"]}
+    for name, array in arrays.items():
+        split, _, field = name.partition("/")
+        fields[int(split)][field] = array
     return {
-        split: Pool(**{field.name: arrays[f"{split}/{field.name}"] for field in fields(Pool)})
-        for split in about["splits"]
+        split: (SoftPool if "test_probabilities" in own else Pool)(**own)
+        for split, own in fields.items()
     }

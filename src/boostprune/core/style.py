@@ -31,6 +31,7 @@ _LOOKS |= {
     "tree_selection": ("Selected trees", "#009E73", "v"),
     "first_rounds": ("First rounds", "#8C8C8C", "x"),
 }
+OWN_LABELS: dict[str, str] = {}  # a study's own names for methods
 _SYMBOLS = ("k", "T", "n")
 OTHER = "#332288"
 RC = {
@@ -49,8 +50,8 @@ RC = {
 
 def label(method: str) -> str:
     """Return the name to print for a method or a column."""
-    if method in _SYMBOLS:
-        return method
+    if method in OWN_LABELS or method in _SYMBOLS:
+        return OWN_LABELS.get(method, method)
     return _LOOKS[method][0] if method in _LOOKS else method.replace("_", " ").capitalize()
 
 

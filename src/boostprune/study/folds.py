@@ -22,7 +22,7 @@ class Fold:
         `class_names[pool.test]` names every prediction.
     train_rows, validation_rows, test_rows : ndarray or None
         For each column of the pool's arrays, the position of its row among the data rows of the
-        source, from 0. None for a synthetic dataset.
+        source, from 0. None for a synthetic dataset, or for predictions made elsewhere.
     pool : Pool
         Each member's class codes, shaped (members, rows), the true codes, and the vote weights.
     members : dict
@@ -62,7 +62,8 @@ def load_fold(
             members[entry["method"], int(kept.sum())] = np.flatnonzero(kept)
     data, about = read_archive(cache / first["data"], "data")
     if not data:
-        return Fold(np.arange(about["classes"]).astype(str), None, None, None, pool, members)
+        names = np.array(about.get("class_names", range(about["classes"]))).astype(str)
+        return Fold(names, None, None, None, pool, members)
     splits, about = read_archive(cache / first["splits"], "splits")
     repeat, fold = divmod(split, about["folds"])
     test = splits["folds"][repeat] == fold

@@ -28,6 +28,12 @@ class Job:
     output: Mapping[str, Any]
 
 
+def planned_function(name: str) -> Callable[[Job], None]:
+    """Import the function that a task names as `module:function`."""
+    module, _, function = name.partition(":")
+    return getattr(import_module(module), function)
+
+
 def run(function: Callable[[Job], None], snakemake: Any, kernels: str = "pruners") -> None:
     """Call `function` for the job that Snakemake hands to a script.
 
@@ -40,18 +46,22 @@ def run(function: Callable[[Job], None], snakemake: Any, kernels: str = "pruners
 
 
 def run_batch(
-    function: Callable[[Job], None], output: str, snakemake: Any, kernels: str = "pruners"
+    function: Callable[[Job], None] | None, output: str, snakemake: Any, kernels: str = "pruners"
 ) -> None:
-    """Make each missing file of a batch, as `function`'s named output, and then the receipt."""
+    """Make each missing file of a batch, as `function`'s named output, and then the receipt.
+
+    Without a function, each file is made by the one that the plan names.
+    """
     steps = snakemake.params.task.settings["steps"]
+    functions = [function or planned_function(step["function"]) for step in steps]
     with _logged(snakemake, kernels):
-        for step in steps:
+        for step, make in zip(steps, functions, strict=True):
             what = f"{step['settings']['dataset']}, {step['label']}"
             if Path(step["path"]).exists():
                 print(f"{what}: already in {step['path']}")
                 continue
             start = time.perf_counter()
-            function(Job(step["settings"], step["key"], step["inputs"], {output: step["path"]}))
+            make(Job(step["settings"], step["key"], step["inputs"], {output: step["path"]}))
             what += f": {time.perf_counter() - start:.1f} s"
             print(f"{what}, stored in {step['path']}", flush=True)
             print(f"{what}. {outlook()}", file=sys.stderr)

@@ -3,20 +3,39 @@
 import functools
 import itertools
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jsonschema
 import yaml
 
-from boostprune.core.names import check_choice, unknown_name
+from boostprune.core.names import check_choice
 from boostprune.core.plugins import load_plugins
 from boostprune.pruning.registry import find_pruner, pruner_names
+from boostprune.study.planning.own_datasets import own_entries
+from boostprune.study.planning.own_pools import check_paper, pool_traits
+from boostprune.study.planning.schema import conform
 
 MAIN = "main"  # the experiment behind Tables 4-9
 RESERVED_STUDIES = ("published", "cache")
+# The experiments in config/experiments/ ask their own questions, so a user's pools pass them by.
+BUILT_IN = (
+    "bagging",
+    "base_learner",
+    "calibration",
+    "choose_k",
+    "curves",
+    "exhaustive",
+    "leaderboard",
+    "leaderboard_timing",
+    "noise",
+    "optimum",
+    "pool_size",
+    "sharpness",
+    "timing",
+    "variants",
+)
+NOT_INHERITED = {"select_on": "training", "metrics": [], "claims": [], "baseline": "full"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +44,11 @@ class Experiment:
 
     datasets: list[str]
     arms: dict[str, dict[str, Any]]
+
+    @property
+    def is_a_paper(self) -> bool:
+        """Whether it gets tables, tests and diagrams for its `metrics`."""
+        return any(arm["metrics"] for arm in self.arms.values())
 
 
 def load_config(root: Path, overrides: dict[str, Any]) -> dict[str, Any]:
@@ -45,17 +69,7 @@ def _merged(below: Any, above: Any) -> Any:
 
 def check_config(config: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
     """Return the config with its types restored, or raise a ValueError naming the mistake."""
-    config = _coerce(config, _inline(schema, schema), "config")
-    problems = jsonschema.Draft202012Validator(schema).iter_errors(config)
-    # Unknown keys are refused above. Here such an error only echoes a bad value of a known key.
-    problem = jsonschema.exceptions.best_match(
-        error for error in problems if error.validator != "unevaluatedProperties"
-    )
-    if problem:
-        where = ".".join(map(str, problem.absolute_path)) or "config"
-        if problem.validator == "enum":
-            raise ValueError(unknown_name(where, problem.instance, problem.validator_value))
-        raise ValueError(f"Bad value for {where}: {problem.message}.")
+    config = conform(config, schema)
     if config["study"].lower() in RESERVED_STUDIES:
         raise ValueError(f"{config['study']!r} is reserved. Choose another study name.")
     config["mirror"] = config["mirror"] or os.environ.get("BOOSTPRUNE_MIRROR") or None
@@ -68,65 +82,18 @@ def check_config(config: dict[str, Any], schema: dict[str, Any]) -> dict[str, An
     return config
 
 
-def _inline(node: Any, schema: dict[str, Any]) -> Any:
-    """Resolve each $ref, so that a key's type can be looked up in one place."""
-    if not isinstance(node, dict):
-        return node
-    own = {key: _inline(value, schema) for key, value in node.items() if key != "$ref"}
-    if "$ref" not in node:
-        return own
-    target = _inline(schema["$defs"][node["$ref"].rpartition("/")[2]], schema)
-    properties = {**target.get("properties", {}), **own.get("properties", {})}
-    return {**target, **own, **({"properties": properties} if properties else {})}
-
-
-def _coerce(value: Any, schema: dict[str, Any], where: str) -> Any:
-    """Undo what `--config` does to types, and refuse unknown keys with the nearest name."""
-    types = schema.get("type", [])
-    if isinstance(value, dict):
-        known = schema.get("properties", {})
-        other = schema.get("additionalProperties", schema.get("unevaluatedProperties", {}))
-        for key in value if other is False else []:
-            check_choice(f"key in {where}", key, known)
-        return {k: _coerce(v, known.get(k, other), f"{where}.{k}") for k, v in value.items()}
-    if "array" in types and value is not None and not _is_keyword(value, schema):
-        items = value if isinstance(value, list) else [value]
-        return [_coerce(item, schema.get("items", {}), where) for item in items]
-    if isinstance(value, str) and ("string" not in types or "null" in types):
-        words = {"null": None, "none": None, "true": True, "false": False}
-        if value.lower() in words and "enum" not in schema:
-            return words[value.lower()]
-    if isinstance(value, str) and "string" not in types and "enum" not in schema:
-        for number in (int, float):
-            try:
-                value = number(value)
-                break
-            except ValueError:
-                continue
-    if type(value) in (int, float) and "string" in types:
-        return str(value)
-    if type(value) is float and "integer" in types and value.is_integer():
-        return int(value)
-    return float(value) if type(value) is int and "number" in types else value
-
-
-def _is_keyword(value: Any, schema: dict[str, Any]) -> bool:
-    """Whether `value` is a word such as "odd" that stands for a whole list."""
-    return "pattern" in schema and bool(re.search(schema["pattern"], str(value)))
-
-
 def _register_own_datasets(config: dict[str, Any]) -> None:
-    """Move each `{name, path, target}` entry of `datasets` into `sources`."""
+    """Move each entry of `datasets` that is not just a name into `sources`."""
     names = []
-    for entry in config["datasets"]:
-        if isinstance(entry, dict):
+    for given in config["datasets"]:
+        for entry in own_entries(given, config) if isinstance(given, dict) else ():
             if entry["name"] in config["sources"]:
                 raise ValueError(f"The dataset name {entry['name']!r} is taken. Choose another.")
-            if not Path(entry["path"]).is_file():
-                raise ValueError(f"Dataset {entry['name']!r}: there is no file {entry['path']!r}.")
             config["sources"][entry["name"]] = entry
-        names.append(entry["name"] if isinstance(entry, dict) else entry)
-        check_choice("dataset", names[-1], config["sources"])
+            names.append(entry["name"])
+        if not isinstance(given, dict):
+            check_choice("dataset", given, config["sources"])
+            names.append(given)
     config["datasets"] = sorted(names)
 
 
@@ -134,17 +101,25 @@ def expand_experiments(config: dict[str, Any]) -> dict[str, Experiment]:
     """Return every experiment. Arms override their experiment, which overrides the top level."""
     if MAIN in config["experiments"]:
         raise ValueError(f"{MAIN!r} is reserved. Choose another experiment name.")
-    experiments = {}
+    experiments, labels = {}, list(config["labels"].values())
+    for method in config["labels"]:
+        check_choice("method in labels", method, ["full", *pruner_names()])
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"Two methods in labels have the same name: {labels}.")
     for name, own in {MAIN: {}, **config["experiments"]}.items():
+        if name in BUILT_IN:
+            is_ours = isinstance(config["ensemble"], str)
+            own = NOT_INHERITED | ({} if is_ours else {"ensemble": "boosting"}) | own
         for dataset in own.get("datasets", []):
             check_choice(f"dataset in experiment {name}", dataset, config["sources"])
         wanted = [d for d in config["datasets"] if d in own.get("datasets", config["datasets"])]
-        arms = {}
+        wanted, arms = wanted or config["datasets"][:1], {}
+        sources = [] if name in BUILT_IN else [config["sources"][dataset] for dataset in wanted]
         for label, overrides in _arms(own):
             if label in arms:
                 raise ValueError(f"Experiment {name} has two arms named {label!r}.")
-            arms[label] = _arm_settings(name, config, own, overrides)
-        experiments[name] = Experiment(wanted or config["datasets"][:1], arms)
+            arms[label] = _arm_settings(name, sources, config, own, overrides)
+        experiments[name] = Experiment(wanted, arms)
     return experiments
 
 
@@ -159,7 +134,7 @@ def _arms(experiment: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return arms
 
 
-def _arm_settings(name: str, *layers: dict[str, Any]) -> dict[str, Any]:
+def _arm_settings(name: str, sources: list[dict], *layers: dict[str, Any]) -> dict[str, Any]:
     arm = {key: value for layer in layers for key, value in layer.items()}
     arm["repeats"] = min(arm["repeats"], layers[0]["repeats"])
     if arm["one_vote"] and arm["vote"] == "mixed":
@@ -177,14 +152,27 @@ def _arm_settings(name: str, *layers: dict[str, Any]) -> dict[str, Any]:
         find_pruner(method)
     if "exact" in arm["methods"] and not arm["options"].get("exact", {}).get("node_limit"):
         raise ValueError("In a study, exact needs options.exact.node_limit.")
-    arm["size"] = arm["first"] or arm["n_estimators"]
+    traits = pool_traits(arm, sources)
+    arm["is_own_pool"] = traits.is_own
+    if traits.is_own:  # the mixed vote belongs to the thesis
+        arm["vote"] = "weighted" if arm["vote"] == "mixed" else arm["vote"]
+        arm["metrics"] = arm["metrics"] or ["error"]
+    arm["size"] = arm["first"] or traits.n_members or arm["n_estimators"]
+    if arm["size"] > (traits.n_members or arm["size"]):
+        raise ValueError(
+            f"Experiment {name}: first = {arm['first']} exceeds T = {traits.n_members}."
+        )
     arm["n_estimators"] = max(arm["n_estimators"], arm["size"])
     if arm["ks"] == "odd":
         arm["ks"] = list(range(1, arm["size"] + 1, 2))
     elif arm["ks"] != "auto":
         arm["ks"] = sorted(arm["ks"])
         if arm["ks"][-1] > arm["size"]:
-            raise ValueError(f"Experiment {name}: k = {arm['ks'][-1]} exceeds T = {arm['size']}.")
+            raise ValueError(
+                f"Experiment {name}: k = {arm['ks'][-1]} exceeds T = {arm['size']}. "
+                f"Set ks, as in ks: [{arm['size'] // 2 or 1}]"
+            )
     elif not arm["holdout"]:
         raise ValueError(f"Experiment {name}: ks = auto needs a holdout above 0 to choose k on.")
+    check_paper(name, arm, traits)
     return arm

@@ -19,7 +19,16 @@ from boostprune.study.planning.step import CACHE, Step, make_task
 from boostprune.study.votes import is_weighted
 
 POOL_KEYS = ("seed", "ensemble", "n_estimators", "label_noise", "holdout")
-SCORE_KEYS = ("size", "vote", "common_errors", "folds", "label_noise", "holdout")
+SCORE_KEYS = (
+    "select_on",
+    "metrics",
+    "size",
+    "vote",
+    "common_errors",
+    "folds",
+    "label_noise",
+    "holdout",
+)
 # Rough costs in seconds, which decide how jobs are batched and never a result.
 TREE_SECONDS, TREE_SECONDS_PER_CELL = 1e-3, 4e-7
 POOL_READING_SECONDS, SEARCH_SECONDS_PER_MEMBER = 5e-3, 3e-4
@@ -99,10 +108,20 @@ class Plan:
         source, mirror = self.config["sources"][name], self.config["mirror"]
         settings: dict[str, Any]
         function, incidental, content = "stages.data:fetch", {}, None
+        if "predictions" in source:
+            own = {"dataset": name, "predictions": source["predictions"]}
+            content = file_hash(Path(source["predictions"]))
+            return self.cached("data", "stages.imported:describe", own, {}, depends_on=content)
         path = Path(source.get("path") or Path(mirror or "", f"{name}.arff"))
         if "path" in source:
             reading = {key: value for key, value in source.items() if key not in ("name", "path")}
             function, settings = "stages.own_data:fetch", {"reading": reading}
+        elif "name" in source:  # the user's own choice from OpenML
+            function = "stages.openml_data:fetch"
+            settings = {key: source.get(key) for key in ("openml", "target", "drop")}
+            settings["route"] = "mirror" if mirror else "online"
+            incidental = {"server": self.config["openml_server"], "suite": source.get("suite")}
+            incidental["seconds"] = self.config["download_seconds"]
         elif source.get("generator"):
             settings = {"route": "generator", "options": source.get("options", {})}
         elif source.get("bundled") and not (mirror and path.is_file()):
@@ -120,7 +139,14 @@ class Plan:
         )
 
     def _pools(self, dataset: str, arm: dict[str, Any]) -> list[Step]:
-        data = self.data[dataset]
+        data, source = self.data[dataset], self.config["sources"][dataset]
+        if "predictions" in source:
+            own = {"dataset": dataset, "data_key": data.key, "predictions": source["predictions"]}
+            step = self.cached(
+                "pools", "stages.imported:copy", own, dict.fromkeys(("data", "splits"), data.path)
+            )
+            step.label = "the given predictions"
+            return [step]
         settings = {"dataset": dataset, "data_key": data.key, **_pick(arm, ("seed", "folds"))}
         splits = self.cached("splits", "stages.splits:make_splits", settings, {"data": data.path})
         settings = {
@@ -130,11 +156,13 @@ class Plan:
             "boosting": _pick(arm, BOOSTING_SETTINGS) if arm["ensemble"] == "boosting" else None,
             **_pick(arm, POOL_KEYS),
         }
-        inputs = {"data": data.path, "splits": splits.path}
-        per_tree = TREE_SECONDS + TREE_SECONDS_PER_CELL * _cells(self.config["sources"][dataset])
+        function, inputs = "stages.pools:train", {"data": data.path, "splits": splits.path}
+        if not isinstance(arm["ensemble"], str):
+            function, settings["tree"] = "stages.library_pools:train", None
+        per_tree = TREE_SECONDS + TREE_SECONDS_PER_CELL * _cells(source)
         pools = []
         for repeat in range(arm["repeats"]):
-            step = self.cached("pools", "stages.pools:train", settings | {"repeat": repeat}, inputs)
+            step = self.cached("pools", function, settings | {"repeat": repeat}, inputs)
             step.label = f"trees of repeat {repeat}"
             step.seconds = per_tree * arm["n_estimators"] * arm["folds"]
             pools.append(step)
@@ -153,7 +181,7 @@ class Plan:
             "weighted": reads_votes and is_weighted(arm["vote"], method),
             "full_weighted": automatic and is_weighted(arm["vote"], "full"),
             "tolerance": arm["tolerance"] if automatic else None,
-            **_pick(arm, ("seed", "size", "ks", "common_errors")),
+            **_pick(arm, ("seed", "size", "ks", "common_errors", "select_on")),
         }
         step = self.cached(
             "selections",
@@ -182,6 +210,7 @@ class Plan:
                     "pool_keys": [pool.key for pool in pools],
                     "selections": [[method, s.path, s.key] for method, s in chosen.items()],
                     **_pick(arm, SCORE_KEYS),
+                    "folds": self.config["sources"][dataset].get("splits", arm["folds"]),
                 }
             )
         folder = self.results if experiment == MAIN else f"{self.results}/{experiment}"

@@ -17,12 +17,19 @@ class Cell:
     place: int = 0
 
 
-def ranked_cells(means: pd.DataFrame, deviations: pd.DataFrame | None = None) -> pd.DataFrame:
-    """Format at two decimals, and mark each row's lowest and second lowest as printed."""
-    text = means.map("{:.2f}".format)
-    places = text.astype(float).rank(axis=1, method="dense").fillna(0).astype(int)
+def ranked_cells(
+    means: pd.DataFrame,
+    deviations: pd.DataFrame | None = None,
+    decimals: int = 2,
+    is_loss: bool = True,
+) -> pd.DataFrame:
+    """Format the means, and mark each row's best and second best as printed."""
+    text = means.map(lambda mean: f"{mean:.{decimals}f}")
+    places = (
+        text.astype(float).rank(axis=1, method="dense", ascending=is_loss).fillna(0).astype(int)
+    )
     if deviations is not None:
-        text = text + deviations.map(lambda sd: "" if pd.isna(sd) else f" ± {sd:.2f}")
+        text = text + deviations.map(lambda sd: "" if pd.isna(sd) else f" ± {sd:.{decimals}f}")
     cells = {name: list(map(Cell, text[name], places[name])) for name in means}
     return pd.DataFrame(cells, index=means.index)
 

@@ -47,6 +47,7 @@ def analysis(function: Callable[[Job, Outputs], Any]) -> Callable[[Job], None]:
 
     @wraps(function)
     def run(job: Job) -> None:
+        style.OWN_LABELS = job.settings.get("labels", {})
         with matplotlib.style.context(["default", style.RC]):
             function(job, Outputs(job.settings["results"], job.settings["figures"]))
 

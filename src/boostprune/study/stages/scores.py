@@ -1,6 +1,7 @@
 """Score a dataset's selections: the only stage that compares test rows with their labels."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ import pandas as pd
 from boostprune.core.files import read_archive
 from boostprune.core.pool import Pool
 from boostprune.core.tidy import write_csv
-from boostprune.core.voting import vote
 from boostprune.pruning.objective import error_matrix
 from boostprune.study.job import Job
-from boostprune.study.stages.selections import read_pools
+from boostprune.study.metrics import measure
+from boostprune.study.stages.selections import ROWS, read_pools, support
 from boostprune.study.votes import is_weighted
 
 
@@ -52,9 +53,13 @@ def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:
     }
     for split, pool in read_pools(arm["pools"], arm["pool_keys"], arm["size"]):
         where = {"arm": arm["name"], "split": split}
-        cost = error_matrix(pool.train, pool.y_train, common_errors=arm["common_errors"])
+        codes, y, _ = pool.part(ROWS[arm["select_on"]])
+        cost = error_matrix(codes, y, common_errors=arm["common_errors"])
         full = {"objective": cost.sum(), "lower_bound": np.nan, "proven": False}
-        errors = _errors(pool, np.arange(arm["size"]), None, is_weighted(arm["vote"], "full"))
+        scored = partial(_errors, pool, arm["metrics"])
+        errors = scored(np.arange(arm["size"]), None, is_weighted(arm["vote"], "full"))
+        if arm["metrics"]:
+            errors["constant_members"] = 100 * np.mean((codes == codes[:, :1]).all(axis=1))
         yield {**where, "method": "full", "k": arm["size"], **full, **errors}
         for method, records in stored.items():
             weighted = is_weighted(arm["vote"], method)
@@ -66,22 +71,31 @@ def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:
                     "method": method,
                     "k": len(members),
                     **{name: records[name][row] for name in ("objective", "lower_bound", "proven")},
-                    **_errors(pool, members, None if np.isnan(weights[0]) else weights, weighted),
+                    **scored(members, None if np.isnan(weights[0]) else weights, weighted),
                 }
 
 
 def _errors(
-    pool: Pool, members: np.ndarray, own_weights: np.ndarray | None, weighted: bool
+    pool: Pool,
+    metrics: list[str],
+    members: np.ndarray,
+    own_weights: np.ndarray | None,
+    weighted: bool,
 ) -> dict[str, Any]:
     """A method that fits its own vote weights is scored with them, whatever the study's vote."""
     weights = pool.member_weights[members] if own_weights is None else own_weights
 
-    def percent_wrong(predictions: np.ndarray, y: np.ndarray) -> dict[str, float]:
-        kept = predictions[members]
-        votes = {"majority": vote(kept), "weighted": vote(kept, weights)}
-        return {name: 100 * float(np.mean(labels != y)) for name, labels in votes.items()}
+    def percent_wrong(votes: dict[str, np.ndarray], y: np.ndarray) -> dict[str, float]:
+        return {name: 100 * float(np.mean(own.argmax(axis=1) != y)) for name, own in votes.items()}
 
-    test, train = percent_wrong(pool.test, pool.y_test), percent_wrong(pool.train, pool.y_train)
+    tested, trained = (
+        {
+            name: support(pool, rows, members, own)
+            for name, own in (("majority", None), ("weighted", weights))
+        }
+        for rows in ("test", "train")
+    )
+    test, train = percent_wrong(tested, pool.y_test), percent_wrong(trained, pool.y_train)
     used = "weighted" if weighted or own_weights is not None else "majority"
     return {
         "test_error": test[used],
@@ -91,4 +105,9 @@ def _errors(
         "members": " ".join(map(str, members.tolist())),
         "train_error_majority": train["majority"],
         "train_error_weighted": train["weighted"],
+        **{
+            f"test_{name}": measure(name, tested[used], pool.y_test)
+            for name in metrics
+            if name != "error"
+        },
     }

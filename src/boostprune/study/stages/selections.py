@@ -9,13 +9,23 @@ from boostprune.core.files import write_archive
 from boostprune.core.plugins import load_plugins
 from boostprune.core.pool import Pool, load_pools
 from boostprune.core.seeds import stream
-from boostprune.core.voting import vote
+from boostprune.core.voting import tally
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.select import select, select_sizes
 from boostprune.pruning.selection import Selection
 from boostprune.pruning.size import candidate_sizes, smallest_sufficient
 from boostprune.study.job import Job
+
+ROWS = {"training": "train", "held_out": "validation"}  # by the setting `select_on`
+
+
+def support(pool: Pool, rows: str, members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Return some members' mean probabilities, or else each class's support in their vote."""
+    codes, y, shares = pool.part(rows)
+    if shares is not None:
+        return np.average(shares[members].astype(float), axis=0, weights=weights)
+    return tally(codes[members], int(max(codes[members].max(), y.max())) + 1, weights)
 
 
 def read_pools(paths: list[str], keys: list[str], size: int) -> Iterator[tuple[int, Pool]]:
@@ -49,11 +59,15 @@ def make_selections(job: Job) -> None:
 
 
 def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Selection]:
-    """Select on the training rows alone."""
+    """Select on the training rows or on the held-out ones, and never on the test rows."""
     method, options, ks = settings["method"], settings["options"], settings["ks"]
     weights = pool.member_weights if settings["weighted"] else None
+    codes, y, shares = pool.part(ROWS[settings["select_on"]])
+    soft = (
+        {} if shares is None else {"probabilities": shares, "classes": np.arange(shares.shape[2])}
+    )
     counting = settings["common_errors"]
-    problem = Problem(pool.train, pool.y_train, member_weights=weights, common_errors=counting)
+    problem = Problem(codes, y, member_weights=weights, common_errors=counting, **soft)
     ordered = find_pruner(method).ordered
     sizes = candidate_sizes(problem.n_members, ordered) if ks == "auto" else ks
     use = settings["seed"], settings["dataset"], split, "select", method
@@ -67,7 +81,8 @@ def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Select
     def accuracy(members: np.ndarray, own_weights: np.ndarray | None = None) -> float:
         if own_weights is None and weights is not None:
             own_weights = weights[members]
-        return float(np.mean(vote(pool.validation[members], own_weights) == pool.y_validation))
+        winners = support(pool, "validation", members, own_weights).argmax(axis=1)
+        return float(np.mean(winners == pool.y_validation))
 
     scores = {k: accuracy(s.indices, s.weights) for k, s in by_size.items()}
     full_weights = pool.member_weights if settings["full_weighted"] else None

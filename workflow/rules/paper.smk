@@ -1,0 +1,25 @@
+"""Tables, tests and diagrams for each metric of any experiment that lists some."""
+
+for name, experiment in PAPERS.items():
+    prefix = "" if name == MAIN else f"{name}_"
+    parts = paper_parts(prefix, experiment.arms)
+    summaries = [f"{prefix}{table}" for table in ("wins", "constant_members", "findings")]
+
+    rule:
+        name:
+            f"analyse_{name}"
+        input:
+            scores=PLAN.scores(name),
+            stamp=stamp(f"{name}.paper", script="paper"),
+        output:
+            results(*summaries, f"{prefix}metrics", f"{prefix}metric_ranks"),
+            tables(*summaries, *(part["name"] for part in parts)),
+            figures(*(f"cd_{part['name']}" for part in parts)),
+        params:
+            settings=settings(prefix=prefix, parts=parts),
+        log:
+            f"{LOGS}/{name}.paper.log",
+        message:
+            f"Analysing: the metrics of {name}"
+        script:
+            "../scripts/paper.py"
