@@ -167,7 +167,11 @@ def meet_budget(
     if judge.rows is not run.training:
         search.rate = lambda student: judge(student.model()).value
     if name == "max_leaves":
-        return search.at_most(budget).model(), ""
+        small = search.at_most(budget).model()
+        if judge.rows is run.training:
+            return small, ""
+        firsts = [own for own in search.models("first") if own.n_leaves <= budget]
+        return max([small, *firsts[-1:]], key=lambda own: judge(own).value), ""
     if name == "max_bytes":
         return search.within_bytes(
             budget, lambda own: run.writer.n_bytes(run.write(own)), whole

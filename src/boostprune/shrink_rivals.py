@@ -110,21 +110,18 @@ def shrunk(run: Shrinking, judge: Judge, n_threads: int = 1) -> list[Candidate]:
                 break
         return candidates
 
-    paths = ["grown"] if run.original.is_mean else ["cut", "grown"]
+    paths = ["grown", "first"] if run.original.is_mean else ["cut", "grown"]
     return [candidate for own in search.side_by_side(walked, paths) for candidate in own]
 
 
 def first_rounds(own: Format, judge: Judge, sizes: list[int]) -> list[Candidate]:
     """Return the longest start of a model within each size."""
     whole, columns = own.tree_sum, own.encode(judge.rows.inner)
-    totals = np.cumsum([tree.n_leaves for tree in whole.trees])[
-        whole.n_groups - 1 :: whole.n_groups
-    ]
     raw, n_added, candidates = np.zeros((columns.shape[1], len(whole.base))), 0, []
-    for count in np.setdiff1d(np.searchsorted(totals, sizes, side="right"), 0).tolist():
+    for count in whole.rounds_within(sizes):
         for tree in whole.trees[n_added : (n_added := count * whole.n_groups)]:
             tree.add_to(raw, columns)
-        scale = len(totals) / count if whole.is_mean else 1
+        scale = len(whole.trees) / n_added if whole.is_mean else 1
         score = judge.of_outputs(whole.linked(whole.base + scale * raw)).value
         candidates.append(Candidate(whole.first_rounds(count), score, own))
     return candidates

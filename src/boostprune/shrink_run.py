@@ -48,12 +48,9 @@ class Shrinking:
         self.original, self.classes = self.format.tree_sum, self.format.classes
         if form == "free" and self.original.link == "average":
             self.writer = boosting_in_place_of(self.shell.core)
-        self._check_limits(X)
-        most = min(
-            MOST_ROWS,
-            MOST_CELLS // max(np.shape(X)[1:] or (1,)),
-            MOST_CELLS // 8 // len(self.original.base),
-        )
+        n_features = getattr(self.shell.core, "n_features_in_", 0) or max(np.shape(X)[1:] or (1,))
+        self._check_limits(n_features)
+        most = min(MOST_ROWS, MOST_CELLS // max(n_features, 8 * len(self.original.base)))
         self.training = self.rows(X, y, weights, "", most)
         self._check(self.format, self.shell.core, self.original, "As read")
 
@@ -126,12 +123,12 @@ class Shrinking:
             columns = self.training.columns.take(rows, axis=1) if is_known else own.encode(X)
             own.check(model, tree_sum, X, columns, when)
 
-    def _check_limits(self, X: Any) -> None:
+    def _check_limits(self, n_features: int) -> None:
         for count, limit, what in (
             (self.original.n_leaves, MAX_LEAVES, "leaves"),
             (len(self.original.trees), MAX_TREES, "trees"),
             (len(self.original.base), MAX_OUTPUTS, "classes"),
-            (max(np.shape(X)[1:] or (1,)), MAX_FEATURES, "features"),
+            (n_features, MAX_FEATURES, "features"),
         ):
             if count > limit:
                 raise ValueError(f"The model has {count:,} {what}; the limit is {limit:,}.")

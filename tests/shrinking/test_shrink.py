@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 from sklearn import ensemble as sk
 from sklearn import metrics
-from sklearn.datasets import make_classification, make_friedman1
+from sklearn.datasets import load_digits, make_classification, make_friedman1
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
@@ -164,6 +164,25 @@ def test_class_weights_are_kept_without_being_told(kind, form):
     assert after == pytest.approx(before, abs=0.05)
     assert after > 1.6 * y.mean()
     assert type(small) is (kind if form == "same" else sk.HistGradientBoostingClassifier)
+
+
+def test_a_forest_classifier_is_never_worse_than_its_first_trees():
+    X, y = load_digits(return_X_y=True)
+    forest = sk.RandomForestClassifier(30, random_state=0).fit(X[::2], y[::2])
+    new = X[1::2], y[1::2]
+    first = sk.RandomForestClassifier(8, random_state=0).fit(X[::2], y[::2])
+    error = np.sqrt(np.square(first.predict_proba(new[0]) - np.eye(10)[new[1]]).sum(axis=1).mean())
+    budget = int(count_leaves(first) * 1.3)
+    _, report = shrink(
+        forest,
+        X[::2],
+        y[::2],
+        max_leaves=budget,
+        validation=new,
+        random_state=0,
+        return_report=True,
+    )
+    assert report.table["score"]["after"] >= -error - 1e-12
 
 
 def test_rows_of_no_weight_do_not_count(model):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import tee
-from threading import Event
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 from boostprune.shrinking.path import Paths, resize, sizes_between
@@ -36,11 +36,16 @@ class Search:
             "cut": paths.cutting(sizes) if sizes and paths.can_cut else iter(()),
             "grown": paths.growing([size for size in sizes if size <= self.grown_up_to]),
         }
-        self._models = {name: (s.model() for s in self.steps(w)) for name, w in walks.items()}
+        self._models: dict[str, Iterator[TreeSum]] = {
+            name: (student.model() for student in self.steps(walk)) for name, walk in walks.items()
+        }
+        # Leaves that must stay distributions can do worse than a forest's own first trees.
+        counts = paths.original.rounds_within(sizes) if paths.form.link == "average" else []
+        self._models["first"] = map(paths.original.first_rounds, counts)
 
     def models(self, path: str) -> Iterator[TreeSum]:
-        """Walk the path "cut" or "grown" as far as is asked. Each model is made only once."""
-        self._models[path], own = tee(self._models[path])  # type: ignore[assignment]
+        """Walk the path "cut", "grown" or "first" as far as is asked, making each model once."""
+        self._models[path], own = tee(self._models[path])
         return own
 
     def at_most(self, n_leaves: int) -> Student:
@@ -82,11 +87,16 @@ class Search:
     def smallest_that(self, passes: Callable[[TreeSum], bool]) -> TreeSum | None:
         """Return the smallest model on either path that passes a test."""
         found: dict[str, TreeSum] = {}
+        turn = Lock()  # the test can run a user's scorer
+
+        def is_good(model: TreeSum) -> bool:
+            with turn:
+                return passes(model)
 
         def cut_down() -> None:
             failures = 0
             for model in self.models("cut"):
-                failures = 0 if passes(model) else failures + 1
+                failures = 0 if is_good(model) else failures + 1
                 if not failures:
                     found["cut"] = model
                 elif failures >= PATIENCE:
@@ -94,13 +104,15 @@ class Search:
 
         def grow_up() -> None:
             for model in self.models("grown"):
-                if passes(model):
+                if is_good(model):
                     found["grown"] = model
                 if "grown" in found or ("cut" in found and model.n_leaves > found["cut"].n_leaves):
                     return
 
         if self.paths.original.is_mean:
             grow_up()
+            if first := next(filter(is_good, self.models("first")), None):
+                found["first"] = first
             if not found:
                 cut_down()
         else:

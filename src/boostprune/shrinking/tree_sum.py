@@ -150,6 +150,13 @@ class TreeSum:
         """How many trees make a round."""
         return len(self.base) // self.width
 
+    def rounds_within(self, sizes: list[int]) -> list[int]:
+        """Return the distinct numbers of first rounds that fit some ascending sizes."""
+        totals = np.cumsum([tree.n_leaves for tree in self.trees])[
+            self.n_groups - 1 :: self.n_groups
+        ]
+        return np.setdiff1d(np.searchsorted(totals, sizes, side="right"), 0).tolist()
+
     def first_rounds(self, count: int) -> "TreeSum":
         """Keep the first rounds of a padded sum. A forest's are weighed anew."""
         trees = self.trees[: count * self.n_groups]

@@ -63,7 +63,7 @@ def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Select
     method, options, ks = settings["method"], settings["options"], settings["ks"]
     weights = pool.member_weights if settings["weighted"] else None
     codes, y, shares = pool.part(ROWS[settings["select_on"]])
-    soft = (
+    soft: dict[str, Any] = (
         {} if shares is None else {"probabilities": shares, "classes": np.arange(shares.shape[2])}
     )
     counting = settings["common_errors"]
