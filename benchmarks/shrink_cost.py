@@ -1,6 +1,5 @@
 """The time of `shrink` beside retraining and with two threads, and how time and memory grow."""
 
-import resource
 import subprocess
 import sys
 import time
@@ -10,6 +9,7 @@ from functools import partial
 import lightgbm
 import numpy as np
 from common import show, table
+from reading import peak_megabytes
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from threadpoolctl import threadpool_limits
@@ -54,7 +54,7 @@ def scale(what: str, count: int) -> None:
     else:
         model = RandomForestRegressor(count // 10_000, max_features=2, random_state=0).fit(X, y)
     taken = seconds(lambda: shrink(model, X, y, max_leaves=500, n_jobs=1, random_state=0), 1)
-    print(count_leaves(model), taken, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
+    print(count_leaves(model), taken, peak_megabytes() / 1000)
 
 
 if __name__ == "__main__" and sys.argv[1:]:

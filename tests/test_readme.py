@@ -76,3 +76,24 @@ def test_every_experiment_is_published_with_its_splits(root):
     folders = [f"{name}/datasets" for name in [*names.split(), "leaderboard", "bagging"]]
     for folder in [*folders, "shift/networks", "shift/trees"]:
         assert list(root.glob(f"results/published/{folder}/*.csv.gz")), folder
+
+
+def test_the_verdicts_on_bagging(root, published):
+    shown = table_under("Claim", (root / "docs/results.md").read_text())
+    expected = published("bagging_findings").set_index("claim")[["verdict", "shown", "pairs"]]
+    assert shown.to_records().tolist() == expected.astype(str).to_records().tolist()
+
+
+def test_the_figures_on_shrinking(root, readme, published):
+    boosted, lead, wins, sets, forests, free, holds, default, faster = published("shrink_targets")[
+        "value"
+    ]
+    text = " ".join(readme.split())
+    assert f"get {boosted:.0f} times fewer leaves and forests {forests:.0f} times" in text
+    assert f"over {sets:.0f} public tables. That is {lead:.1f} times fewer" in text
+    assert f"gives {default:.0f} times." in text
+    cells = table_under("What", (root / "docs/shrink.md").read_text())["Measured"].tolist()
+    starts = [f"{boosted:.1f}×", f"{lead:.1f}×", f"{wins:.0f}", f"{forests:.0f}×", f"{holds:.0f}%"]
+    assert [cell[: len(start)] for cell, start in zip(cells, starts, strict=False)] == starts
+    assert f"{free:.0f}× with" in cells[3]
+    assert f" {faster:.1f}×" in cells[5]

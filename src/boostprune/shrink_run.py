@@ -23,6 +23,7 @@ from boostprune.shrinking.tree_sum import TreeSum
 
 MAX_LEAVES, MAX_TREES, MAX_FEATURES, MAX_OUTPUTS = 20_000_000, 50_000, 20_000, 200
 MOST_ROWS, MOST_CELLS = 40_000, 20_000_000  # of more, a sample is used
+MOST_ROWS_TIMES_TREES = 120_000_000  # each tree holds an order of the real and the made-up rows
 CHECKED_ROWS, SINGLE_ROWS = 10_000, 3
 WORST_FIT = 2.0  # squared error over variance, beyond which y is not what the model predicts
 
@@ -51,6 +52,7 @@ class Shrinking:
         n_features = getattr(self.shell.core, "n_features_in_", 0) or max(np.shape(X)[1:] or (1,))
         self._check_limits(n_features)
         most = min(MOST_ROWS, MOST_CELLS // max(n_features, 8 * len(self.original.base)))
+        most = min(most, MOST_ROWS_TIMES_TREES // len(self.original.trees))
         self.training = self.rows(X, y, weights, "", most)
         self._check(self.format, self.shell.core, self.original, "As read")
 
