@@ -26,6 +26,7 @@ MOST_ROWS, MOST_CELLS = 40_000, 20_000_000  # of more, a sample is used
 MOST_ROWS_TIMES_TREES = 120_000_000  # each tree holds an order of the real and the made-up rows
 CHECKED_ROWS, SINGLE_ROWS = 10_000, 3
 WORST_FIT = 2.0  # squared error over variance, beyond which y is not what the model predicts
+WORST_CORRELATION = -0.3  # of probabilities and labels, likewise
 
 
 class Rows:
@@ -34,6 +35,7 @@ class Rows:
     def __init__(self, run: "Shrinking", X: Any, y: Any, weights: Any) -> None:
         self.X, self.y, self.weights = X, y, weights
         self.inner = run.shell.transform(X)
+        run.format.check_columns(self.inner)
         self.columns = run.format.encode(self.inner)
 
 
@@ -58,6 +60,10 @@ class Shrinking:
 
     def rows(self, X: Any, y: Any, weights: Any, of: str, most: int | None = None) -> Rows:
         """Check rows, and keep at most a random `most` of them. `of` names them in an error."""
+        if type(X).__name__.endswith(("DMatrix", "Dataset", "Pool")):
+            raise TypeError(
+                f"X{of} is a {type(X).__name__}. Pass the table or array that it holds."
+            )
         X, n_rows = X.tocsr() if scipy.sparse.issparse(X) else X, count_rows(X)
         if not n_rows:
             raise ValueError(f"X{of} has no rows.")
@@ -84,7 +90,9 @@ class Shrinking:
         if rows.y is not None and self.format.fits_the_mean:
             truth = self.format.label_codes(rows.y)[:, None]
             if self.classes is not None:
-                truth = 1.0 * (truth == np.arange(len(self.classes)))[:, -len(self.original.base) :]
+                truth = 1.0 * (truth == np.arange(len(self.classes)))
+                self._check_labels(truth)
+                truth = truth[:, -len(self.original.base) :]
             else:
                 self._check_fit(truth)
         weights = np.ones(rows.columns.shape[1]) if rows.weights is None else rows.weights
@@ -149,6 +157,17 @@ class Shrinking:
                 f"own are {self.classes.tolist()[:20]}."
             )
         return y
+
+    def _check_labels(self, truth: np.ndarray) -> None:
+        if np.count_nonzero(truth.any(axis=0)) < 2:
+            raise ValueError("y has one class only. Pass rows of every class, or leave y out.")
+        outputs = self.original.outputs(self.training.columns)
+        said, true = outputs - outputs.mean(axis=0), truth - truth.mean(axis=0)
+        if np.vdot(said, true) < WORST_CORRELATION * np.linalg.norm(said) * np.linalg.norm(true):
+            raise ValueError(
+                "The model gives the labels of y less probability than chance would. Are the "
+                "classes coded otherwise than in training? Leave y out to imitate it."
+            )
 
     def _check_fit(self, truth: np.ndarray) -> None:
         error = np.mean(np.square(self.original.outputs(self.training.columns) - truth))

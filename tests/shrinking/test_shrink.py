@@ -280,6 +280,29 @@ def test_prune_points_here(kind):
         prune(fitted(kind), *rows_for(kind))
 
 
+def test_rows_that_would_silently_spoil_the_result_are_refused():
+    model, (X, y) = fitted("lgb two"), rows_for("lgb two")
+    for rows, labels, message in [
+        (X[["b", "a", *X.columns[2:]]], y, "Column 0 of X is 'b', but the model has 'a' there"),
+        (X.iloc[:, :3], y, "X has 3 columns, but the model has 5 features"),
+        (X, np.where(y == "no", "yes", "no"), "coded otherwise"),
+        (X[y == "no"], y[y == "no"], "one class only"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            shrink(model, rows, labels, max_leaves=20)
+    with pytest.raises(TypeError, match="X is a Dataset"):
+        shrink(model, sys.modules["lightgbm"].Dataset(X, y), max_leaves=20)
+
+
+@pytest.mark.parametrize(
+    "kind", ["lgb", "xgb two", "cat tables", "cat depthwise", "boosting", "forest"]
+)
+def test_feature_importances_still_work(kind):
+    small = shrink(fitted(kind), *rows_for(kind), max_leaves=40, random_state=0)
+    assert small.feature_importances_.shape == (5,)
+    assert small.feature_importances_[0] > 0
+
+
 def test_no_library_is_imported_for_anothers_model():
     script = """
 import sys, boostprune, sklearn.ensemble

@@ -228,15 +228,15 @@ def test_openml_by_number_and_by_suite(plan, server):  # noqa: F811
 
 
 def test_wins_and_verdicts():
-    base = np.arange(12.0)
+    base = np.arange(18.0)
     losses = pd.DataFrame(
-        {"full": base, "good": base - 1, "bad": base + 1, "mixed": base + [-1, 0, 1] * 4}
+        {"full": base, "good": base - 1, "bad": base + 1, "mixed": base + [-1, 0, 1] * 6}
     )
     counts = win_counts(losses, "full", 0.05, is_loss=False).set_index("method")
     assert counts[["wins", "ties", "losses"]].to_numpy().tolist() == [
-        [12, 0, 0],
-        [0, 0, 12],
-        [4, 4, 4],
+        [18, 0, 0],
+        [0, 0, 18],
+        [6, 6, 6],
     ]
     assert counts["difference"].tolist() == [1, -1, 0]
     sides = [["good"], ["good", "mixed"], ["bad", "mixed"], ["mixed"]]

@@ -30,6 +30,9 @@ class Format:
     def __init__(self, model: Any) -> None:
         self.model = model
 
+    def check_columns(self, X: Any) -> None:
+        """Refuse columns that the library would misread, or fail on obscurely."""
+
     def encode(self, X: Any) -> np.ndarray:
         """Return the floats that the trees compare, shaped (features, rows)."""
         raise NotImplementedError
@@ -89,6 +92,13 @@ class Format:
             return np.asarray(y, float)
         order = np.argsort(self.classes)
         return order[np.searchsorted(self.classes[order], y)]
+
+
+def check_width(X: Any, n_features: int, *, allows_more: bool = False) -> None:
+    """Refuse a table with another number of columns than the model's."""
+    found = max(np.shape(X)[1:] or (1,))
+    if found < n_features or (found > n_features and not allows_more):
+        raise ValueError(f"X has {found} columns, but the model has {n_features} features.")
 
 
 def as_columns(rows: Any, dtype: Any = np.float64, absent: float = 0.0) -> np.ndarray:

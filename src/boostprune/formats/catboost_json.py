@@ -106,6 +106,9 @@ class CatBoost(base.Format):
     def levels(self) -> dict[int, list | None]:
         return dict.fromkeys(self.model.get_cat_feature_indices())
 
+    def check_columns(self, X: Any) -> None:
+        base.check_width(X, len(self.model.feature_names_), allows_more=True)
+
     def encode(self, X: Any) -> np.ndarray:
         places = [feature["flat_feature_index"] for feature in self.floats]
         if hasattr(X, "iloc"):
@@ -153,6 +156,10 @@ class CatBoost(base.Format):
             parts = {"trees": [_as_nested(tree, 0, splits) for tree in tree_sum.trees]}
         small = self._loaded(parts, features, tree_sum.base)
         vars(small)["_n_features_in"] = self.model.n_features_in_  # which loading leaves at 0
+        if used:  # behind feature_importances_, which only `fit` sets
+            vars(small)["_prediction_values_change"] = small.get_feature_importance(
+                type="PredictionValuesChange"
+            )
         return small
 
     def _loaded(self, trees: dict, features: dict, bias: np.ndarray) -> Any:

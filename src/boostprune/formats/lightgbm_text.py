@@ -118,6 +118,18 @@ class LightGBM(base.Format):
         known = self.booster.pandas_categorical or []
         return dict(zip(places, known, strict=True)) if len(places) == len(known) else {}
 
+    def check_columns(self, X: Any) -> None:
+        """LightGBM goes by position, whatever the names say."""
+        base.check_width(X, self.n_features)
+        given = [re.sub(r"\s", "_", str(name)) for name in getattr(X, "columns", ())]
+        names = self.feature_names or []
+        for place, (own, name) in enumerate(zip(given, names, strict=False)):
+            if own != name and own in names:
+                raise ValueError(
+                    f"Column {place} of X is {own!r}, but the model has {name!r} there. Pass the "
+                    "columns in the order of training."
+                )
+
     def encode(self, X: Any) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
             places = [

@@ -52,7 +52,8 @@ class XGBoost(base.Format):
         self.fits_the_mean = self.objective not in _NOT_THE_MEAN
         if link in ("logistic", "softmax"):
             self.classes = np.arange(max(n_outputs, 2))
-        weights = kind.get("weight_drop") or np.ones(n_trees)
+        # DART's weights stand beside the trees in 3.4, and a level above them in 3.2.
+        weights = forest.pop("weight_drop", None) or kind.get("weight_drop") or np.ones(n_trees)
         trees = [
             _read(forest["trees"][t], weights[t], forest["tree_info"][t]) for t in range(n_trees)
         ]
