@@ -87,6 +87,12 @@ def allow_interrupt(_typing: Any) -> Any:
     return types.none(), generate
 
 
+@intrinsic
+def popcount(_context: Any, word: Any) -> Any:
+    """In a kernel, count the set bits of a word."""
+    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
 class _Notice(event.Listener):
     """Say once that a long compile starts."""
 

@@ -11,12 +11,11 @@ import pyarrow.compute as pc
 
 from boostprune.data.header import name_columns
 from boostprune.data.sheet import Sheet
-from boostprune.data.spellings import INVISIBLE, trimmed
+from boostprune.data.spellings import HIDDEN, trimmed
 from boostprune.data.text import TableError
 
 SAMPLE_ROWS = 200
 _CELLS_PER_BATCH = 2**20
-_HIDDEN = dict.fromkeys(map(ord, INVISIBLE))
 _ROW_LABELS = re.compile(r"unnamed 1|Unnamed: 0(\.\d+)?")  # the second is pandas's, saved again
 
 Record = tuple[int, list[str]]
@@ -24,7 +23,7 @@ Record = tuple[int, list[str]]
 
 def clean(cell: str) -> str:
     """Remove padding and invisible marks."""
-    return (cell if cell.isascii() else cell.translate(_HIDDEN)).strip()
+    return (cell if cell.isascii() else cell.translate(HIDDEN)).strip()
 
 
 def stack_records(

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 NEVER_A_LEVEL = frozenset({"", "?", "nan", "#n/a", "<na>"})
 MISSING = NEVER_A_LEVEL | {"na", "n/a", "null"}  # in any letter case
 INVISIBLE = "\ufeff\u200b\u200e\u200f"
+HIDDEN = dict.fromkeys(map(ord, INVISIBLE))  # for `str.translate`, which then deletes them
 _PADDING = " \t\n\r\f\v\u00a0\u202f\u3000" + INVISIBLE
 
 
@@ -33,8 +34,7 @@ class Spellings(NamedTuple):
         encoded = cells.dictionary_encode().combine_chunks()
         texts = encoded.dictionary
         if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
-            hidden = dict.fromkeys(map(ord, INVISIBLE))
-            plain = (unicodedata.normalize("NFC", t.translate(hidden)) for t in texts.to_pylist())
+            plain = (unicodedata.normalize("NFC", t.translate(HIDDEN)) for t in texts.to_pylist())
             texts = pa.array(plain, pa.string())
         again = (pc.utf8_trim_whitespace(texts) if trim else texts).dictionary_encode()
         codes = encoded.indices.fill_null(-1).to_numpy()

@@ -108,7 +108,7 @@ class XGBoost(base.Format):
         learner, trees = document["learner"], tree_sum.trees
         about, kind = learner["learner_model_param"], learner["gradient_booster"]
         kind = learner["gradient_booster"] = kind.get("gbtree", kind)  # DART's weights are applied
-        per_round = len(tree_sum.base) // tree_sum.width
+        per_round = tree_sum.n_groups
         score = _TO_RESPONSE.get(tree_sum.link, np.array)(tree_sum.base)
         if tree_sum.link == "logistic":  # a float32 near 0 or 1 is too coarse for its logit
             score = score.clip(0.01, 0.99)

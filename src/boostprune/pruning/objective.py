@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
 from boostprune.core.checks import check_weights
-from boostprune.core.kernel import allow_interrupt, kernel
+from boostprune.core.kernel import allow_interrupt, kernel, popcount
 from boostprune.core.names import check_choice
 from boostprune.pruning.checks import check_mask, check_predictions
 
@@ -120,11 +119,6 @@ def _pack(bits: np.ndarray) -> np.ndarray:
     return packed.view(np.uint64)
 
 
-@intrinsic
-def _popcount(_context: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
-
-
 @kernel
 def _count_overlaps(total: np.ndarray, first: np.ndarray, second: np.ndarray, same: bool) -> None:
     for i in range(len(first)):
@@ -133,7 +127,7 @@ def _count_overlaps(total: np.ndarray, first: np.ndarray, second: np.ndarray, sa
         for j in range(i + 1 if same else len(second)):
             count = np.uint64(0)
             for word in range(first.shape[1]):
-                count += _popcount(first[i, word] & second[j, word])
+                count += popcount(first[i, word] & second[j, word])
             total[i, j] += count
             if same:
                 total[j, i] = total[i, j]

@@ -1,12 +1,9 @@
 """The Hessian of a student's objective in its coefficients: its diagonal, or all of it."""
 
-from typing import Any
-
 import numpy as np
 import scipy.linalg
-from numba.extending import intrinsic
 
-from boostprune.core.kernel import allow_interrupt, kernel, vector_kernel
+from boostprune.core.kernel import allow_interrupt, kernel, popcount, vector_kernel
 from boostprune.shrinking.student import Student
 
 _NEGLIGIBLE = 1e-3  # share of the curvature, held by the rows that are left out
@@ -78,9 +75,7 @@ def _products(student: Student, splits: np.ndarray, per_row: np.ndarray) -> np.n
     _weigh_overlaps(bits, weights, overlaps)
     overlaps[-1, :-1] = overlaps[:-1, -1] = overlaps.diagonal()[:-1]  # the last stands for all rows
     overlaps[-1, -1] = reached[n_rows - 1]
-    position = np.full(student.size, -1)
-    position[splits] = np.arange(len(splits))
-    below = position[np.column_stack([student.left[splits], student.left[splits] + 1])]
+    below = student.children_among(splits)
     half = _centred(overlaps, below, student.share[splits])
     return _centred(np.ascontiguousarray(half.T), below, student.share[splits])
 
@@ -102,11 +97,6 @@ def _mark_rows(
             own[bit >> np.uint64(6)] |= np.uint64(1) << (bit & np.uint64(63))
 
 
-@intrinsic
-def _popcount(_context: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
-
-
 @vector_kernel
 def _weigh_overlaps(bits: np.ndarray, weights: np.ndarray, overlaps: np.ndarray) -> None:
     for first in range(0, len(bits), 4):  # a band stays in the cache
@@ -115,7 +105,7 @@ def _weigh_overlaps(bits: np.ndarray, weights: np.ndarray, overlaps: np.ndarray)
             for i in range(first, min(first + 4, j + 1)):
                 total, one, other = 0.0, bits[i], bits[j]
                 for word in range(len(weights)):
-                    total += weights[word] * np.int64(_popcount(one[word] & other[word]))
+                    total += weights[word] * np.int64(popcount(one[word] & other[word]))
                 overlaps[i, j] = overlaps[j, i] = total
 
 

@@ -106,9 +106,7 @@ class _Surgery:
     def __init__(
         self, student: Student, splits: np.ndarray, inverse: np.ndarray, count: int
     ) -> None:
-        count, position = min(count, len(splits)), np.full(student.size, -1)
-        position[splits] = np.arange(len(splits))
-        below = position[np.column_stack([student.left[splits], student.left[splits] + 1])]
+        count, below = min(count, len(splits)), student.children_among(splits)
         order, self.prices = np.zeros(count, np.int64), np.zeros(count)
         self.columns, self.amounts = (
             np.zeros((count, len(splits))),

@@ -75,6 +75,12 @@ class Student:
         passes.count_ancestors(self.left, depths)
         return depths
 
+    def children_among(self, splits: np.ndarray) -> np.ndarray:
+        """Return the positions in `splits` of each one's two children, or -1 for a leaf."""
+        position = np.full(self.size, -1)
+        position[splits] = np.arange(len(splits))
+        return position[np.column_stack([self.left[splits], self.left[splits] + 1])]
+
     def rows(self, node: int) -> np.ndarray:
         """Return the rows that reach a node."""
         return self.orders[self.slot[node], self.start[node] : self.stop[node]]
