@@ -128,7 +128,7 @@ def solve_with_cvxpy(cost: np.ndarray, k: int, tolerance: float, max_sweeps: int
     )
     if moments.value is None:
         raise RuntimeError("SCS returned no point. Raise max_iterations.")
-    solved = moments.value
+    solved = np.asarray(moments.value)
     weights, axes = np.linalg.eigh(solved[1:, 1:] - np.outer(solved[0, 1:], solved[0, 1:]))
     vectors = np.vstack([solved[0, 1:], (axes * np.sqrt(weights.clip(0))).T])
     multipliers = spheres.dual_value + cost.diagonal()
