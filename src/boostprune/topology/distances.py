@@ -67,3 +67,12 @@ def fisher_similarity(vectors: np.ndarray, cosine: bool) -> np.ndarray:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     units = np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
     return np.maximum(units @ units.T, np.eye(len(units)))
+
+
+def every_similarity(shares: np.ndarray, fisher: np.ndarray | None) -> dict[str, np.ndarray]:
+    """Return W under each distance, from the members' probabilities and any Fisher vectors."""
+    graphs = {}
+    if fisher is not None:
+        graphs["fisher"] = fisher_similarity(fisher, cosine=False)
+        graphs["cosine"] = fisher_similarity(fisher, cosine=True)
+    return graphs | {name: similarity(f(shares)) for name, f in BETWEEN_PREDICTIONS.items()}

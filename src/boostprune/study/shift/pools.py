@@ -16,17 +16,13 @@ from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
 from boostprune.core.splits import hold_out
 from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.penalty import topology_matrix
 from boostprune.study.job import Job
-from boostprune.topology.distances import BETWEEN_PREDICTIONS
+from boostprune.topology.distances import every_similarity, stack_fisher
+from boostprune.topology.fisher import fisher_information
 
 SELECTION_SHARE = 0.2
 HIDDEN_UNITS = 32
 EPOCHS = 8
-DISTANCES = {
-    "networks": ("fisher", "cosine", *BETWEEN_PREDICTIONS),
-    "trees": (*BETWEEN_PREDICTIONS,),
-}
 
 
 def train(job: Job) -> None:
@@ -60,18 +56,21 @@ def train_pool(
     scaler = make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit(X[~held])
     X, X_target = scaler.transform(X), scaler.transform(X_target)
     ensemble: Any
+    fisher = None
     if settings["pool"] == "networks":
         ensemble = _networks(X[~held], y[~held], settings["members"], rng)
+        fisher = stack_fisher(fisher_information(network, X_target) for network in ensemble)
     else:
         rules = {**settings["rules"], "tree_pruning": "none"}
         ensemble = BoostedTrees(settings["members"], **rules, random_state=rng)
         ensemble.fit(X[~held], y[~held])
     adapter = adapt(ensemble)
+    target = adapter.shares(X_target)
     return {
         "source": adapter.shares(X[held]).astype(np.float32),
         "y_source": y[held],
-        "target": adapter.shares(X_target).astype(np.float32),
-        **{f"W_{d}": topology_matrix(ensemble, X_target, d) for d in DISTANCES[settings["pool"]]},
+        "target": target.astype(np.float32),
+        **{f"W_{name}": graph for name, graph in every_similarity(target, fisher).items()},
     }
 
 
