@@ -4,6 +4,7 @@ include: "workflow/rules/thesis.smk"
 include: "workflow/rules/questions.smk"
 include: "workflow/rules/paper.smk"
 include: "workflow/rules/shift.smk"
+include: "workflow/rules/shift_images.smk"
 include: "workflow/rules/shrink.smk"
 include: "workflow/rules/report.smk"
 include: "workflow/rules/freshness.smk"
@@ -40,6 +41,14 @@ rule questions:
         "Done"
 
 
+rule shift:
+    """The study of domain shift, on the tables and images in shift.datasets."""
+    input:
+        outputs(*SHIFT),
+    message:
+        "Done"
+
+
 rule publish:
     """Run everything, and replace results/published and figures/published with it."""
     input:
@@ -49,7 +58,7 @@ rule publish:
 
 
 # Each experiment and report is a target: its tables and figures, or else its per-split scores.
-for name in [*PLAN.config["experiments"], "shift", "shrink", "report", "extended_report"]:
+for name in [*PLAN.config["experiments"], "shrink", "report", "extended_report"]:
 
     rule:
         name:

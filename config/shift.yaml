@@ -1,6 +1,7 @@
 # Topology-aware pruning: leave one domain out. docs/shift.md has the method and the credits.
 shift:
-  # The offline default. config/publish.yaml adds office-caltech10 and heart-hospitals.
+  # The offline default. config/publish.yaml adds office-caltech10 and heart-hospitals. Images are
+  # pacs, or {name: mine, path: FOLDER} for a folder laid out as domain/class/image.
   datasets: [rotated-digits]
   seeds: 10
   members: 12
@@ -8,11 +9,30 @@ shift:
   weight: 1.0  # λ: both as in the authors' code, and fixed before any sweep
   ks: [2, 4, 6, 8, 10]
   weights: [0.1, 0.3, 1.0, 3.0, 10.0]
+  images:  # these take `weight` and `weights` from above
+    # A folder, or a name on Hugging Face with an optional @revision.
+    model: microsoft/resnet-18@65a5785d9156231087c481e0c7dd33a5ff6f7e3e
+    tuned: last_block  # the last of the four stages; or head, or all
+    size: 96  # pixels a side
+    seeds: 3
+    members: 10
+    k: 5
+    steps: 70
+    batch: 16  # images from each source domain in a step
+    learning_rates: [1.0e-5, 3.0e-5, 5.0e-5]  # each member draws one
+    probe_steps: 5000
+    probe_rate: 5.0e-4
+    fisher_images: 512  # of the target
 
-# A folder with the subfolders office-caltech10 and heart-hospitals, used in place of downloading.
+# A folder with the subfolders office-caltech10, heart-hospitals and pacs, used in place of downloading.
 shift_mirror: null
 shift_sources:
   rotated-digits: {}
+  pacs:
+    url: https://codeload.github.com/MachineLearning2020/Homework3-PACS/zip/d586a6cf3db84896fb6cc465c7bf51bdaf6d65d8
+    folder: Homework3-PACS-d586a6cf3db84896fb6cc465c7bf51bdaf6d65d8/PACS
+    domains: [art_painting, cartoon, photo, sketch]
+    fingerprint: 78ac668ca4f23f06b3806fb9475cd3715ff1a440653fb43b726361b806048507
   office-caltech10:
     url: https://raw.githubusercontent.com/jtahmores/MDA/149f9250d8b17142775c886f7943f273a6123440/data/
     files:

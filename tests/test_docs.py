@@ -26,7 +26,7 @@ def run_command(line):
     if words[0] == "boostprune":
         assert main(words[1:]) == 0
     elif words[0] == "snakemake":
-        if "config/quick.yaml" in words:
+        if {"config/quick.yaml", "config/pacs.yaml"} & set(words):
             words.append("--dry-run")
         else:
             words += ["--config"] * ("--config" not in words) + SMALLER

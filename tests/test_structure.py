@@ -21,7 +21,12 @@ LAYERS = [
     | {"_shrink", "shrink_run", "shrink_report", "shrink_rivals"},
     {"cli", "study", "__main__"},
 ]
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "scikit_posthocs": "scikit-posthocs", "yaml": "pyyaml"}
+DISTRIBUTIONS = {
+    "PIL": "pillow",
+    "sklearn": "scikit-learn",
+    "scikit_posthocs": "scikit-posthocs",
+    "yaml": "pyyaml",
+}
 TREES = {
     path.relative_to(PACKAGE).with_suffix("").parts: ast.parse(path.read_bytes())
     for path in PACKAGE.rglob("*.py")

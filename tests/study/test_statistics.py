@@ -13,6 +13,7 @@ from boostprune.study.analyses.statistics import (
     nemenyi_p,
     paired_tests,
     rank_methods,
+    stratified_half_interval,
     wilcoxon_p,
 )
 from boostprune.study.analyses.verdicts import printed_claims
@@ -232,3 +233,11 @@ def test_marks_follow_the_printed_values_and_text_stays_text():
     assert r"\underline{2.00}" in latex
     assert r"\caption{\#1}\label{tab:name}" in latex
     assert '">a_b|50% &lt;i&gt; \\x</td><td data-label="w"><b>1.00</b>' in to_html(cells)
+
+
+def test_a_stratified_interval_of_two_strata_is_half_of_welchs():
+    first, second = np.random.default_rng(0).normal([[0], [50]], [[1], [4]], (2, 5))
+    values, strata = pd.Series([*first, *second]), pd.Series([*"aaaaabbbbb"])
+    welch = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+    assert stratified_half_interval(values, strata) == pytest.approx((welch.high - welch.low) / 4)
+    assert np.isnan(stratified_half_interval(values[4:], strata[4:]))

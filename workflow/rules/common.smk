@@ -22,7 +22,7 @@ ROOT = Path(workflow.basedir)
 
 try:
     PLAN = Plan(load_config(ROOT, config))
-    SHIFT_POOL_STEPS, SHIFT_SCORE_STEPS = plan_shift(PLAN)
+    SHIFT_POOL_STEPS, SHIFT_SCORE_STEPS, IMAGE_SCORE_STEPS = plan_shift(PLAN)
     SHRINK_STEPS = plan_shrink(PLAN)
 except ValueError as error:
     raise WorkflowError(f"boostprune: {error}") from None
@@ -38,7 +38,8 @@ QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
 # An experiment with `metrics` gets such a rule from paper.smk.
 PAPERS = {name: own for name, own in PLAN.experiments.items() if own.is_a_paper}
 OWN_POOLS = PLAN.experiments[MAIN].arms[""]["is_own_pool"]
-ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "shift", "shrink", "report", "extended_report"]
+SHIFT = ["shift"] * bool(SHIFT_SCORE_STEPS) + ["shift_images"] * bool(IMAGE_SCORE_STEPS)
+ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "shrink", "report", "extended_report"]
 
 # Per k: the names of the tables of g̃ and of test error.
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
@@ -83,11 +84,11 @@ def task(step):
     return SimpleNamespace(**step.task)
 
 
-def stamp(name, script=None):
+def stamp(name, script=None, also=()):
     """An analysis's stamp, which changes with the config and with the code that its script runs."""
     code = script_hash(ROOT / f"workflow/scripts/{script or name}.py")
     data = [step.key for step in PLAN.data.values()]
-    return PLAN.stamps.add(name, digest([code, SHOWN_CONFIG, data]))
+    return PLAN.stamps.add(name, digest([code, SHOWN_CONFIG, data, *also]))
 
 
 def settings(**own):

@@ -22,13 +22,15 @@ rule analyse_report:
 rule analyse_extended_report:
     """The same page, with the open questions and the studies of shift and shrinking."""
     input:
-        parts=outputs(*THESIS, *QUESTIONS, "bagging", "shift", "shrink"),
+        parts=outputs(*THESIS, *QUESTIONS, "bagging", *SHIFT, "shrink"),
         template=str(ROOT / "workflow/report/report.html.j2"),
         stamp=stamp("extended_report", script="report"),
     output:
         report(f"{RESULTS}/extended_report.html", category="Reports"),
     params:
-        settings=settings(name="extended_report", config=SHOWN_CONFIG, tables=TABLES, extended=True),
+        settings=settings(
+            name="extended_report", config=SHOWN_CONFIG, tables=TABLES, extended=True, shift=SHIFT
+        ),
     log:
         f"{LOGS}/extended_report.log",
     message:
@@ -41,7 +43,7 @@ rule copy_to_published:
     """Replace results/published and figures/published."""
     input:
         files=[
-            *outputs(*THESIS, *QUESTIONS, "bagging", "shift", "shrink"),
+            *outputs(*THESIS, *QUESTIONS, "bagging", *SHIFT, "shrink"),
             *(step.path for step in TIMED.values()),
         ],
         scores=PLAN.scores(),

@@ -59,7 +59,7 @@ rule analyse_shift:
     """The shift study's tables and figures."""
     input:
         scores=[step.path for step in SHIFT_SCORE_STEPS],
-        pools=SHIFT_POOL_STEPS[0].path,
+        pools=[step.path for step in SHIFT_POOL_STEPS[:1]],
         stamp=stamp("shift"),
     output:
         results("shift", "shift_by_domain", "shift_relaxation"),

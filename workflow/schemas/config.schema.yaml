@@ -64,13 +64,40 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      datasets: {$ref: "#/$defs/strings", minItems: 1}
+      datasets:
+        type: array
+        minItems: 1
+        uniqueItems: true
+        examples: [[rotated-digits, {name: mine, path: images}]]
+        items:
+          type: [string, object]
+          additionalProperties: false
+          required: [name, path]
+          properties:
+            name: {$ref: "#/$defs/name"}
+            path: {type: string, examples: [images]}
       seeds: {type: integer, minimum: 1}
-      members: {type: integer, minimum: 2, maximum: 20}  # the oracle tries every subset
+      members: &members {type: integer, minimum: 2, maximum: 20}  # the oracle tries every subset
       k: {$ref: "#/$defs/size"}
       ks: {type: array, items: {$ref: "#/$defs/size"}}
       weight: {type: number, exclusiveMinimum: 0}
       weights: {type: array, items: {type: number, exclusiveMinimum: 0}}
+      images:
+        type: object
+        additionalProperties: false
+        properties:
+          model: {type: string, minLength: 1, examples: [microsoft/resnet-50]}
+          tuned: {enum: [head, last_block, all]}
+          size: {type: integer, minimum: 16, maximum: 512}
+          seeds: {type: integer, minimum: 1}
+          members: *members
+          k: {$ref: "#/$defs/size"}
+          steps: {type: integer, minimum: 1}
+          batch: {type: integer, minimum: 1, maximum: 1024}
+          probe_steps: {type: integer, minimum: 1}
+          probe_rate: {type: number, exclusiveMinimum: 0}
+          learning_rates: {type: array, minItems: 1, items: {type: number, exclusiveMinimum: 0}}
+          fisher_images: {type: integer, minimum: 1}
   sources:
     type: object
     propertyNames: {$ref: "#/$defs/name"}

@@ -13,7 +13,7 @@ from boostprune.core.checks import check_count
 from boostprune.core.metrics import REGRESSION_METRICS
 from boostprune.core.plugins import load_plugins
 from boostprune.core.scoring import Scorer
-from boostprune.core.tidy import write_csv
+from boostprune.core.tidy import as_text, write_csv
 from boostprune.data.predictions import Predictions, load_predictions
 from boostprune.pruning.harm import CLEARLY, score_members, warn_if_worse_than_first
 from boostprune.pruning.problem import Problem
@@ -42,9 +42,7 @@ def run(given: Namespace) -> None:
     names = pd.Series(table.names[chosen.indices])
     weights = 1.0 if chosen.weights is None else chosen.weights
     if given.output:
-        # A spreadsheet would run a name that starts like a formula.
-        inert = names.mask(names.str.match(r"[=+\-@\t\r]"), "'" + names)
-        write_csv(given.output, pd.DataFrame({"model": inert, "weight": weights}))
+        write_csv(given.output, pd.DataFrame({"model": names.map(as_text), "weight": weights}))
     lines = names if chosen.weights is None else names + "\t" + [f"{w:g}" for w in chosen.weights]
     print("\n".join(lines))
     print(_summary(problem, scorer, chosen), file=sys.stderr)

@@ -38,9 +38,15 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def write_archive(
-    path: str | Path, kind: str, key: str, arrays: Mapping[str, Any], about: Any = None
+    path: str | Path,
+    kind: str,
+    key: str,
+    arrays: Mapping[str, Any],
+    about: Any = None,
+    *,
+    compress: bool = True,
 ) -> None:
-    """Write a compressed `.npz` whose bytes depend on its content alone.
+    """Write an `.npz` whose bytes depend on its content alone.
 
     `key` is the hash of everything the content depends on, and `about` is any JSON value.
     """
@@ -48,7 +54,7 @@ def write_archive(
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, array in {"header": np.frombuffer(header.encode(), np.uint8), **arrays}.items():
             entry = zipfile.ZipInfo(f"{name}.npy")  # carries a fixed date
-            entry.compress_type = zipfile.ZIP_DEFLATED
+            entry.compress_type = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
             with archive.open(entry, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 

@@ -23,6 +23,11 @@ def write_csv(path: str | Path, table: pd.DataFrame) -> None:
     write_text(path, table.to_csv(index=False, float_format=f"%.{DECIMALS}f", lineterminator="\n"))
 
 
+def as_text(name: str) -> str:
+    """Mark a user's name that a spreadsheet would run as a formula."""
+    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+
+
 def read_csv(paths: str | Path | Iterable[str]) -> pd.DataFrame:
     """Read one result file, or several end to end. Names stay text, even "NA" or "2024"."""
     text = dict.fromkeys(["dataset", "arm", "method", "members", "section"], str)

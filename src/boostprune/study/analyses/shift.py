@@ -114,7 +114,7 @@ def _sweep(means: pd.DataFrame, along: str, column: str) -> Figure:
 def _topology(job: Job, scores: pd.DataFrame) -> Figure:
     """The first run of the first pool of networks."""
     row = scores[scores["method"] == "tep_fisher"].iloc[0]
-    arrays, _ = read_archive(job.input["pools"], "shift pools")
+    arrays, _ = read_archive(job.input["pools"][0], "shift pools")
     figure, ((axes,),) = style.panels(1, 1, (5.5, 4.5))
     plot_topology(arrays["0/W_fisher"], list(map(int, row["members"].split())), axes)
     axes.set_title(f"Fisher topology of networks: {row['dataset']}, target {row['domain']}")

@@ -131,3 +131,13 @@ def half_interval(values: pd.Series) -> float:
     """Return half the width of a 95% t interval for the mean of independent values."""
     n = len(values)
     return float(stats.t.ppf((1 + CONFIDENCE) / 2, n - 1) * values.sem()) if n > 1 else np.nan
+
+
+def stratified_half_interval(values: pd.Series, strata: pd.Series) -> float:
+    """The same for the mean of the strata's means, with Welch's degrees of freedom."""
+    groups = values.groupby(strata)
+    variances, sizes = groups.var() / groups.size(), groups.size()
+    if variances.isna().any() or not variances.any():
+        return float(variances.sum(skipna=False))
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    return float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * variances.sum() ** 0.5 / len(sizes))

@@ -1,0 +1,14 @@
+# DiWA's own setting, for a GPU: all of ResNet-50, on augmented images. It needs 75 GB of disk.
+study: pacs-full
+shift:
+  datasets: [pacs]
+  images:
+    model: microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19
+    tuned: all
+    size: 224
+    members: 20
+    k: 10
+    steps: 5000
+    batch: 32
+    probe_rate: 5.0e-5
+    fisher_images: 4000  # every image of the largest domain

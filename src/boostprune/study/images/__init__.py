@@ -1,0 +1,1 @@
+"""The shift study on images: fine-tuned ResNets, trained as in DiWA (Ramé et al., 2022)."""

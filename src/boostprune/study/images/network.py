@@ -1,0 +1,91 @@
+"""A ResNet cut into a frozen part and a tuned part, on a GPU if there is one."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import nn
+from transformers import ResNetConfig, ResNetModel
+
+from boostprune.core.files import read_archive
+
+DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+BATCH = 64
+IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+Weights = Mapping[str, np.ndarray]
+
+
+class Layers(nn.Module):
+    """Consecutive layers, from and to images × height × width × channels.
+
+    They stay in evaluation mode, so batch norm keeps ImageNet's statistics, as in DomainBed.
+    """
+
+    def __init__(self, layers: list[nn.Module]) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(*layers)
+        self.eval().to(DEVICE, memory_format=torch.channels_last)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self.layers(inputs.float().permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+
+
+class Network(nn.Module):
+    """The tuned layers, and a linear head that returns logits."""
+
+    def __init__(self, body: Layers, start: Weights) -> None:
+        super().__init__()
+        n_classes, width = start["weight"].shape
+        self.body, self.head = body, nn.Linear(width, n_classes, device=DEVICE)
+        set_weights(self.head, start)
+
+    def forward(self, inputs: torch.Tensor, dropout: float = 0.0) -> torch.Tensor:
+        return self.head(nn.functional.dropout(self.body(inputs).flatten(1), dropout))
+
+    def probabilities(self, inputs: np.ndarray) -> np.ndarray:
+        """Return images × classes."""
+        return torch.from_numpy(apply(self, inputs, np.float32)).softmax(dim=1).numpy()
+
+
+class _Standardise(nn.Module):
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        mean, spread = torch.tensor([IMAGENET_MEAN, IMAGENET_SPREAD], device=pixels.device)
+        return (pixels / 255 - mean[:, None, None]) / spread[:, None, None]
+
+
+def cut_resnet(path: str, tuned: str) -> tuple[Layers, Layers]:
+    """Return a stored ResNet's frozen and tuned layers. Together they map pixels to features."""
+    weights, config = read_archive(path, "resnet")
+    resnet = ResNetModel(ResNetConfig(**config))
+    set_weights(resnet, weights)
+    layers = [_Standardise(), resnet.embedder, *resnet.encoder.stages, resnet.pooler]
+    cut = {"all": 0, "last_block": len(layers) - 2, "head": len(layers)}[tuned]
+    return Layers(layers[:cut]), Layers(layers[cut:])
+
+
+def apply(module: nn.Module, inputs: np.ndarray, dtype: type) -> np.ndarray:
+    """Return a module's outputs, computed in batches."""
+    outputs = []
+    with torch.inference_mode():
+        for start in range(0, len(inputs), BATCH):
+            batch = module(on_device(inputs[start : start + BATCH]))
+            outputs.append(batch.cpu().numpy().astype(dtype, order="C"))
+            if not np.isfinite(outputs[-1]).all():
+                raise ValueError("A network's outputs overflow. Lower shift.images.learning_rates.")
+    return np.concatenate(outputs)
+
+
+def on_device(array: np.ndarray) -> torch.Tensor:
+    """Return the array as a tensor where the networks are."""
+    return torch.from_numpy(array).to(DEVICE)
+
+
+def get_weights(module: nn.Module) -> dict[str, np.ndarray]:
+    """Return a copy of all that a module has learnt."""
+    return {name: value.cpu().numpy().copy() for name, value in module.state_dict().items()}
+
+
+def set_weights(module: nn.Module, weights: Weights) -> None:
+    """Undo `get_weights`."""
+    module.load_state_dict({name: torch.as_tensor(value) for name, value in weights.items()})

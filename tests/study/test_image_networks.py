@@ -1,0 +1,123 @@
+"""The networks of the study on images, against transformers and our exact functions."""
+
+import copy
+import json
+
+import numpy as np
+import pytest
+
+pytest.importorskip("transformers")
+import torch
+from generated_images import write_resnet
+
+from boostprune import average_weights
+from boostprune.study.images import augmentation, backbone, choices
+from boostprune.study.images.fisher import authors_fisher, paper_fisher
+from boostprune.study.images.network import Layers, Network, apply, cut_resnet, get_weights
+from boostprune.study.images.pool import Predictions
+from boostprune.study.job import Job
+from boostprune.topology.fisher import fisher_information
+
+RNG = np.random.default_rng(0)
+INPUTS = RNG.normal(size=(200, 1, 1, 4)).astype(np.float32)
+PIXELS = RNG.integers(256, size=(70, 16, 16, 3), dtype=np.uint8)
+
+
+def small_network(seed):
+    torch.manual_seed(seed)
+    body = Layers([torch.nn.Conv2d(4, 6, 1), torch.nn.Tanh()])
+    return Network(body, {"weight": torch.randn(3, 6), "bias": torch.zeros(3)})
+
+
+@pytest.mark.parametrize(("tuned", "n_tuned"), [("head", 0), ("last_block", 3680), ("all", 6056)])
+def test_both_parts_together_are_the_pretrained_resnet(tmp_path, tuned, n_tuned):
+    resnet, stored = write_resnet(tmp_path / "resnet"), tmp_path / "resnet.npz"
+    backbone.fetch(Job({"model": str(tmp_path / "resnet")}, "", {}, {"archive": stored}))
+    frozen, body = cut_resnet(stored, tuned)
+    ours = apply(body, apply(frozen, PIXELS, np.float32), np.float32)
+    standard = (PIXELS / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    theirs = resnet(torch.tensor(standard).float().permute(0, 3, 1, 2)).pooler_output.detach()
+    np.testing.assert_allclose(ours.squeeze(), theirs.squeeze(), atol=1e-4)
+    assert sum(parameter.numel() for parameter in body.parameters()) == n_tuned
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"model_type": "vit"}, "does not describe a ResNet"), ({"depths": [1, 2]}, "it lacks")],
+)
+def test_a_model_that_would_be_partly_random_is_refused(tmp_path, change, message):
+    write_resnet(tmp_path)
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(ValueError, match=message):
+        backbone.load_resnet(str(tmp_path))
+
+
+def test_the_fisher_estimates_approach_their_exact_values():
+    network, rng = small_network(0), np.random.default_rng(0)
+    rows = INPUTS[:20]
+    repeated = np.tile(rows, (800, 1, 1, 1))
+    exact = np.concatenate([part.ravel() for part in fisher_information(network, rows)])
+    np.testing.assert_allclose(paper_fisher(network, repeated, rng), exact, rtol=0.2)
+
+    parameters, exact = list(network.parameters()), 0
+    for logit in network(torch.from_numpy(rows)).flatten():
+        gradients = torch.autograd.grad(logit, parameters, retain_graph=True)
+        exact += torch.cat([part.flatten() for part in gradients]).numpy() ** 2 / len(rows)
+    np.testing.assert_allclose(authors_fisher(network, repeated, rng), exact, rtol=0.2)
+
+
+@pytest.fixture(scope="module")
+def pool():
+    networks = [small_network(seed) for seed in range(6)]
+    shares = np.array([network.probabilities(INPUTS) for network in networks])
+    weights = [get_weights(network) for network in networks]
+    return networks, Predictions(INPUTS, shares, weights, copy.deepcopy(networks[0]))
+
+
+@pytest.mark.parametrize("kept", [[3], [4, 0, 2], [1, 5]])
+def test_members_are_combined_by_probabilities_or_by_weights(pool, kept):
+    networks, predictions = pool
+    members, rows = [networks[member] for member in kept], torch.from_numpy(INPUTS)
+    voted = sum(member(rows).softmax(1) for member in members).argmax(1)
+    merged = average_weights(members)(rows).argmax(1)
+    np.testing.assert_array_equal(predictions.of(kept, "probabilities"), voted)
+    np.testing.assert_array_equal(predictions.of(kept, "weights"), merged)
+    assert torch.equal(voted, merged) == (len(kept) == 1)
+
+
+def test_a_selection_does_not_depend_on_which_others_are_made(pool):
+    _, held = pool
+    graphs = choices.similarities(held.shares, *np.random.default_rng(0).random((2, 6, 9)))
+
+    def choose(weights):
+        settings, y = {"k": 3, "weight": 1.0, "weights": weights}, held.of([0, 1], "probabilities")
+        made = choices.choose(held, y, graphs, settings, np.random.default_rng(0))
+        return {(c["method"], c.get("weight"), np.array(c["subsets"]).tobytes()) for c in made}
+
+    assert choose([]) < choose([0.1, 10.0])
+
+
+def test_greedy_selection_keeps_a_member_unless_it_does_harm():
+    right = {(2,): 5, (2, 0): 4, (2, 3): 5, (2, 3, 1): 7}
+    assert choices.greedy([2, 0, 3, 1], lambda kept: right[tuple(kept)]) == [2, 3, 1]
+
+
+def test_the_authors_selection_keeps_the_better_half_unless_they_are_twins():
+    cost, graph = np.diag([0.1, 0.11, 0.2, 0.21, 0.3, 0.31]), np.eye(6)
+    assert sorted(choices.as_authors(cost, graph)) == [0, 1, 2]
+    graph[0, 1] = graph[1, 0] = 1
+    # The relaxation splits a share between twins, so it drops both.
+    assert sorted(choices.as_authors(cost, graph)) == [2, 3, 4]
+
+
+def test_augmentation_flips_half_and_greys_a_tenth():
+    torch.manual_seed(0)
+    left_is_lit = torch.zeros(2000, 8, 8, 3)
+    left_is_lit[:, :, :4] = torch.tensor([250.0, 150.0, 50.0])
+    changed = augmentation.augment(left_is_lit)
+    flipped = changed[:, :, 0].sum((1, 2)) < changed[:, :, -1].sum((1, 2))
+    grey = changed.std(dim=3).amax((1, 2)) < 1e-3
+    assert flipped.float().mean() == pytest.approx(0.5, abs=0.04)
+    assert grey.float().mean() == pytest.approx(0.1, abs=0.03)
+    assert 0 <= changed.min() < changed.max() <= 255

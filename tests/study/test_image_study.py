@@ -1,0 +1,165 @@
+"""The steps of the study on images, run in this process."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+pytest.importorskip("transformers")
+from generated_images import SETTINGS, write_images, write_resnet
+
+from boostprune.core.files import read_archive
+from boostprune.study import publish
+from boostprune.study.analyses.shift_images import summarise
+from boostprune.study.job import Job, planned_function
+from boostprune.study.planning.config import check_config
+from boostprune.study.planning.plan import Plan
+from boostprune.study.shift.plan import plan_shift
+
+
+@pytest.fixture
+def planned(root, tmp_path, monkeypatch):
+    """Return the plan, and the step that scores the pool whose target is `light`."""
+    monkeypatch.chdir(tmp_path)
+    write_images(tmp_path / "images")
+    write_resnet(tmp_path / "my resnet")
+    schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_text())
+    config = {}
+    for name in ("datasets", "thesis", "shift"):
+        config |= yaml.safe_load((root / f"config/{name}.yaml").read_text())
+    config |= {"datasets": ["wine"], "repeats": 1, "experiments": {}}
+
+    def plan(**changes):
+        shift = {"datasets": [{"name": "mine", "path": "images"}], "images": SETTINGS | changes}
+        shift["images"] = config["shift"]["images"] | shift["images"]
+        plan = Plan(check_config(config | {"shift": config["shift"] | shift}, schema))
+        return plan, next(s for s in plan_shift(plan)[2] if s.label == "target light, seed 0")
+
+    return plan
+
+
+def make(plan, path, order=sorted):
+    """Make a planned file and all that it needs."""
+    step = plan.steps[path]
+    if not Path(path).exists():
+        inputs = {n: p if isinstance(p, str) else order(p) for n, p in step.inputs.items()}
+        for paths in inputs.values():
+            for needed in np.atleast_1d(paths):
+                make(plan, str(needed), order)
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        job = Job(step.task["settings"], step.key, inputs, {"archive": path})
+        planned_function(step.task["function"])(job)
+
+
+def scores(plan, step, order=sorted):
+    make(plan, step.path, order)
+    graphs, about = read_archive(step.path, "image scores")
+    return graphs, pd.DataFrame(about["scores"]), pd.DataFrame(about["members"])
+
+
+def forget_pool():
+    for path in Path("results/cache").glob("image_*/*/*.npz"):
+        if path.parts[2] in ("image_probes", "image_members", "image_scores"):
+            path.unlink()
+
+
+@pytest.mark.parametrize("tuned", ["head", "last_block", "all"])
+def test_each_setting_learns_and_scores_its_members_rightly(planned, tuned):
+    plan, step = planned(tuned=tuned)
+    _, rows, members = scores(plan, step)
+    y = read_archive(step.inputs["target"], "image features")[0]["y"]
+    stored = [read_archive(path, "image member")[0] for path in step.inputs["members"]]
+    assert any("convolution" in name for name in stored[0]) == (tuned != "head")
+    assert members["augmented"].tolist() == [tuned == "all"] * 3
+    assert members["source_error"].min() < 40
+    voted = rows.query("combination == 'probabilities' and method not in ('probe', 'random')")
+    for row in voted.itertuples():
+        shares = sum(stored[int(member)]["target"] for member in row.members.split())
+        assert row.error == pytest.approx(100 * np.mean(shares.argmax(axis=1) != y))
+    errors = voted.set_index("method")["error"]
+    assert errors["oracle"] <= voted.query("k == 2")["error"].min()
+    assert errors["best_single"] == members["error"][members["source_error"].idxmin()]
+
+
+def test_target_labels_reach_neither_training_nor_selection(planned, monkeypatch):
+    plan, step = planned()
+    graphs, honest, _ = scores(plan, step)
+    forget_pool()
+
+    def relabelled(path, *arguments, **options):
+        arrays, about = read_archive(path, *arguments, **options)
+        if path == step.inputs["target"]:
+            arrays["y"] = (arrays["y"] + 1) % 3
+        return arrays, about
+
+    for module in ("sources", "training", "scores"):
+        monkeypatch.setattr(f"boostprune.study.images.{module}.read_archive", relabelled)
+    same_graphs, rows, _ = scores(plan, step)
+    np.testing.assert_equal(same_graphs, graphs)
+    real = honest["method"] != "oracle"
+    assert rows["members"][real].equals(honest["members"][real])
+    assert not rows["error"].equals(honest["error"])
+
+
+def test_the_order_of_a_jobs_inputs_changes_nothing(planned):
+    plan, step = planned()
+    _, rows, members = scores(plan, step)
+    forget_pool()
+    _, same_rows, same_members = scores(plan, step, lambda paths: sorted(paths, reverse=True))
+    assert same_rows.equals(rows)
+    assert same_members.equals(members)
+
+
+@pytest.mark.parametrize(
+    ("change", "stages"),
+    [
+        ({"k": 1}, ["scores"] * 3),
+        ({"members": 4}, ["members", "scores"] * 3),
+        ({"steps": 5}, ["members", "members", "members", "scores"] * 3),
+    ],
+)
+def test_a_change_recomputes_only_what_follows_it(planned, change, stages):
+    new = planned(**change)[0].steps.keys() - planned()[0].steps.keys()
+    assert sorted(path.split("/")[2].removeprefix("image_") for path in new) == sorted(stages)
+
+
+def test_differences_are_paired_within_a_pool():
+    rows = [
+        {"dataset": "d", "domain": domain, "seed": seed, "combination": how, "k": 2, "weight": None}
+        | {"method": method, "error": level + 7 * seed + offset + gain, "balanced_error": 0}
+        for domain, level in (("a", 10), ("b", 40))
+        for seed in range(3)
+        for how, offset in (("probabilities", 0), ("weights", 5))
+        for method, gain in (("plain", 0), ("tep_paper", -1))
+    ]
+    means = summarise(pd.DataFrame(rows), []).set_index(["method", "combination"])
+    tep = means.loc["tep_paper", "weights"]
+    assert tep[["error", "vs_plain", "vs_plain_interval"]].tolist() == [36, -1, 0]
+    assert tep["error_interval"] == pytest.approx(2.7764 * 7 / 6**0.5, rel=1e-4)  # t with 4 df
+
+
+def test_either_run_is_published_without_losing_the_other(root, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = ["results/own/a.csv", "figures/own/a.png"]
+    for path in map(Path, [*files, "results/published/images/old.csv", "results/published/b.csv"]):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("1")
+
+    def published():
+        return {str(path) for path in Path().glob("*/published/**/*.*")}
+
+    shift = {"datasets": ["pacs"], "images": {"seeds": 3, "members": 10}}
+    publish.publish_images(
+        Job({"shift": shift, "results": "results/own"}, "", {"files": files}, {})
+    )
+    images = {"results/published/images/a.csv", "figures/published/images/a.png"}
+    assert published() == {*images, "results/published/b.csv"}
+
+    whole = sorted(map(str, root.glob("results/published/datasets/*.csv.gz")))
+    monkeypatch.setattr(publish, "read_csv", lambda _: pd.concat(map(pd.read_csv, whole)))
+    inputs = {"files": files, "scores": [], "other_scores": [], "page": files[0]}
+    publish.publish(Job({"results": "results/own"}, "", inputs, {}))
+    assert images < published()
+    assert "results/published/b.csv" not in published()
