@@ -10,5 +10,6 @@ shift:
     k: 10
     steps: 5000
     batch: 32
-    probe_rate: 5.0e-5
+    learning_rates: [1.0e-5, 3.0e-5, 5.0e-5]
+    schedule: constant
     fisher_images: 4000  # every image of the largest domain

@@ -17,12 +17,13 @@ shift:
     seeds: 3
     members: 10
     k: 5
-    steps: 70
+    steps: 60
     batch: 16  # images from each source domain in a step
-    learning_rates: [1.0e-5, 3.0e-5, 5.0e-5]  # each member draws one
+    learning_rates: [1.0e-4, 2.0e-4, 3.0e-4]  # each member draws one
+    schedule: ramp  # up for a fifth of the steps and then down; or constant
     probe_steps: 5000
-    probe_rate: 5.0e-4
-    fisher_images: 512  # of the target
+    probe_rate: 5.0e-5
+    fisher_images: 384  # of the target
 
 # A folder with the subfolders office-caltech10, heart-hospitals and pacs, used in place of downloading.
 shift_mirror: null

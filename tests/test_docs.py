@@ -1,7 +1,8 @@
 """Run the examples of the README and the docs, page by page, in order.
 
 A block whose first line is `# name.ext` is saved under that name. Snakemake commands run on
-fewer splits and with no download. The quick study is only planned, since .ci/run runs it.
+fewer splits and with no download. The quick study is only planned, since .ci/run runs it, and so is
+the long run on PACS.
 """
 
 import re
@@ -26,6 +27,8 @@ def run_command(line):
     if words[0] == "boostprune":
         assert main(words[1:]) == 0
     elif words[0] == "snakemake":
+        if "config/pacs.yaml" in words:
+            pytest.importorskip("transformers")
         if {"config/quick.yaml", "config/pacs.yaml"} & set(words):
             words.append("--dry-run")
         else:

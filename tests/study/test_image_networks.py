@@ -15,6 +15,7 @@ from boostprune.study.images import augmentation, backbone, choices
 from boostprune.study.images.fisher import authors_fisher, paper_fisher
 from boostprune.study.images.network import Layers, Network, apply, cut_resnet, get_weights
 from boostprune.study.images.pool import Predictions
+from boostprune.study.images.training import Run
 from boostprune.study.job import Job
 from boostprune.topology.fisher import fisher_information
 
@@ -109,6 +110,12 @@ def test_the_authors_selection_keeps_the_better_half_unless_they_are_twins():
     graph[0, 1] = graph[1, 0] = 1
     # The relaxation splits a share between twins, so it drops both.
     assert sorted(choices.as_authors(cost, graph)) == [2, 3, 4]
+
+
+def test_a_ramp_rises_for_a_fifth_of_the_steps_and_then_falls():
+    ramp = [Run(10, 1, 8.0, schedule="ramp").rate(step) for step in range(1, 11)]
+    assert ramp == pytest.approx([4, 8, 8, 7, 6, 5, 4, 3, 2, 1])
+    assert Run(10, 1, 8.0).rate(1) == 8
 
 
 def test_augmentation_flips_half_and_greys_a_tenth():

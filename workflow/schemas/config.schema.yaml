@@ -97,6 +97,7 @@ properties:
           probe_steps: {type: integer, minimum: 1}
           probe_rate: {type: number, exclusiveMinimum: 0}
           learning_rates: {type: array, minItems: 1, items: {type: number, exclusiveMinimum: 0}}
+          schedule: {enum: [constant, ramp]}
           fisher_images: {type: integer, minimum: 1}
   sources:
     type: object

@@ -65,7 +65,7 @@ def _pool(plan: Plan, pool: dict[str, Any], features: dict[str, str], resnet: st
     settings = pool | {"steps": images["probe_steps"], "learning_rate": images["probe_rate"]}
     probe = _cached(plan, "probes", "training:probe", settings, sources, label)
     inputs = sources | {"target": features[pool["target"]], "resnet": resnet, "probe": probe}
-    keys = ("steps", "batch", "learning_rates", "fisher_images")
+    keys = ("steps", "batch", "learning_rates", "schedule", "fisher_images")
     settings = pool | {key: images[key] for key in keys}
     members = [
         _cached(

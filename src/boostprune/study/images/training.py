@@ -24,6 +24,7 @@ WEIGHT_DECAYS = (1e-6, 1e-4)
 DROPOUTS = (0.0, 0.1, 0.5)
 STEPS_PER_CHECKPOINT = 100
 PROBE_BATCH = 32
+RISING_SHARE = 0.2  # of a ramp's steps
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ class Run:
     weight_decay: float = 0.0
     dropout: float = 0.0
     augmented: bool = False
+    schedule: str = "constant"
+
+    def rate(self, step: int) -> float:
+        """Count steps from 1. A ramp spares a short run Adam's first jolts and last noise."""
+        if self.schedule == "constant":
+            return self.learning_rate
+        rising, falling = step / RISING_SHARE, (self.steps + 1 - step) / (1 - RISING_SHARE)
+        return self.learning_rate * min(rising, falling, self.steps) / self.steps
 
 
 def probe(job: Job) -> None:
@@ -60,6 +69,7 @@ def member(job: Job) -> None:
         float(rng.choice(WEIGHT_DECAYS)),
         float(rng.choice(DROPOUTS)),
         augmented=settings["tuned"] == "all",  # frozen layers have seen each image in one form
+        schedule=settings["schedule"],
     )
     network = starting_network(job)
     held = fit(network, read_sources(job), run, rng)
@@ -95,6 +105,7 @@ def fit(network: Network, sources: Sources, run: Run, rng: np.random.Generator) 
     for step in range(1, run.steps + 1):
         inputs, y = map(on_device, sources.batch(run.batch, rng))
         logits = network(augment(inputs) if run.augmented else inputs, run.dropout)
+        adam.param_groups[0]["lr"] = run.rate(step)
         adam.zero_grad()
         torch.nn.functional.cross_entropy(logits, y).backward()
         adam.step()
