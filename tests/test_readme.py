@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from boostprune.core.tidy import read_csv
+from boostprune.study.analyses.shift_images import METHODS, SWEPT
 from boostprune.study.analyses.vote_effect import pruning_effects
 from boostprune.study.votes import BASES
 
@@ -97,3 +98,22 @@ def test_the_figures_on_shrinking(root, readme, published):
     assert [cell[: len(start)] for cell, start in zip(cells, starts, strict=False)] == starts
     assert f"{free:.0f}× with" in cells[3]
     assert f" {faster:.1f}×" in cells[5]
+
+
+def test_the_figures_on_pacs(root, published):
+    text, means = (root / "docs/shift.md").read_text(), published("images/shift_images")
+    shown = table_under("Method", text.partition("### On PACS")[2])
+    for method, name in METHODS.items():
+        expected = [
+            f"{row[column]:.2f} ± {row[f'{column}_interval']:.2f}"
+            for _, row in means[means["method"] == method].iterrows()
+            for column in ("error", "vs_plain")
+        ]
+        expected = [cell.replace("-", "−").replace("0.00 ± 0.00", "") for cell in expected]
+        assert shown.loc[name].tolist() == expected
+    swept = means[means["method"].isin(SWEPT)]
+    assert not (swept["vs_plain"] < -swept["vs_plain_interval"]).any()
+    worse = (swept["vs_plain"] > swept["vs_plain_interval"]).sum()
+    assert (
+        f"None of the {len(swept)} beats λ = 0 beyond its interval, and {worse} are worse" in text
+    )
