@@ -53,7 +53,7 @@ def test_every_published_table_has_its_label(root):
 
 @needs("pdflatex")
 def test_published_tables_fit_an_article(root, tmp_path):
-    tables = [file.read_text() for file in root.glob("results/published/tables/*.tex")]
+    tables = [file.read_text() for file in root.glob("results/published/**/tables/*.tex")]
     wordy = pd.DataFrame([["Many words that must wrap " * 6, *["12.34 ± 5.67"] * 4]] * 3)
     assert latex_complaints([*tables, to_latex(wordy, "Wordy", "wordy")], tmp_path) == []
     assert latex_complaints([to_latex(pd.DataFrame([["W" * 200]]), "", "wide")], tmp_path)
