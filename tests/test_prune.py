@@ -79,14 +79,7 @@ def test_every_kind_of_ensemble(kind, labels):
 @pytest.mark.parametrize(("kind", "k"), [("forest", 25), ("adaboost", 5), ("soft", 4), ("ours", 9)])
 def test_fitted_weights_reach_the_model(kind, k):
     model = ENSEMBLES[kind].fit(X, Y)
-    small, chosen = prune(
-        model,
-        X_NEW,
-        Y_NEW,
-        k,
-        "caruana",
-        return_selection=True,
-    )
+    small, chosen = prune(model, X_NEW, Y_NEW, k, "caruana", random_state=0, return_selection=True)
     adapter = adapt(model)
     shares = adapter.shares(X_NEW) if adapter.soft else np.eye(3)[adapter.codes(X_NEW)]
     support = np.tensordot(chosen.weights, shares[chosen.indices], 1)
