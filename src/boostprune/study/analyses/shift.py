@@ -64,10 +64,14 @@ def shift(job: Job, out: Outputs) -> None:
     out.figure("shift_topology", _topology(job, at_defaults(scores)))
 
 
-def _means(scores: pd.DataFrame, extra: list[str]) -> pd.DataFrame:
-    run = ["dataset", "pool", "domain", "seed", "k"]
+def with_vs_plain(scores: pd.DataFrame, run: list[str]) -> pd.DataFrame:
+    """Add each error less that of λ = 0 in the row with the same values of `run`."""
     plain = scores[scores["method"] == "plain"].set_index(run)["error"].rename("plain")
-    scores = scores.assign(vs_plain=scores["error"] - scores.join(plain, on=run)["plain"])
+    return scores.assign(vs_plain=scores["error"] - scores.join(plain, on=run)["plain"])
+
+
+def _means(scores: pd.DataFrame, extra: list[str]) -> pd.DataFrame:
+    scores = with_vs_plain(scores, ["dataset", "pool", "domain", "seed", "k"])
     columns = ["error", "balanced_error", "vs_plain"]
     seeds = scores.groupby([*_CELL, *extra, "seed"], dropna=False)[columns].mean()
     cells = seeds.groupby([*_CELL, *extra], dropna=False)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from boostprune.core import style
 from boostprune.core.files import read_archive
 from boostprune.core.tidy import as_text
+from boostprune.study.analyses.shift import with_vs_plain
 from boostprune.study.analyses.statistics import stratified_half_interval
 from boostprune.study.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
@@ -58,9 +59,7 @@ def shift_images(job: Job, out: Outputs) -> None:
 
 def summarise(scores: pd.DataFrame, extra: list[str]) -> pd.DataFrame:
     """Return each choice's means and half intervals, also for its difference from λ = 0."""
-    pool = ["dataset", "domain", "seed", "combination"]
-    plain = scores[scores["method"] == "plain"].set_index(pool)["error"].rename("plain")
-    scores = scores.assign(vs_plain=scores["error"] - scores.join(plain, on=pool)["plain"])
+    scores = with_vs_plain(scores, ["dataset", "domain", "seed", "combination"])
     rows = []
     for cell, own in scores.groupby([*_CELL, *extra], dropna=False):
         row = dict(zip([*_CELL, *extra], cell, strict=True)) | {"k": own["k"].mean(), "n": len(own)}

@@ -61,7 +61,7 @@ def report(job: Job, out: Outputs) -> None:
         config_text=yaml.safe_dump(config, default_flow_style=None, width=110),
         tables=job.settings["tables"],
         extended=job.settings["extended"],
-        shift=job.settings.get("shift", ["shift"]),
+        shift=job.settings.get("shift"),  # only the extended report has that part
         questions=QUESTIONS,
         errata=ERRATA,
         versions={"Python": platform.python_version(), **{p: version(p) for p in PACKAGES.split()}},

@@ -19,10 +19,10 @@ def plan_shift(plan: Plan) -> tuple[list[Step], list[Step], list[Step]]:
     pools, scores, image_scores = [], [], []
     for name, source in _sources(plan.config).items():
         if "path" in source or "domains" in source:
-            local = {"path": str(Path(mirror, name))} if mirror else {}
-            if not plan.config["shift_mirror"] and not Path(mirror or "", name).is_dir():
-                local = {}  # a mirror that was only guessed need not be whole
-            image_scores += plan_images(plan, name, local | source)
+            # A mirror that was only guessed need not be whole.
+            if mirror and (plan.config["shift_mirror"] or Path(mirror, name).is_dir()):
+                source = {"path": str(Path(mirror, name))} | source
+            image_scores += plan_images(plan, name, source)
         else:
             own_pools, own_scores = _plan_table(plan, name, {"files": {}, **source}, mirror)
             pools += own_pools
