@@ -19,26 +19,23 @@ from boostprune import error_matrix, load_pools, load_table
 from boostprune.core.files import read_archive
 from boostprune.study.datasets.dataset import Dataset
 from boostprune.study.datasets.download import download
-from boostprune.study.planning.config import load_config
-from boostprune.study.planning.plan import Plan
+from boostprune.study.engine.config import load_config
+from boostprune.study.engine.plan import Plan
 from boostprune.study.render.markup import to_markdown
 from boostprune.study.stages.splits import Split, read_splits
 
-# The solvers are timed on fixed matrices, which changes to the study's recipe do not move.
-SOLVER_POOLS = "config/release-0.1.yaml"
-
 
 @cache
-def plan(configfile: str = "config/thesis.yaml") -> Plan:
-    """A full study's plan. BOOSTPRUNE_MIRROR applies as it does there."""
-    return Plan(load_config(Path(), yaml.safe_load(Path(configfile).read_text())))
+def plan() -> Plan:
+    """The full study's plan. BOOSTPRUNE_MIRROR applies as it does there."""
+    return Plan(load_config(Path(), {}))
 
 
-def built(path: str, configfile: str = "config/thesis.yaml") -> str:
+def built(path: str) -> str:
     """Have the workflow make a cached file unless it is there."""
     if not Path(path).exists():
-        targets = plan(configfile).batches.receipts([path])
-        options = ["--cores", "1", "--configfile", configfile, "-q", "all"]
+        targets = plan().batches.manifests([path])
+        options = ["--cores", "1", "-q", "all"]
         subprocess.run([sys.executable, "-m", "snakemake", *options, "--", *targets], check=True)
     return path
 
@@ -67,9 +64,9 @@ def table(name: str) -> tuple[np.ndarray, np.ndarray]:
     return X.to_numpy(float), y.to_numpy() if is_regression else pd.factorize(y, sort=True)[0]
 
 
-def pools_path(name: str, experiment: str = "main", configfile: str = "config/thesis.yaml") -> str:
+def pools_path(name: str, experiment: str = "main") -> str:
     """Where the first repeat of an experiment's boosting pools is cached."""
-    study = plan(configfile)
+    study = plan()
     scores = study.scores(experiment)[study.experiments[experiment].datasets.index(name)]
     return study.steps[scores].task["settings"]["arms"][0]["pools"][0]
 
@@ -85,7 +82,7 @@ def cost_matrices(
     name: str, size: int, splits: int = 1, experiment: str = "main"
 ) -> Iterator[np.ndarray]:
     """G̃ of the first `size` trees of an experiment's boosting pools."""
-    path = built(pools_path(name, experiment, SOLVER_POOLS), SOLVER_POOLS)
+    path = built(pools_path(name, experiment))
     for pool in list(load_pools(path).values())[:splits]:
         yield error_matrix(pool.train[:size], pool.y_train)
 

@@ -19,9 +19,9 @@ from sklearn.metrics import recall_score
 from threadpoolctl import threadpool_limits
 
 from boostprune import prune
-from boostprune.adapters import adapt
-from boostprune.core.scoring import Scorer
-from boostprune.study.analyses.statistics import half_interval
+from boostprune.pruning.adapters import adapt
+from boostprune.scoring.scorer import Scorer
+from boostprune.study.statistics.comparisons import half_interval
 
 ROWS, SEEDS = 12_000, 2
 
@@ -30,14 +30,14 @@ def contest(model: object, k: int, selection: tuple, test: tuple, classes: objec
     """Return each contender's outputs on the test rows."""
     vote = "soft" if isinstance(model, list) and classes is not None else "original"
     adapter, scoring = adapt(model, vote), "r2" if classes is None else "roc_auc_ovr"
-    own, new = (
-        adapter.values(X)[:, :, None] if classes is None else adapter.shares(X)
+    seen, new = (
+        adapter.values(X)[:, :, None] if classes is None else adapter.probabilities(X)
         for X, _ in (selection, test)
     )
     score, bag, total = Scorer(scoring, classes, *selection).score, [], 0
     for size in range(1, k + 1):
-        bag.append(int(np.argmax([score((total + member) / size) for member in own])))
-        total = total + own[bag[-1]]
+        bag.append(int(np.argmax([score((total + member) / size) for member in seen])))
+        total = total + seen[bag[-1]]
     outputs = {"All": new.mean(0), "First k": new[:k].mean(0), "Best one": new[bag[0]]}
     outputs["Hill climb"] = new[bag].mean(0)
     choose = partial(prune, model, *selection, k, vote=vote, random_state=0, return_selection=True)

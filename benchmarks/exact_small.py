@@ -37,10 +37,10 @@ def prove_all(cost: np.ndarray) -> list[Any]:
 def compare(name: str) -> dict:
     (cost,) = cost_matrices(name, 31)
     prove_all(cost[:12, :12]), enumerate_all(cost[:12, :12].copy())  # compile
-    (selections, own), (least, theirs) = timed(prove_all, cost), timed(enumerate_all, cost)
+    (selections, seconds), (least, theirs) = timed(prove_all, cost), timed(enumerate_all, cost)
     assert all(selection.proven for selection in selections)
     np.testing.assert_allclose([s.objective for s in selections], least[1::2], rtol=1e-6, atol=1e-6)
-    return {"Pool": name, "Ours (s)": own, "Enumeration (s)": theirs, "Ratio": theirs / own}
+    return {"Pool": name, "Ours (s)": seconds, "Enumeration (s)": theirs, "Ratio": theirs / seconds}
 
 
 if __name__ == "__main__":

@@ -16,10 +16,10 @@ from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 from boostprune import pruner_names, select
-from boostprune.adapters import adapt
 from boostprune.core.splits import hold_out, stratified_folds
-from boostprune.evidence import build_problem
-from boostprune.study.analyses.statistics import half_interval
+from boostprune.pruning.adapters import adapt
+from boostprune.pruning.evidence import build_problem
+from boostprune.study.statistics.comparisons import half_interval
 
 GROUPS = {
     "development": ("breast", "diabetes", "heart", "ionosphere", "vehicle"),

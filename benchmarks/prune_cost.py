@@ -1,7 +1,4 @@
-"""What `prune` costs in time and memory, each case in a process of its own.
-
-Give the `src` folder of another release to measure its first call beside ours.
-"""
+"""What `prune` costs in time and memory, each case in a process of its own."""
 
 import os
 import resource
@@ -9,7 +6,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -40,9 +36,9 @@ def measure(n_trees: int, n_rows: int, n_classes: int, k: int, method: str) -> N
     )
 
 
-def in_new_process(case: str, source: str) -> str:
+def in_new_process(case: str) -> str:
     with tempfile.TemporaryDirectory() as empty_cache:
-        variables = os.environ | {"NUMBA_CACHE_DIR": empty_cache, "PYTHONPATH": source}
+        variables = os.environ | {"NUMBA_CACHE_DIR": empty_cache}
         command = [sys.executable, __file__, case]
         return subprocess.check_output(command, env=variables, text=True).strip()
 
@@ -51,8 +47,5 @@ if __name__ == "__main__":
     if sys.argv[1:2] and sys.argv[1] in CASES:
         measure(*CASES[sys.argv[1]])
     else:
-        for other in sys.argv[1:]:
-            print(f"first call, from {other}: {in_new_process('first call', other)}", flush=True)
         for case in CASES:
-            source = str(Path(__file__).parents[1] / "src")
-            print(f"{case}: {in_new_process(case, source)}", flush=True)
+            print(f"{case}: {in_new_process(case)}", flush=True)

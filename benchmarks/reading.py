@@ -20,9 +20,9 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     rng = np.random.default_rng(0)
     yield "Fractions", pd.DataFrame(rng.normal(size=(530_000, 20)).round(6))
     counts = pd.DataFrame(rng.poisson([3, 30, 300, 3000] * 2, (1_000_000, 8)))
-    words = np.array([f"level {letter}" for letter in "abcdefghijkl"])
+    words = np.array([f"category {letter}" for letter in "abcdefghijkl"])
     yield (
-        "Counts and levels",
+        "Counts and categories",
         counts.assign(**{n: rng.choice(words, len(counts)) for n in "stuvwxyz"}),
     )
     yield "Wide", pd.DataFrame(rng.normal(size=(500, 20_000)).round(6))

@@ -9,7 +9,7 @@ from common import show, timed
 from sklearn.tree import DecisionTreeClassifier
 
 from boostprune import error_matrix
-from boostprune.cart.trainer import FOLDS, Cart
+from boostprune.ensemble.cart.trainer import FOLDS, Cart
 from boostprune.study.datasets.generators import waveform
 
 

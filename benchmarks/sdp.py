@@ -44,13 +44,13 @@ def peer_seconds(problem: cp.Problem, optimum: float) -> tuple[str, float]:
 def compare(name: str, cost: np.ndarray) -> dict:
     k = len(cost) // 5 + 1
     optimum = select(cost, k, "sdp", 1, tolerance=5e-5).lower_bound
-    chosen, own = timed(select, cost, k, "sdp", 0)
+    chosen, seconds = timed(select, cost, k, "sdp", 0)
     assert chosen.lower_bound >= optimum * (1 - ACCURACY)
-    row = {"Pool": name, "T": len(cost), "Ours (s)": own}
+    row = {"Pool": name, "T": len(cost), "Ours (s)": seconds}
     for title, form in (("as printed", as_printed), ("0/1", zero_one)) if len(cost) < 1000 else ():
         sign, theirs = peer_seconds(form(cost, k), optimum)
         row[f"SCS {title} (s)"] = f"{sign}{theirs:.2f}"
-        row[f"Ratio, {title}"] = f"{sign}{theirs / own:.0f}"
+        row[f"Ratio, {title}"] = f"{sign}{theirs / seconds:.0f}"
     return row
 
 

@@ -15,8 +15,8 @@ from sklearn.ensemble import RandomForestRegressor
 from threadpoolctl import threadpool_limits
 
 from boostprune import count_leaves, shrink
-from boostprune.formats.dispatch import open_model
-from boostprune.shrink_rivals import retraining_grid
+from boostprune.shrinking.curve import retraining_grid
+from boostprune.trees.formats.dispatch import open_model
 
 SCALES = {"rows": (100_000, 1_000_000), "leaves": (100_000, 1_000_000)}
 

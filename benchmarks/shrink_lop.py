@@ -13,7 +13,7 @@ from common import show, table
 from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
-from boostprune.shrink_run import Shrinking
+from boostprune.shrinking.run import Shrinking
 
 PUBLISHED = {"adult": 31.8, "phoneme": 7.5, "electricity": 5.2}
 GRID = list(product((10, 25, 50, 100), (4, 6, 8), (0.1, 0.25, 0.5, 1.0)))

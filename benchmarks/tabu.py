@@ -5,7 +5,7 @@ import pandas as pd
 from common import cost_matrices, plan, show, timed
 
 from boostprune import select
-from boostprune.study.thesis_numbers import PRUNERS
+from boostprune.study.thesis.numbers import PRUNERS
 
 
 def compare(cost: np.ndarray) -> dict:

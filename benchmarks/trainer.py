@@ -12,8 +12,8 @@ import numpy as np
 from common import first_split, plan, show, timed
 from sklearn.tree import DecisionTreeClassifier
 
-from boostprune.cart.trainer import FOLDS, Cart
 from boostprune.ensemble.boosting import boost
+from boostprune.ensemble.cart.trainer import FOLDS, Cart
 from boostprune.ensemble.tree import Tree
 
 MEMBERS, TURN = 101, 10
@@ -48,16 +48,21 @@ def peer(
 
 def compare(name: str) -> dict:
     split, rng = first_split(name), np.random.default_rng(0)
-    recorder = RecordingCart(split.X, split.y, split.n_levels)
+    recorder = RecordingCart(split.X, split.y, split.n_categories)
     recorder.asked = []
     list(islice(boost(recorder, rng), MEMBERS))
     X, theirs = np.ascontiguousarray(np.nan_to_num(split.X, nan=-1), np.float32), 0.0
-    cart, own = timed(Cart, split.X, split.y, split.n_levels)
+    cart, our_seconds = timed(Cart, split.X, split.y, split.n_categories)
     for start in range(0, MEMBERS, TURN):
         weightings = recorder.asked[:MEMBERS][start : start + TURN]
-        own += timed(ours, cart, weightings, rng)[1]
+        our_seconds += timed(ours, cart, weightings, rng)[1]
         theirs += timed(peer, X, split.y, weightings, rng)[1]
-    return {"Dataset": name, "Ours (s)": own, "scikit-learn (s)": theirs, "Ratio": theirs / own}
+    return {
+        "Dataset": name,
+        "Ours (s)": our_seconds,
+        "scikit-learn (s)": theirs,
+        "Ratio": theirs / our_seconds,
+    }
 
 
 if __name__ == "__main__":

@@ -47,8 +47,10 @@ def entry(name: str) -> str:
 def signature(item: Any) -> str:
     if inspect.isclass(item) and issubclass(item, Warning):
         return ""
-    own = inspect.signature(item).parameters.values()
-    plain = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in own])
+    parameters = inspect.signature(item).parameters.values()
+    plain = inspect.Signature(
+        [parameter.replace(annotation=parameter.empty) for parameter in parameters]
+    )
     return textwrap.fill(
         f"{item.__name__}{plain}", 100, initial_indent=" " * 4, subsequent_indent=" " * 8
     )

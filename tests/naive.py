@@ -59,16 +59,16 @@ def gini_after(y, weights, goes_left):
     return total
 
 
-def best_gini(X, y, weights, n_levels, min_leaf=0.0):
+def best_gini(X, y, weights, n_categories, min_leaf=0.0):
     """The least impurity of any split: every threshold or subset, missing values on either side."""
     masks = []
-    for column, nominal in zip(X.T, n_levels, strict=True):
+    for column, categorical in zip(X.T, n_categories, strict=True):
         missing = np.isnan(column)
         values = np.unique(column[~missing])
         sizes = range(len(values) + 1)
         subsets = (
             [subset for size in sizes for subset in combinations(values, size)]
-            if nominal
+            if categorical
             else [values[:size] for size in sizes]
         )
         masks += [np.isin(column, s) | (missing & side) for s in subsets for side in (False, True)]

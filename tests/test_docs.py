@@ -40,7 +40,12 @@ def run_command(line):
         assert words[0] in ("pytest", "pip")  # .ci/run does both
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def with_marks(page):
+    is_slow = re.search("^snakemake |import torch", page.read_text(), re.MULTILINE)
+    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize("page", list(map(with_marks, PAGES)))
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     text, names = page.read_text(), {}
     for link in re.findall(r"\]\((?!http|#)([^)#]+)", text):

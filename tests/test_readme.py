@@ -5,10 +5,10 @@ import re
 import pandas as pd
 import pytest
 
-from boostprune.core.tidy import read_csv
-from boostprune.study.analyses.shift_images import METHODS, SWEPT
-from boostprune.study.analyses.vote_effect import pruning_effects
-from boostprune.study.votes import BASES
+from boostprune.output.tidy import read_csv
+from boostprune.study.shift.images.analysis import METHODS, SWEPT
+from boostprune.study.statistics.votes import BASES
+from boostprune.study.thesis.vote_effect import pruning_effects
 
 
 @pytest.fixture(scope="module")
@@ -90,9 +90,9 @@ def test_the_figures_on_shrinking(root, readme, published):
         "value"
     ]
     text = " ".join(readme.split())
-    assert f"get {boosted:.0f} times fewer leaves and forests {forests:.0f} times" in text
-    assert f"over {sets:.0f} public tables. That is {lead:.1f} times fewer" in text
-    assert f"gives {default:.0f} times." in text
+    assert f"gives boosted models {default:.1f} times fewer leaves" in text
+    assert f"over {sets:.0f} public tables" in text
+    assert f"in {holds:.0f}% of runs" in text
     cells = table_under("What", (root / "docs/shrink.md").read_text())["Measured"].tolist()
     starts = [f"{boosted:.1f}×", f"{lead:.1f}×", f"{wins:.0f}", f"{forests:.0f}×", f"{holds:.0f}%"]
     assert [cell[: len(start)] for cell, start in zip(cells, starts, strict=False)] == starts

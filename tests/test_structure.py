@@ -1,7 +1,7 @@
 """Rules of the design that nothing else would notice being broken."""
 
 import ast
-import pickle
+import graphlib
 import re
 import subprocess
 import sys
@@ -13,15 +13,18 @@ import pytest
 import boostprune
 
 PACKAGE = Path(boostprune.__file__).parent
+# A room may import those of earlier lines, and itself.
 LAYERS = [
     {"core"},
-    {"data", "cart", "ensemble", "pruning", "shrinking"},
-    {"adapters", "topology", "formats"},
-    {"_prune", "models", "evidence", "penalty", "pruning_run", "curve", "estimator", "__init__"}
-    | {"_shrink", "shrink_run", "shrink_report", "shrink_rivals"},
-    {"cli", "study", "__main__"},
+    {"data", "output", "scoring", "ensemble"},
+    {"trees"},
+    {"pruning", "shrinking"},
+    {"estimator", "shrink_report", "__init__"},
+    {"cli", "study"},
+    {"__main__"},
 ]
 DISTRIBUTIONS = {
+    "lazy_loader": "lazy-loader",
     "PIL": "pillow",
     "sklearn": "scikit-learn",
     "scikit_posthocs": "scikit-posthocs",
@@ -61,8 +64,8 @@ def breaches(module, tree):
             yield name
         elif name[0] == "boostprune":
             home = name[1] if name[1:] and name[1] in level else "__init__"
-            is_own = home == module[0] or (module, home) == (("__main__",), "cli")
-            if level[home] > level[module[0]] or (home in LAYERS[-1] and not is_own):
+            is_allowed = home == module[0] or (module, home) == (("cli", "study"), "study")
+            if level[home] >= level[module[0]] and not is_allowed:
                 yield name
 
 
@@ -77,13 +80,33 @@ def test_imports_go_one_way():
     [
         ("core", "import boostprune.pruning.select"),
         ("core", "from boostprune import prune"),
-        ("pruning", "def late():\n    from boostprune import adapters"),
-        ("cli", "from boostprune.study.job import Job"),
+        ("pruning", "def late():\n    from boostprune import shrinking"),
+        ("cli", "from boostprune.study.engine.job import Job"),
         ("study", "import snakemake"),
     ],
 )
 def test_that_check_sees_every_form_of_import(folder, line):
     assert list(breaches((folder, "file"), ast.parse(line)))
+
+
+def test_no_modules_import_each_other():
+    imported = {
+        module: {
+            part for name in imported_names(tree) for part in (tuple(name[1:]), tuple(name[1:-1]))
+        }
+        for module, tree in TREES.items()
+    }
+    assert ("pruning", "products") in imported["pruning", "problem"]
+    graphlib.TopologicalSorter(imported).prepare()  # raises on a cycle
+
+
+def test_the_renderer_knows_no_study():
+    rendering = [tree for module, tree in TREES.items() if module[:2] == ("study", "render")]
+    used = {
+        name[2] for tree in rendering for name in imported_names(tree) if name[1:2] == ["study"]
+    }
+    assert "render" in used
+    assert not used & {"thesis", "shift", "shrink", "paper", "report"}
 
 
 def test_every_imported_package_is_declared():
@@ -95,9 +118,10 @@ def test_every_imported_package_is_declared():
 
 def test_the_stub_types_every_public_name_where_it_lives():
     stub = ast.parse((PACKAGE / "__init__.pyi").read_bytes())
-    typed = {name[-1]: ".".join(name[:-1]) for name in imported_names(stub)}
+    typed = {
+        alias.name: f"boostprune.{node.module}" for node in imports(stub) for alias in node.names
+    }
     assert typed == {name: getattr(boostprune, name).__module__ for name in boostprune.__all__}
-    assert ast.literal_eval(stub.body[-1].value) == boostprune.__all__
 
 
 def test_the_names_of_the_first_release_are_still_there():
@@ -106,7 +130,6 @@ def test_the_names_of_the_first_release_are_still_there():
     load_table plot_size_curve plot_topology prune pruner_names register_pruner select select_sizes
     size_curve topology_matrix"""
     assert set(names.split()) <= set(boostprune.__all__)
-    assert pickle.loads(b"cboostprune.models\nprune\n.") is boostprune.prune
 
 
 def files_behind(module, name):
@@ -129,7 +152,9 @@ def files_behind(module, name):
 def test_no_cached_kernel_uses_a_file_that_its_cache_ignores():
     """Numba would keep running the old code."""
     assert sum(len(kernels(tree)) for tree in TREES.values()) > 30
-    assert ("cart", "level_search") in files_behind(("cart", "growth"), "grow_trees")
+    assert ("ensemble", "cart", "category_search") in files_behind(
+        ("ensemble", "cart", "growth"), "grow_trees"
+    )
     for module, tree in TREES.items():
         for name, kernel in kernels(tree).items():
             kind, files = ast.unparse(kernel.decorator_list[0]), files_behind(module, name)
@@ -157,7 +182,7 @@ def test_unknown_names_are_attribute_errors():
 def test_a_job_holds_the_lock_while_it_compiles(tmp_path):
     script = """
 import fcntl, pathlib, numba
-from boostprune.study.compile_lock import share_numba_cache
+from boostprune.study.engine.compile_lock import share_numba_cache
 share_numba_cache(pathlib.Path("lock"))
 
 def is_free():

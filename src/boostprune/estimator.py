@@ -12,12 +12,12 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from boostprune._prune import prune, split_rows
-from boostprune.adapters import check_prunable
 from boostprune.core.checks import check_between, check_weights
 from boostprune.core.names import check_choice
 from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.evidence import ROWS
+from boostprune.pruning.adapters import check_prunable
+from boostprune.pruning.api import prune, split_rows
+from boostprune.pruning.evidence import ROWS
 
 
 def _offers(method: str) -> Any:

@@ -36,7 +36,7 @@ def test_compare(ensemble, capsys, tmp_path):
     ]
     assert main([*command, "--ensemble", ensemble]) == 0
     printed = capsys.readouterr().out
-    assert "178 rows, 14 features (1 nominal)" in printed
+    assert "178 rows, 14 features (1 categorical)" in printed
     assert "train k members" in printed
     summary = pd.read_csv("my wine-comparison/summary.csv")
     assert summary["k"].tolist() == [9, 3, 3, 3, 3, 3]
@@ -100,7 +100,7 @@ def printed(selection):
     return [[f"m{m}", weight] for m, weight in zip(selection.indices, weights, strict=True)]
 
 
-def noisy_shares(n_classes):
+def noisy_probabilities(n_classes):
     rng = np.random.default_rng(0)
     y = rng.integers(n_classes, size=200)
     skill = rng.random((8, 1, 1)) / 3
@@ -108,9 +108,9 @@ def noisy_shares(n_classes):
 
 
 def test_select_takes_probabilities_of_the_positive_class(capsys):
-    y, shares = noisy_shares(2)
-    problem = Problem(shares.argmax(2), y, probabilities=shares)
-    table = pd.DataFrame(shares[:, :, 1].T).add_prefix("m")
+    y, probabilities = noisy_probabilities(2)
+    problem = Problem(probabilities.argmax(2), y, probabilities=probabilities)
+    table = pd.DataFrame(probabilities[:, :, 1].T).add_prefix("m")
     for scoring in ("roc_auc", "f1"):
         expected = printed(select(problem, 3, "hill_climb", scoring=scoring))
         assert chosen(capsys, table.assign(y=y), "--scoring", scoring) == expected
@@ -119,9 +119,9 @@ def test_select_takes_probabilities_of_the_positive_class(capsys):
 
 
 def test_select_takes_a_column_for_each_class(capsys):
-    y, shares = noisy_shares(3)
-    table = pd.DataFrame({f"m{m}:{c}": shares[m, :, c] for m in range(8) for c in (2, 0, 1)})
-    expected = select(Problem(shares.argmax(2), y, probabilities=shares), 3, "auto")
+    y, probabilities = noisy_probabilities(3)
+    table = pd.DataFrame({f"m{m}:{c}": probabilities[m, :, c] for m in range(8) for c in (2, 0, 1)})
+    expected = select(Problem(probabilities.argmax(2), y, probabilities=probabilities), 3, "auto")
     assert chosen(capsys, table.assign(y=y)) == printed(expected)
 
 

@@ -11,8 +11,8 @@ from tree_models import fitted, rows_for
 
 from boostprune import count_leaves, shrink
 from boostprune.cli import main
-from boostprune.formats.dispatch import open_model
-from boostprune.formats.files import load_model
+from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.formats.files import load_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 SAVERS = {

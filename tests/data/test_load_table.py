@@ -98,7 +98,7 @@ def test_files_as_people_save_them(load, form):
         ('x,class\n1,a\n\n"2\n",b\n,\n3,\n', "line 7: the target 'class' is missing"),
         ('x,class\n1,a\n2,"b\n3,a\n', "line 3: a quote is not closed"),
         ("x,class\n1,a\n2,b\ninf,a\n", "line 4.*'inf' is not a number"),
-        (gzip.compress(CLEAN.encode()), "End its name with .gz"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "End its name with .gz"),
         (numbered(lambda i: f"{i % 3},{i / 7}"), "continuous"),
         (numbered(lambda i: f"{i},{i % 2}"), "'x' looks like an identifier"),
         (numbered(lambda i: f"person-{i},{i % 2}"), "'x' looks like an identifier"),

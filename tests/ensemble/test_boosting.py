@@ -6,9 +6,9 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from boostprune.cart.trainer import Cart
 from boostprune.ensemble.bagging import bag
 from boostprune.ensemble.boosting import BoostingStalled, boost
+from boostprune.ensemble.cart.trainer import Cart
 
 
 class Scripted:

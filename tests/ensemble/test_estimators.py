@@ -11,7 +11,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from boostprune import BoostedTrees, PrunedEnsemble, estimator
 
-pytestmark = pytest.mark.filterwarnings("ignore::boostprune.evidence.DegenerateSelectionWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::boostprune.pruning.evidence.DegenerateSelectionWarning"
+)
 # The two that scikit-learn declares for its own AdaBoost.
 EXPECTED_FAILURES = {
     f"check_sample_weight_equivalence_on_{kind}_data": "a bootstrap sample depends on the row count"

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from boostprune import Problem, diversity, error_matrix
-from boostprune.core.voting import vote
+from boostprune.ensemble.voting import vote
 from boostprune.pruning import objective
 
 

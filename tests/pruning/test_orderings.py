@@ -31,9 +31,12 @@ def test_reduce_error(seed, weights):
 
 def test_reduce_error_averages_probabilities_when_given(seed):
     rng = np.random.default_rng(seed)
-    shares, y = rng.dirichlet(np.ones(3), (12, 60)), rng.integers(3, size=60)
-    expected = naive.ordering(12, 9, lambda s: np.sum(shares[s].mean(0).argmax(1) != y))
-    assert order_of("reduce_error", shares.argmax(2), y, probabilities=shares) == expected
+    probabilities, y = rng.dirichlet(np.ones(3), (12, 60)), rng.integers(3, size=60)
+    expected = naive.ordering(12, 9, lambda s: np.sum(probabilities[s].mean(0).argmax(1) != y))
+    assert (
+        order_of("reduce_error", probabilities.argmax(2), y, probabilities=probabilities)
+        == expected
+    )
 
 
 def test_complementarity(seed):
@@ -98,16 +101,21 @@ def test_boosting_order(seed):
 def test_caruana_selects_with_replacement(seed):
     rng = np.random.default_rng(seed)
     y = rng.integers(3, size=60)
-    shares = rng.dirichlet(np.ones(3), (12, 60))
-    shares[:2] = (shares[:2] + 0.2 * np.eye(3)[y]) / 1.2
-    errors = np.sum((shares - np.eye(3)[y]) ** 2, axis=(1, 2))
+    probabilities = rng.dirichlet(np.ones(3), (12, 60))
+    probabilities[:2] = (probabilities[:2] + 0.2 * np.eye(3)[y]) / 1.2
+    errors = np.sum((probabilities - np.eye(3)[y]) ** 2, axis=(1, 2))
     bag = list(errors.argsort()[:3])  # the sorted start
     while len(set(bag)) < 9:
         allowed = [m for m in range(12) if m not in bag or len(bag) - len(set(bag)) < 9]
         bag.append(
-            min(allowed, key=lambda m: np.sum((shares[[*bag, m]].mean(0) - np.eye(3)[y]) ** 2))
+            min(
+                allowed,
+                key=lambda m: np.sum((probabilities[[*bag, m]].mean(0) - np.eye(3)[y]) ** 2),
+            )
         )
-    chosen = select(Problem(shares.argmax(2), y, probabilities=shares), 9, "caruana", bags=1)
+    chosen = select(
+        Problem(probabilities.argmax(2), y, probabilities=probabilities), 9, "caruana", bags=1
+    )
     np.testing.assert_array_equal(
         [chosen.indices, chosen.weights], np.unique(bag, return_counts=True)
     )

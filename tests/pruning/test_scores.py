@@ -25,8 +25,8 @@ def soft_pool(seed, n_members=8, n_rows=120):
     rng = np.random.default_rng(seed)
     y, skill = 1 * (rng.random(n_rows) < 0.3), rng.random((n_members, 1)) / 3
     positive = skill * y + (1 - skill) * rng.random((n_members, n_rows))
-    shares = np.stack([1 - positive, positive], axis=2)
-    return Problem(shares.argmax(2), y, probabilities=shares), positive
+    probabilities = np.stack([1 - positive, positive], axis=2)
+    return Problem(probabilities.argmax(2), y, probabilities=probabilities), positive
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -9,15 +9,15 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.tree import DecisionTreeRegressor
 from tree_models import numbers, table, targets
 
-from boostprune.formats.dispatch import open_model
-from boostprune.shrinking.bins import Bins
-from boostprune.shrinking.curvature import Diagonal, Explicit
-from boostprune.shrinking.cut import cut, precut
-from boostprune.shrinking.losses import Loss
-from boostprune.shrinking.move import move_thresholds
-from boostprune.shrinking.refit import onto_simplex, refit
-from boostprune.shrinking.regrow import regrow
-from boostprune.shrinking.student import Student
+from boostprune.shrinking.solver.bins import Bins
+from boostprune.shrinking.solver.curvature import Diagonal, Explicit
+from boostprune.shrinking.solver.cut import cut, precut
+from boostprune.shrinking.solver.losses import Loss
+from boostprune.shrinking.solver.move import move_thresholds
+from boostprune.shrinking.solver.refit import onto_simplex, refit
+from boostprune.shrinking.solver.regrow import regrow
+from boostprune.shrinking.solver.student import Student
+from boostprune.trees.formats.dispatch import open_model
 
 pytestmark = pytest.mark.parametrize("seed", range(3))
 

@@ -10,7 +10,7 @@ import pytest
 from tree_models import KINDS, VIEWS, fitted, rows_for, table
 
 from boostprune import count_leaves, shrink
-from boostprune.formats.dispatch import open_model
+from boostprune.trees.formats.dispatch import open_model
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.xdist_group("formats")]
 ELSEWHERE = """

@@ -17,10 +17,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tree_models import KINDS, cat, fitted, lgb, rows_for, skl, xgb
 
-from boostprune import count_leaves, plot_shrink_curve, prune, shrink, shrink_curve, shrink_run
-from boostprune.formats.dispatch import open_model
-from boostprune.formats.sklearn_histogram import HistogramBoosting
-from boostprune.shrinking import path
+from boostprune import count_leaves, plot_shrink_curve, prune, shrink, shrink_curve
+from boostprune.shrinking import run as shrink_run
+from boostprune.shrinking.solver import path
+from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.formats.sklearn_histogram import HistogramBoosting
 
 X, Y = make_friedman1(9000, 6, noise=1, random_state=0)
 TRAIN, VALID, TEST = ((X[rows], Y[rows]) for rows in np.split(np.arange(9000), [1500, 3000]))
@@ -65,7 +66,7 @@ def test_it_beats_the_first_rounds_and_the_curve_says_so(model):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ["lgb two", "xgb three", "cat tables", "boosting", "forest two"])
 def test_every_library_can_be_retrained_for_the_curve(kind, monkeypatch):
-    monkeypatch.setattr("boostprune.shrink_rivals.RATES", (0.3,))
+    monkeypatch.setattr("boostprune.shrinking.curve.RATES", (0.3,))
     curve = shrink_curve(
         fitted(kind), *rows_for(kind), validation=rows_for(kind, seed=1), random_state=0
     )

@@ -7,17 +7,18 @@ import numpy as np
 import pytest
 
 pytest.importorskip("transformers")
+pytestmark = pytest.mark.slow
 import torch
 from generated_images import write_resnet
 
 from boostprune import average_weights
-from boostprune.study.images import augmentation, backbone, choices
-from boostprune.study.images.fisher import authors_fisher, paper_fisher
-from boostprune.study.images.network import Layers, Network, apply, cut_resnet, get_weights
-from boostprune.study.images.pool import Predictions
-from boostprune.study.images.training import Run
-from boostprune.study.job import Job
-from boostprune.topology.fisher import fisher_information
+from boostprune.pruning.topology.fisher import fisher_information
+from boostprune.study.engine.job import Job
+from boostprune.study.shift.images import augmentation, backbone, choices
+from boostprune.study.shift.images.fisher import authors_fisher, paper_fisher
+from boostprune.study.shift.images.network import Layers, Network, apply, cut_resnet, get_weights
+from boostprune.study.shift.images.pool import Predictions
+from boostprune.study.shift.images.training import Run
 
 RNG = np.random.default_rng(0)
 INPUTS = RNG.normal(size=(200, 1, 1, 4)).astype(np.float32)
@@ -71,9 +72,9 @@ def test_the_fisher_estimates_approach_their_exact_values():
 @pytest.fixture(scope="module")
 def pool():
     networks = [small_network(seed) for seed in range(6)]
-    shares = np.array([network.probabilities(INPUTS) for network in networks])
+    probabilities = np.array([network.probabilities(INPUTS) for network in networks])
     weights = [get_weights(network) for network in networks]
-    return networks, Predictions(INPUTS, shares, weights, copy.deepcopy(networks[0]))
+    return networks, Predictions(INPUTS, probabilities, weights, copy.deepcopy(networks[0]))
 
 
 @pytest.mark.parametrize("kept", [[3], [4, 0, 2], [1, 5]])
@@ -89,7 +90,7 @@ def test_members_are_combined_by_probabilities_or_by_weights(pool, kept):
 
 def test_a_selection_does_not_depend_on_which_others_are_made(pool):
     _, held = pool
-    graphs = choices.similarities(held.shares, *np.random.default_rng(0).random((2, 6, 9)))
+    graphs = choices.similarities(held.probabilities, *np.random.default_rng(0).random((2, 6, 9)))
 
     def choose(weights):
         settings, y = {"k": 3, "weight": 1.0, "weights": weights}, held.of([0, 1], "probabilities")

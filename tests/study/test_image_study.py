@@ -8,14 +8,15 @@ import pytest
 import yaml
 
 pytest.importorskip("transformers")
+pytestmark = pytest.mark.slow
 from generated_images import SETTINGS, write_images, write_resnet
 
 from boostprune.core.files import read_archive
 from boostprune.study import publish
-from boostprune.study.analyses.shift_images import summarise
-from boostprune.study.job import Job, planned_function
-from boostprune.study.planning.config import check_config
-from boostprune.study.planning.plan import Plan
+from boostprune.study.engine.config import check_config
+from boostprune.study.engine.job import Job, planned_function
+from boostprune.study.engine.plan import Plan
+from boostprune.study.shift.images.analysis import summarise
 from boostprune.study.shift.plan import plan_shift
 
 
@@ -76,8 +77,8 @@ def test_each_setting_learns_and_scores_its_members_rightly(planned, tuned):
     assert members["source_error"].min() < 40
     voted = rows.query("combination == 'probabilities' and method not in ('probe', 'random')")
     for row in voted.itertuples():
-        shares = sum(stored[int(member)]["target"] for member in row.members.split())
-        assert row.error == pytest.approx(100 * np.mean(shares.argmax(axis=1) != y))
+        probabilities = sum(stored[int(member)]["target"] for member in row.members.split())
+        assert row.error == pytest.approx(100 * np.mean(probabilities.argmax(axis=1) != y))
     errors = voted.set_index("method")["error"]
     assert errors["oracle"] <= voted.query("k == 2")["error"].min()
     assert errors["best_single"] == members["error"][members["source_error"].idxmin()]
@@ -95,7 +96,7 @@ def test_target_labels_reach_neither_training_nor_selection(planned, monkeypatch
         return arrays, about
 
     for module in ("sources", "training", "scores"):
-        monkeypatch.setattr(f"boostprune.study.images.{module}.read_archive", relabelled)
+        monkeypatch.setattr(f"boostprune.study.shift.images.{module}.read_archive", relabelled)
     same_graphs, rows, _ = scores(plan, step)
     np.testing.assert_equal(same_graphs, graphs)
     real = honest["method"] != "oracle"

@@ -12,9 +12,9 @@ from test_workflow import Study
 pytest.importorskip("transformers")
 from generated_images import DOMAINS, SETTINGS, write_images, write_resnet
 
-from boostprune.study.analyses.shift_images import METHODS
+from boostprune.study.shift.images.analysis import METHODS
 
-pytestmark = pytest.mark.xdist_group("images")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("images")]
 TWO_DOMAINS = dict(list(DOMAINS.items())[:2])
 
 

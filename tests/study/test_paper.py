@@ -15,11 +15,11 @@ from test_plan import plan, recomputed  # noqa: F401
 
 from boostprune import load_pools, save_predictions
 from boostprune.core.files import read_archive
-from boostprune.core.tidy import read_csv
-from boostprune.study.analyses.paper import verdicts, win_counts
+from boostprune.output.tidy import read_csv
 from boostprune.study.datasets.generators import waveform
+from boostprune.study.engine.job import Job, planned_function
 from boostprune.study.folds import load_fold
-from boostprune.study.job import Job, planned_function
+from boostprune.study.paper import verdicts, win_counts
 from boostprune.study.stages.library_pools import train_pool
 from boostprune.study.stages.selections import select_from
 from boostprune.study.stages.splits import Split
@@ -33,13 +33,13 @@ BOOSTED["params"]["estimator"] = {"class": "DecisionTreeClassifier", "params": {
 def made_elsewhere(seed):
     rng = np.random.default_rng(seed)
     y = rng.integers(3, size=120)
-    shares = 0.1 * np.eye(3)[y] + 0.9 * rng.dirichlet([1] * 3, (8, 120))
-    shares[7] = [0.5, 0.3, 0.2]
+    probabilities = 0.1 * np.eye(3)[y] + 0.9 * rng.dirichlet([1] * 3, (8, 120))
+    probabilities[7] = [0.5, 0.3, 0.2]
     y = np.array(["c", "a", "b"])[y]
     return {
-        "selection": shares[:, :60],
+        "selection": probabilities[:, :60],
         "y_selection": y[:60],
-        "test": shares[:, 60:],
+        "test": probabilities[:, 60:],
         "y_test": y[60:],
     }
 
@@ -62,7 +62,7 @@ def test_from_given_predictions_to_tables(root, tmp_path):
     scores = read_csv(folder / "datasets/nets.csv").query("method != 'hill_climb'")
     assert len(scores) == 6
     for row in scores.itertuples():
-        shares = splits[row.split]["test"][list(map(int, row.members.split()))].mean(axis=0)
+        probabilities = splits[row.split]["test"][list(map(int, row.members.split()))].mean(axis=0)
         y = pd.Index(["c", "a", "b"]).get_indexer(splits[row.split]["y_test"])
         assert (
             row.test_error,
@@ -71,10 +71,10 @@ def test_from_given_predictions_to_tables(root, tmp_path):
             row.test_log_loss,
         ) == pytest.approx(
             (
-                100 * np.mean(shares.argmax(1) != y),
-                100 * metrics.f1_score(y, shares.argmax(1), average="macro"),
-                100 * metrics.roc_auc_score(y, shares, multi_class="ovr"),
-                metrics.log_loss(y, shares),
+                100 * np.mean(probabilities.argmax(1) != y),
+                100 * metrics.f1_score(y, probabilities.argmax(1), average="macro"),
+                100 * metrics.roc_auc_score(y, probabilities, multi_class="ovr"),
+                metrics.log_loss(y, probabilities),
             ),
             abs=1e-5,
         )

@@ -9,14 +9,14 @@ import yaml
 
 from boostprune import BoostedTrees
 from boostprune.study.datasets.generators import twonorm
-from boostprune.study.planning import code_hash
-from boostprune.study.planning.batches import files_of
-from boostprune.study.planning.config import BUILT_IN, check_config, load_config
-from boostprune.study.planning.plan import Plan
-from boostprune.study.recipe import RECIPE, override_notice
+from boostprune.study.engine import code_hash
+from boostprune.study.engine.batches import files_of
+from boostprune.study.engine.config import BUILT_IN, check_config, load_config
+from boostprune.study.engine.plan import Plan
 from boostprune.study.stages.pools import flip_labels, train_pool
 from boostprune.study.stages.selections import select_from
 from boostprune.study.stages.splits import Split
+from boostprune.study.thesis.recipe import RECIPE, override_notice
 
 PRUNERS = {"early_stopping", "greedy", "sdp", "genetic", "annealing"}
 FROM_POOLS = {"pools", *PRUNERS, "scores"}
@@ -83,8 +83,8 @@ def test_batches_hold_every_file_once_and_none_that_an_experiment_can_spare(plan
         p for p in study.steps if "/pools/" in p or "/selections/" in p
     )
     (scores,) = study.scores("few")
-    (receipt,) = study.job(scores).inputs["pools"]
-    assert list(files_of(study.job(receipt))) == study.steps[scores].inputs["pools"]
+    (manifest,) = study.job(scores).inputs["pools"]
+    assert list(files_of(study.job(manifest))) == study.steps[scores].inputs["pools"]
 
 
 def test_more_repeats_keep_the_pools_there_are(plan):
@@ -98,8 +98,8 @@ def test_more_repeats_keep_the_pools_there_are(plan):
         ("pruning/methods/annealing.py", "X = 1", {"annealing", "scores"}),
         ("pruning/relaxation.py", "X = 1", {"sdp", "scores"}),
         ("pruning/catalogue.py", "X = 1", set()),
-        ("cart/growth.py", "X = 1", FROM_POOLS),
-        ("cart/growth.py", "# a comment", set()),
+        ("ensemble/cart/growth.py", "X = 1", FROM_POOLS),
+        ("ensemble/cart/growth.py", "# a comment", set()),
         ("study/stages/scores.py", "X = 1", {"scores"}),
     ],
 )

@@ -1,4 +1,4 @@
-"""The published tables and report, as LaTeX and a browser lay them out."""
+"""The published numbers, rendered by today's code and laid out by LaTeX and a browser."""
 
 import json
 import os
@@ -9,7 +9,12 @@ import subprocess
 import pandas as pd
 import pytest
 
+from boostprune.study.engine.config import load_config
+from boostprune.study.engine.job import Job
 from boostprune.study.render.latex import to_latex
+from boostprune.study.render.markup import Cell
+from boostprune.study.render.outputs import Outputs
+from boostprune.study.report import report
 
 # Loads the report in a frame of each width, and lists whatever sticks out of it.
 HARNESS = """<body><script>
@@ -45,24 +50,64 @@ def latex_complaints(tables, folder):
     return re.findall(r"^!.*|Overfull.*|.*Float too large.*", log.stdout, re.MULTILINE)
 
 
-def test_every_published_table_has_its_label(root):
-    files = sorted(root.glob("results/published/tables/*.tex"))
+def read_markdown(path):
+    """The cells and the caption of a table."""
+
+    def plain(text):
+        return re.sub(r"\\(.)", r"\1", text.strip())
+
+    def cell(text):
+        marked = re.fullmatch(r"\*\*(.*)\*\*|<ins>(.*)</ins>", text.strip())
+        return Cell(plain(marked[marked.lastindex]), marked.lastindex) if marked else plain(text)
+
+    caption, _, body = path.read_text().rpartition("\n\n")
+    header, _, *rows = (re.split(r"(?<!\\)\|", line)[1:-1] for line in body.splitlines())
+    cells = [list(map(cell, row)) for row in rows]
+    return pd.DataFrame(cells, columns=list(map(plain, header))), plain(caption)
+
+
+@pytest.fixture(scope="module")
+def rendered(root, tmp_path_factory):
+    """A folder with the published CSVs, and with their tables written anew."""
+    folder, published = tmp_path_factory.mktemp("rendered"), root / "results/published"
+    (folder / "tables").mkdir()
+    for path in published.glob("**/*.csv"):
+        shutil.copy(path, folder)
+    for path in published.glob("**/tables/*.md"):
+        Outputs(str(folder), "").table(path.stem, *read_markdown(path))
+    return folder
+
+
+def test_every_table_has_its_label(rendered):
+    files = sorted(rendered.glob("tables/*.tex"))
     assert len(files) >= 18
     assert all(f"\\label{{tab:{file.stem}}}" in file.read_text() for file in files)
 
 
+@pytest.mark.slow
 @needs("pdflatex")
-def test_published_tables_fit_an_article(root, tmp_path):
-    tables = [file.read_text() for file in root.glob("results/published/**/tables/*.tex")]
+def test_tables_fit_an_article(rendered, tmp_path):
+    tables = [file.read_text() for file in rendered.glob("tables/*.tex")]
     wordy = pd.DataFrame([["Many words that must wrap " * 6, *["12.34 ± 5.67"] * 4]] * 3)
     assert latex_complaints([*tables, to_latex(wordy, "Wordy", "wordy")], tmp_path) == []
     assert latex_complaints([to_latex(pd.DataFrame([["W" * 200]]), "", "wide")], tmp_path)
 
 
+@pytest.mark.slow
 @needs("chromium")
-def test_nothing_in_the_report_is_cut_off(root, tmp_path):
-    report = json.dumps((root / "results/published/report.html").read_text()).replace("<", "\\x3c")
-    (tmp_path / "harness.html").write_text(HARNESS.replace("REPORT", report))
+def test_nothing_in_the_report_is_cut_off(root, rendered, tmp_path):
+    settings = {
+        "name": "report",
+        "config": load_config(root, {}),
+        "tables": [[21, "table4", "table5"], [31, "table6", "table7"], [51, "table8", "table9"]],
+        "extended": True,
+        "shift": ["shift"],
+        "results": str(rendered),
+        "figures": str(root / "figures/published"),
+    }
+    report(Job(settings, "", {"template": root / "workflow/report/report.html.j2"}, {}))
+    html = json.dumps((rendered / "report.html").read_text()).replace("<", "\\x3c")
+    (tmp_path / "harness.html").write_text(HARNESS.replace("REPORT", html))
     flags = "headless disable-gpu no-first-run disable-background-networking disable-sync dump-dom"
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), "--disable-component-update"]
     command += [f"--user-data-dir={tmp_path / 'profile'}", *["--no-sandbox"] * (os.geteuid() == 0)]

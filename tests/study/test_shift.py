@@ -6,9 +6,9 @@ from sklearn.datasets import load_digits, make_classification
 
 import boostprune as bp
 from boostprune.core.files import write_archive
-from boostprune.core.tidy import read_csv
+from boostprune.output.tidy import read_csv
 from boostprune.study.datasets.domains import heart_hospital, office_caltech, rotated_digits
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 from boostprune.study.shift import pools, scores
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -7,9 +7,9 @@ from sklearn.datasets import make_friedman1
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 
-from boostprune import shrink_rivals
-from boostprune.shrink_run import Shrinking
-from boostprune.study.analyses.shrink import beside_the_original, sizes_at_the_tolerance
+from boostprune.shrinking import curve
+from boostprune.shrinking.run import Shrinking
+from boostprune.study.shrink.analysis import beside_the_original, sizes_at_the_tolerance
 from boostprune.study.shrink.contest import _rows
 from boostprune.study.shrink.rivals import selected_trees
 
@@ -23,7 +23,7 @@ def model():
 
 
 def test_test_rows_choose_nothing(model, monkeypatch):
-    monkeypatch.setattr(shrink_rivals, "RATES", (0.5,))
+    monkeypatch.setattr(curve, "RATES", (0.5,))
     first, second = (
         pd.DataFrame(_rows(model, TRAINING, VALIDATION, test, np.asarray, 0))
         for test in (TEST, (TEST[0], TEST[1][::-1]))

@@ -3,11 +3,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from boostprune.study.analyses.agreement import agreement_shares, compare_with_thesis
-from boostprune.study.analyses.calibration import changes_from
-from boostprune.study.analyses.claims import objective_predicts_error, whole_pools
-from boostprune.study.analyses.findings import alike, differs
-from boostprune.study.analyses.statistics import (
+from boostprune.study.render.cd_diagram import cd_diagram
+from boostprune.study.render.latex import to_latex
+from boostprune.study.render.markup import ranked_cells, to_html, to_markdown
+from boostprune.study.statistics.comparisons import (
     Ranking,
     holm,
     nemenyi_p,
@@ -16,12 +15,13 @@ from boostprune.study.analyses.statistics import (
     stratified_half_interval,
     wilcoxon_p,
 )
-from boostprune.study.analyses.verdicts import printed_claims
-from boostprune.study.analyses.vote_effect import pruning_effects
-from boostprune.study.render.cd_diagram import cd_diagram
-from boostprune.study.render.latex import to_latex
-from boostprune.study.render.markup import ranked_cells, to_html, to_markdown
-from boostprune.study.thesis_numbers import PRUNERS
+from boostprune.study.statistics.findings import alike, differs
+from boostprune.study.thesis.agreement import agreement_shares, compare_with_thesis
+from boostprune.study.thesis.calibration import changes_from
+from boostprune.study.thesis.claims import objective_predicts_error, whole_pools
+from boostprune.study.thesis.numbers import PRUNERS
+from boostprune.study.thesis.verdicts import printed_claims
+from boostprune.study.thesis.vote_effect import pruning_effects
 
 # The ranks of Table 6 in Demšar, "Statistical comparisons of classifiers", JMLR 7, 2006.
 DEMSAR = pd.DataFrame(
@@ -108,7 +108,7 @@ def test_not_different_is_not_equal(shift, spread, same, worse):
 
 
 def test_the_thesiss_own_numbers_give_its_conclusions():
-    found = {claim.name: claim.own.verdict for claim in printed_claims(0.05)}
+    found = {claim.name: claim.by_thesis.verdict for claim in printed_claims(0.05)}
     # Section 5.3 names greedy, genetic and annealing alone as better than early stopping.
     assert found.pop("beats_early_stopping") == "partly"
     assert set(found.values()) == {"holds", ""}
@@ -126,7 +126,7 @@ def test_a_claim_of_a_difference_fails_only_if_the_reverse_is_significant(shift,
         for m in ("full", "greedy", "sdp")
     )
     (claim,) = (c for c in whole_pools(errors, alpha) if c.name == "worse_at_21")
-    assert (claim.own.verdict, claim.paired.verdict) == (verdict, verdict)
+    assert (claim.by_thesis.verdict, claim.paired.verdict) == (verdict, verdict)
 
 
 def test_a_missing_value_is_refused():

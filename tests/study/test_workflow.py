@@ -17,10 +17,9 @@ import yaml
 from sklearn.datasets import load_iris
 
 from boostprune import load_pools
-from boostprune.core.tidy import read_csv
 from boostprune.study.folds import load_fold
 
-pytestmark = pytest.mark.xdist_group("workflow")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("workflow")]
 TINY = {
     "study": "tiny",
     "datasets": ["twonorm", {"name": "iris", "path": "my data.csv", "target": "target"}],
@@ -297,18 +296,6 @@ def test_a_misspelt_key_stops_the_run_before_any_job(copy):
     output = copy.run("tables", "--config", "metods=[greedy]", succeeds=False)
     assert "Did you mean 'methods'" in output
     assert "Job " not in output
-
-
-def test_the_first_releases_config_gives_its_stored_rows(root, tmp_path):
-    target = "results/release-0.1/datasets/ringnorm.csv"
-    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores=1", target]
-    command += ["--configfile", root / "config/release-0.1.yaml"]
-    subprocess.run(
-        [*command, "--config", "repeats=1", "methods=[greedy]"], cwd=tmp_path, check=True
-    )
-    stored = read_csv(root / "tests/stored/scores-1.csv")
-    assert len(stored) == 8
-    pd.testing.assert_frame_equal(read_csv(tmp_path / target)[stored.columns].head(8), stored)
 
 
 def test_every_target_can_be_planned(root, tmp_path):

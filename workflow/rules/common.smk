@@ -8,12 +8,12 @@ from snakemake.utils import min_version
 
 from boostprune.pruning.catalogue import BUILT_IN
 from boostprune.pruning.registry import find_pruner
-from boostprune.study.planning.code_hash import code_hash, script_hash
-from boostprune.study.planning.config import MAIN, load_config
-from boostprune.study.planning.plan import Plan
-from boostprune.study.planning.step import CACHE, digest
-from boostprune.study.planning.own_pools import paper_parts
-from boostprune.study.recipe import RECIPE, override_notice
+from boostprune.study.engine.code_hash import code_hash, script_hash
+from boostprune.study.engine.config import MAIN, load_config
+from boostprune.study.engine.plan import Plan
+from boostprune.study.engine.step import CACHE, digest
+from boostprune.study.engine.own_pools import paper_parts
+from boostprune.study.thesis.recipe import RECIPE, override_notice
 from boostprune.study.shift.plan import plan_shift
 from boostprune.study.shrink.plan import plan_shrink
 
@@ -36,7 +36,7 @@ EXPERIMENTS = ["variants", "exhaustive", "optimum", "curves", "calibration"]
 THESIS = ["datasets", "results", "comparison", "vote_effect", *EXPERIMENTS, "timing", "claims"]
 QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
 # An experiment with `metrics` gets such a rule from paper.smk.
-PAPERS = {name: own for name, own in PLAN.experiments.items() if own.is_a_paper}
+PAPERS = {name: paper for name, paper in PLAN.experiments.items() if paper.is_a_paper}
 OWN_POOLS = PLAN.experiments[MAIN].arms[""]["is_own_pool"]
 SHIFT = ["shift"] * bool(SHIFT_SCORE_STEPS) + ["shift_images"] * bool(IMAGE_SCORE_STEPS)
 ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "shrink", "report", "extended_report"]
@@ -91,11 +91,11 @@ def stamp(name, script=None, also=()):
     return PLAN.stamps.add(name, digest([code, SHOWN_CONFIG, data, *also]))
 
 
-def settings(**own):
+def settings(**given):
     """What an analysis is told."""
     level = PLAN.config["significance"]
     common = {"significance": level, "labels": PLAN.config["labels"]}
-    return {"results": RESULTS, "figures": FIGURES, **common, **own}
+    return {"results": RESULTS, "figures": FIGURES, **common, **given}
 
 
 def voting(experiment):

@@ -4,8 +4,8 @@ import fcntl
 import sys
 import threading
 
-from boostprune.study.planning.batches import files_of
-from boostprune.study.progress import start_agenda
+from boostprune.study.engine.batches import files_of
+from boostprune.study.engine.progress import start_agenda
 
 STAGES = ["data", "splits", "pools", "selections"]
 RUN = SimpleNamespace(lock=None, outputs=[])

@@ -1,7 +1,7 @@
 """From data to per-split scores. Every experiment runs through these rules.
 
 A cached file is named by a hash of all that it depends on. Pools and selections are made in
-batches, whose output is a receipt that lists the files.
+batches, whose output is a manifest that lists the files.
 """
 
 DATA = planned(f"{CACHE}/data/{{dataset}}/{{key}}.npz")
@@ -65,7 +65,7 @@ rule pools:
         data=POOLS.input("data"),
         splits=POOLS.input("splits"),
     output:
-        receipt=POOLS.path,
+        manifest=POOLS.path,
     params:
         task=POOLS.task,
     log:
@@ -82,7 +82,7 @@ rule selections:
         pools=SELECTIONS.input("pools"),
         kernels=ancient(KERNELS),
     output:
-        receipt=SELECTIONS.path,
+        manifest=SELECTIONS.path,
     params:
         task=SELECTIONS.task,
         what=SELECTIONS.label,

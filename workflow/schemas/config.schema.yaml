@@ -114,11 +114,6 @@ properties:
             {rows: 9, features: 2, nominal: 0, missing_cells: 0, numeric_sum: 1.5, class_counts: [5, 4]}
       properties:
         generator: {type: boolean}
-        options:
-          type: object
-          additionalProperties: false
-          properties:
-            distance: {type: number}  # between ringnorm's means
         bundled: {type: boolean}
         openml: {type: integer}
         target: {$ref: "#/$defs/strings"}

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.questions import arms
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.questions import arms
 
 run(arms, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.calibration import calibration
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.calibration import calibration
 
 run(calibration, snakemake)

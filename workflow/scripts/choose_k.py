@@ -1,4 +1,4 @@
-from boostprune.study.analyses.questions import choose_k
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.questions import choose_k
 
 run(choose_k, snakemake)

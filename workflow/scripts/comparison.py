@@ -1,4 +1,4 @@
-from boostprune.study.analyses.comparison import comparison
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.comparison import comparison
 
 run(comparison, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.curves import curves
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.curves import curves
 
 run(curves, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.provenance import datasets
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.provenance import datasets
 
 run(datasets, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.questions import leaderboard
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.questions import leaderboard
 
 run(leaderboard, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.exhaustive import optimum
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.exhaustive import optimum
 
 run(optimum, snakemake)

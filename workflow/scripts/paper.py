@@ -1,4 +1,4 @@
-from boostprune.study.analyses.paper import paper
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.paper import paper
 
 run(paper, snakemake)

@@ -1,3 +1,3 @@
-from boostprune.study.job import run_batch
+from boostprune.study.engine.job import run_batch
 
 run_batch(None, "pools", snakemake, kernels="trees")

@@ -1,4 +1,4 @@
-from boostprune.study.job import run
-from boostprune.study.render.report import report
+from boostprune.study.engine.job import run
+from boostprune.study.report import report
 
 run(report, snakemake)

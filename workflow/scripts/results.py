@@ -1,4 +1,4 @@
-from boostprune.study.analyses.tables import results
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.tables import results
 
 run(results, snakemake)

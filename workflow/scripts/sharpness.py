@@ -1,4 +1,4 @@
-from boostprune.study.analyses.questions import arm_means
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.questions import arm_means
 
 run(arm_means, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.shift import shift
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.shift.analysis import shift
 
 run(shift, snakemake)

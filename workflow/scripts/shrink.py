@@ -1,4 +1,4 @@
-from boostprune.study.analyses.shrink import shrink
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.shrink.analysis import shrink
 
 run(shrink, snakemake)

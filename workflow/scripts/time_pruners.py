@@ -1,4 +1,4 @@
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
 from boostprune.study.stages.timing import time_pruners
 
 run(time_pruners, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.analyses.timing import timing
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.timing import timing
 
 run(timing, snakemake)

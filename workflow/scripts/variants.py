@@ -1,4 +1,4 @@
-from boostprune.study.analyses.variants import variants
-from boostprune.study.job import run
+from boostprune.study.engine.job import run
+from boostprune.study.thesis.variants import variants
 
 run(variants, snakemake)

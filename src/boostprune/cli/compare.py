@@ -10,14 +10,14 @@ from tqdm import tqdm
 from boostprune.cli.cross_validation import BASELINE, cross_validate, summarise_splits
 from boostprune.cli.labels import positive_label
 from boostprune.cli.parser import COMPARED, READING, pick
-from boostprune.core import style
 from boostprune.core.checks import check_between, check_count
 from boostprune.core.files import atomic
-from boostprune.core.plugins import load_plugins
-from boostprune.core.scoring import Scorer
-from boostprune.core.tidy import write_csv
 from boostprune.data.table import load_table
+from boostprune.output import style
+from boostprune.output.tidy import write_csv
+from boostprune.pruning.plugins import load_plugins
 from boostprune.pruning.registry import find_pruner
+from boostprune.scoring.scorer import Scorer
 
 
 def run(given: Namespace) -> None:
@@ -41,9 +41,9 @@ def run(given: Namespace) -> None:
     Scorer(given.scoring, np.unique(y), None, y, positive=positive)  # for its checks
     folder = given.output or Path(f"{given.file.stem}-comparison")
     folder.mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
-    n_nominal = X.shape[1] - X.select_dtypes("number").shape[1]
+    n_categorical = X.shape[1] - X.select_dtypes("number").shape[1]
     print(
-        f"{len(X)} rows, {X.shape[1]} features ({n_nominal} nominal), "
+        f"{len(X)} rows, {X.shape[1]} features ({n_categorical} categorical), "
         f"{X.isna().sum().sum()} missing cells, {y.nunique()} classes"
     )
     settings = pick(given, "ensemble k folds repeats seed scoring")
@@ -78,11 +78,11 @@ def _plot_curve(curve: pd.DataFrame, path: Path, scoring: str | None) -> None:
     quantity = "score" if scoring else "test_error"
     figure, ((axes,),) = style.panels(1, 1, (7, 4))
     for method in style.in_order(curve["method"]):
-        own = curve[curve["method"] == method]
+        points = curve[curve["method"] == method]
         if method == "full":
-            axes.axhline(own[quantity].iloc[-1], **style.line(method))
+            axes.axhline(points[quantity].iloc[-1], **style.line(method))
         else:
-            axes.plot(own["k"], own[quantity], ms=4, **style.line(method))
+            axes.plot(points["k"], points[quantity], ms=4, **style.line(method))
     axes.set(xlabel="Members kept", ylabel=f"Cross-validated {scoring or 'error (%)'}")
     style.legend_below(figure, 3)
     with atomic(path) as temporary:

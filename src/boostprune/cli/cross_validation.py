@@ -10,17 +10,17 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import OneHotEncoder
 
-from boostprune._prune import resolve_size
-from boostprune.adapters import Adapter, adapt
-from boostprune.core.scoring import Scorer
 from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
-from boostprune.core.voting import tally
 from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.evidence import build_problem
+from boostprune.ensemble.voting import tally
+from boostprune.pruning.adapters import Adapter, adapt
+from boostprune.pruning.api import resolve_size
+from boostprune.pruning.evidence import build_problem
 from boostprune.pruning.registry import find_pruner
+from boostprune.pruning.run import Pruning, Request
 from boostprune.pruning.size import candidate_sizes
-from boostprune.pruning_run import Pruning, Request
+from boostprune.scoring.scorer import Scorer
 
 BASELINE = "early_stopping"  # the first k members are what training only k would give
 CURVE_POINTS = 8  # for a method that must run anew at every size
@@ -60,19 +60,19 @@ def cross_validate(
                 pruning = Pruning(adapter, request, problem)
                 size = resolve_size(k, pruning)
                 sizes = sorted({*_curve_sizes(n_members, method, problem.n_members), size or 1})
-                for own, chosen in zip(sizes, pruning.selections(sizes), strict=True):
+                for n_kept, chosen in zip(sizes, pruning.selections(sizes), strict=True):
                     outputs = mean_vote(chosen.indices, chosen.weights)
-                    results.append((method, own, own == size, outputs))
+                    results.append((method, n_kept, n_kept == size, outputs))
             table = pd.DataFrame(
                 {
                     "split": split,
                     "method": method,
-                    "k": own,
+                    "k": n_kept,
                     "at_k": at_k,
                     "test_error": 100 * np.mean(classes[outputs.argmax(axis=1)] != labels[test]),
                     "agreement": 100 * np.mean(outputs.argmax(axis=1) == whole.argmax(axis=1)),
                 }
-                for method, own, at_k, outputs in results
+                for method, n_kept, at_k, outputs in results
             )
             if scoring:
                 scorer = Scorer(scoring, classes, None, labels[test], positive=positive)
@@ -86,9 +86,9 @@ def _prepared(
     """Return the unfitted "boosting" or "forest", and both sets of rows as it takes them."""
     if kind == "boosting":
         return BoostedTrees(n_members, random_state=seed), X_train, X_test
-    levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    nominal = make_column_selector(dtype_exclude="number")
-    encoder = make_column_transformer((levels, nominal), remainder="passthrough")
+    categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    categorical = make_column_selector(dtype_exclude="number")
+    encoder = make_column_transformer((categories, categorical), remainder="passthrough")
     forest = RandomForestClassifier(n_members, random_state=seed)
     return forest, encoder.fit_transform(X_train), encoder.transform(X_test)
 
@@ -96,7 +96,7 @@ def _prepared(
 def _voter(adapter: Adapter, X: Any, classes: np.ndarray) -> Callable[..., np.ndarray]:
     """Ask the members once, and return a function that gives any subset's probabilities."""
     assert adapter.classes is not None
-    answers = adapter.shares(X) if adapter.soft else adapter.codes(X)
+    answers = adapter.probabilities(X) if adapter.soft else adapter.codes(X)
     columns = np.searchsorted(classes, adapter.classes)  # training can lack a rare class
 
     def mean_vote(members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:

@@ -65,7 +65,7 @@ def _table_flags(
     )
     _add(table, "--drop", "columns to leave out", **_COLUMNS)
     if has_features:
-        _add(table, "--nominal", "columns to read as levels", **_COLUMNS)
+        _add(table, "--nominal", "columns to read as categories", **_COLUMNS)
         _add(table, "--keep", "features that only look like identifiers", **_COLUMNS)
     words = {"nargs": "*", "action": "extend", "metavar": "TEXT"}
     _add(table, "--missing", "what stands for a missing value", "? NA NaN and the like", **words)

@@ -10,16 +10,16 @@ import pandas as pd
 from boostprune.cli.labels import positive_label
 from boostprune.cli.parser import READING, pick
 from boostprune.core.checks import check_count
-from boostprune.core.metrics import REGRESSION_METRICS
-from boostprune.core.plugins import load_plugins
-from boostprune.core.scoring import Scorer
-from boostprune.core.tidy import as_text, write_csv
 from boostprune.data.predictions import Predictions, load_predictions
+from boostprune.output.tidy import as_text, write_csv
 from boostprune.pruning.harm import CLEARLY, score_members, warn_if_worse_than_first
+from boostprune.pruning.plugins import load_plugins
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.select import select as select_members
 from boostprune.pruning.selection import Selection
+from boostprune.scoring.metrics import REGRESSION_METRICS
+from boostprune.scoring.scorer import Scorer
 
 
 def run(given: Namespace) -> None:

@@ -3,16 +3,16 @@
 from argparse import Namespace
 from typing import Any
 
-from boostprune._shrink import carry_out, one_budget
-from boostprune.adapters.wrappers import unwrap
 from boostprune.cli.labels import positive_label
 from boostprune.cli.model_rows import read_rows
 from boostprune.cli.parser import pick
-from boostprune.core.checks import check_between, check_count
+from boostprune.core.checks import check_count
 from boostprune.core.files import atomic
-from boostprune.formats.dispatch import open_model
-from boostprune.formats.files import load_model
-from boostprune.shrink_run import Shrinking
+from boostprune.core.wrappers import unwrap
+from boostprune.shrinking.api import carry_out, one_budget
+from boostprune.shrinking.run import Shrinking
+from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.formats.files import load_model
 
 _BUDGETS = "max_leaves max_bytes tolerance relative_tolerance"
 
@@ -20,7 +20,7 @@ _BUDGETS = "max_leaves max_bytes tolerance relative_tolerance"
 def run(given: Namespace) -> None:
     """Write the small model, and print it beside the original."""
     _check_flags(given)
-    budget = one_budget(given.validation is not None, **pick(given, _BUDGETS))
+    budget = one_budget(given.validation is not None, _as_flag, **pick(given, _BUDGETS))
     file = load_model(given.model, given.allow_pickle, given.trust)
     try:
         own = open_model(unwrap(file.model).core)
@@ -51,18 +51,11 @@ def _check_flags(given: Namespace) -> None:
             raise ValueError(f"--output would overwrite {source}. Name a new file.")
     if given.output.is_dir():
         raise ValueError(f"--output names the folder {given.output}. Name a new file.")
-    flags = {f"--{name.replace('_', '-')}": value for name, value in pick(given, _BUDGETS).items()}
-    flags = {flag: value for flag, value in flags.items() if value is not None}
-    if len(flags) > 1:
-        raise ValueError(f"Give one budget, not {' and '.join(flags)}.")
-    for flag, value in flags.items():
-        is_count = flag.startswith("--max")
-        check_count(flag, value) if is_count else check_between(
-            flag, value, 0, float("inf"), ends=True
-        )
-    if not given.validation and not any(flag.startswith("--max") for flag in flags):
-        raise ValueError("Give --max-leaves or --max-bytes, or --validation for a tolerance.")
     if given.validation and given.target is None:
         raise ValueError("--validation needs --target.")
     check_count("--jobs", given.jobs)
     check_count("--seed", given.seed, 0)
+
+
+def _as_flag(argument: str) -> str:
+    return f"--{argument.replace('_', '-')}"

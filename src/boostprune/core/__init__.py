@@ -1,1 +1,1 @@
-"""The pool, voting, seeds and files: what every other layer shares."""
+"""What several parts of the package share: seeds, files, kernels, checks and the pool."""

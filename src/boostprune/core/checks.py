@@ -39,3 +39,25 @@ def check_weights(weights: Any, length: int, name: str) -> np.ndarray | None:
 def count_rows(X: Any) -> int:
     """Return the length of a table, a sparse matrix or a list."""
     return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def check_targets(y: Any, n_rows: int, classes: np.ndarray | None, name: str = "y") -> np.ndarray:
+    """Return labels as positions in a model's `classes`, or a regressor's targets as floats."""
+    from sklearn.utils.validation import column_or_1d  # slow to import, and pruners do without it
+
+    y = column_or_1d(y)
+    if len(y) != n_rows:
+        raise ValueError(f"X has {n_rows} rows and {name} has {len(y)}.")
+    if classes is None:
+        if y.dtype.kind not in "biuf" or not np.isfinite(y).all():
+            raise ValueError(f"{name} must hold finite numbers, as the model is a regressor.")
+        return y.astype(float)
+    position = {label: place for place, label in enumerate(classes.tolist())}
+    labels = y.tolist()
+    if unknown := set(labels) - set(position):
+        raise ValueError(
+            f"{name} has labels {sorted(unknown, key=str)[:5]} that the model never gives; its "
+            f"own are {list(position)[:20]}. If you took trees out of a forest, they answer in "
+            "class positions: pass the forest itself."
+        )
+    return np.fromiter(map(position.__getitem__, labels), np.intp, n_rows)

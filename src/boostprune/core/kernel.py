@@ -16,7 +16,8 @@ from numba.extending import intrinsic
 
 # Modules whose kernels compile in a second or so, which is not worth a word.
 _QUICK = (
-    "core.",
+    "scoring.",
+    "ensemble.voting",
     "pruning.objective",
     "pruning.blend",
     "pruning.methods.greedy",

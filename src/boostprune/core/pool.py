@@ -25,13 +25,15 @@ class Pool:
 
     def first(self, n_members: int) -> "Pool":
         """Return the pool that stopping after `n_members` would have given."""
-        own = {name: array for name, array in vars(self).items() if not name.startswith("y_")}
-        return replace(self, **{name: array[:n_members] for name, array in own.items()})
+        per_member = {
+            name: array for name, array in vars(self).items() if not name.startswith("y_")
+        }
+        return replace(self, **{name: array[:n_members] for name, array in per_member.items()})
 
     def part(self, rows: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
         """Return the codes, the truth and any probabilities of "train", "validation" or "test"."""
-        own = vars(self)
-        return own[rows], own[f"y_{rows}"], own.get(f"{rows}_probabilities")
+        fields = vars(self)
+        return fields[rows], fields[f"y_{rows}"], fields.get(f"{rows}_probabilities")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,6 @@ def load_pools(path: str | Path, key: str | None = None) -> dict[int, Pool]:
         split, _, field = name.partition("/")
         fields[int(split)][field] = array
     return {
-        split: (SoftPool if "test_probabilities" in own else Pool)(**own)
-        for split, own in fields.items()
+        split: (SoftPool if "test_probabilities" in by_name else Pool)(**by_name)
+        for split, by_name in fields.items()
     }

@@ -31,11 +31,11 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 class _Attribute:
     name: str
     numeric: bool
-    levels: dict[str, int] | None = None
+    categories: dict[str, int] | None = None
     date_format: str | None = None
 
     def parse(self, token: str) -> float | str | None:
-        if token == "?" or (token == "<null>" and token not in (self.levels or ())):
+        if token == "?" or (token == "<null>" and token not in (self.categories or ())):
             return None
         text = _unquote(token)
         if self.numeric:
@@ -46,13 +46,13 @@ class _Attribute:
             if math.isinf(number) or "_" in text:
                 raise ValueError(f"{text!r} is not a finite number, as {self.name!r} requires")
             return number
-        if self.levels is not None and text not in self.levels:
+        if self.categories is not None and text not in self.categories:
             raise ValueError(f"{text!r} is not a declared value of {self.name!r}")
         return text
 
     def omitted(self) -> float | str | None:
         """What a sparse row means by leaving this attribute out."""
-        return 0.0 if self.numeric else next(iter(self.levels or [None]))
+        return 0.0 if self.numeric else next(iter(self.categories or [None]))
 
 
 def parse_arff(lines: list[str], path: Path) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from boostprune.core.warn import warn
 from boostprune.data import dates, numerals
 from boostprune.data.sheet import Sheet
-from boostprune.data.spellings import MISSING, NEVER_A_LEVEL, Spellings
+from boostprune.data.spellings import MISSING, NEVER_A_CATEGORY, Spellings
 
 _ESCAPE = "Fix it, drop the column, or name the column as nominal"
 _AMOUNTS = (  # a pattern, how many distinct texts make it a sign, and what it is
@@ -47,17 +47,19 @@ class Converter:
                 columns[name] = np.array(cells.to_numpy())
             elif not sheet.is_typed and name not in self.nominal and name not in self.labels:
                 columns[name] = numerals.plain_numbers(cells, words)
-        spelt = {name: self.spellings(name) for name, own in columns.items() if own is None}
+        spelt = {name: self.spellings(name) for name, column in columns.items() if column is None}
         plain = [name for name in columns if name not in spelt and not sheet.is_typed]
-        free = {name: own for name, own in spelt.items() if name not in self.nominal}
+        free = {name: column for name, column in spelt.items() if name not in self.nominal}
         decimal = self.decimal or sheet.decimal or numerals.decimal_mark(sheet, free, plain)
         for name in plain if decimal == "," else ():
             if pc.any(pc.match_substring(sheet.columns[name], ".")).as_py():
                 spelt[name] = self.spellings(name)
         sheet.columns = {}
-        for name, own in columns.items():
-            own = self._read(name, spelt.pop(name), decimal) if name in spelt else own
-            columns[name] = self._checked_numbers(name, own) if isinstance(own, np.ndarray) else own
+        for name, column in columns.items():
+            column = self._read(name, spelt.pop(name), decimal) if name in spelt else column
+            columns[name] = (
+                self._checked_numbers(name, column) if isinstance(column, np.ndarray) else column
+            )
         return columns
 
     def spellings(self, name: str) -> Spellings:
@@ -69,7 +71,7 @@ class Converter:
             return found
         is_missing = found.among(MISSING, any_case=True)
         if name in self.nominal and not (is_missing | found.matching(numerals.ANY_NUMBER)).all():
-            is_missing = found.among(NEVER_A_LEVEL, any_case=True)  # NA may be North America
+            is_missing = found.among(NEVER_A_CATEGORY, any_case=True)  # NA may be North America
         return found.without(is_missing)
 
     def is_missing(self, name: str) -> np.ndarray:
@@ -83,7 +85,7 @@ class Converter:
 
     @cached_property
     def _missing_spellings(self) -> list[str]:
-        usual = [own for word in MISSING for own in (word, word.upper())] + ["NaN"]
+        usual = [form for word in MISSING for form in (word, word.upper())] + ["NaN"]
         return usual if self.missing is None else ["", *self.missing]
 
     @cached_property
@@ -100,11 +102,11 @@ class Converter:
 
     def _read(self, name: str, spellings: Spellings, decimal: str) -> Any:
         if name in self.nominal:
-            return spellings.levels()
+            return spellings.categories()
         if name in self.sheet.date_formats:
             return self._dates(name, spellings, self.sheet.date_formats[name])
         if self.sheet.is_declared:
-            return spellings.levels()
+            return spellings.categories()
         if not self.sheet.is_typed:
             is_number = spellings.matching(numerals.NUMBER[decimal])
             if is_number.all():
@@ -120,7 +122,7 @@ class Converter:
                 return self._doubted(name, spellings, found, cause)
         if 2 * spellings.matching(dates.DATE_OR_TIME).sum() > len(spellings.texts):
             return self._dates(name, spellings, self.date_format)
-        return self._levels(name, spellings)
+        return self._categories(name, spellings)
 
     def _numbers(self, name: str, spellings: Spellings, decimal: str) -> Any:
         values = numerals.to_floats(spellings, decimal)
@@ -129,7 +131,7 @@ class Converter:
         is_padded = spellings.matching(numerals.ZERO_PADDED)
         merging = is_padded & pd.Series(values).duplicated(keep=False).to_numpy()
         if merging.any() and name in self.labels:
-            return spellings.levels()
+            return spellings.categories()
         if merging.any() and name not in self.keep:
             cause = (
                 "also occurs with other leading zeros. Name the column as nominal if these are "
@@ -150,19 +152,21 @@ class Converter:
         self.dates.add(name)
         return spellings.spread(days)
 
-    def _levels(self, name: str, spellings: Spellings) -> Any:
+    def _categories(self, name: str, spellings: Spellings) -> Any:
         """A slip in a class or in letter case is an error. A lesser one in a feature is told."""
         for loosely in (False, True):
             if pair := spellings.twins(loosely=loosely):
                 places = np.arange(len(spellings.texts))
-                (row, text), (later_row, later) = (spellings.first(places == own) for own in pair)
+                (row, text), (later_row, later) = (
+                    spellings.first(places == place) for place in pair
+                )
                 how = "spelling" if loosely else "letter case"
                 cause = f"also occurs in another {how}, as {text!r} in {self.sheet.line(row)}"
                 if not loosely or name in self.labels:
                     return self._doubted(name, spellings, places == pair[1], f"{cause}. {_ESCAPE}")
                 where = f"{self.sheet.path}, {self.sheet.line(later_row)}, column {name!r}"
                 warn(f"{where}: {later!r} {cause}. They stay apart. {_ESCAPE}.")
-        return spellings.levels()
+        return spellings.categories()
 
     def _doubted(self, name: str, spellings: Spellings, marked: np.ndarray, cause: str) -> None:
         self.sheet.doubt(name, *spellings.first(marked), cause)

@@ -30,7 +30,7 @@ def readings(spellings: Spellings, date_format: str | None) -> list[np.ndarray]:
         with warnings.catch_warnings(action="ignore"):  # of a day that cannot come first
             guesses = (guess_datetime_format(texts[0], dayfirst=first) for first in (False, True))
             formats = [guess for guess in guesses if guess and not re.match("%Y.%d", guess)]
-    each = [_days(texts, own) for own in formats] or [np.full(len(texts), np.nan)]
+    each = [_days(texts, layout) for layout in formats] or [np.full(len(texts), np.nan)]
     fewest = min(np.isnan(days).sum() for days in each)
     return [days for days in each if np.isnan(days).sum() == fewest]
 

@@ -39,11 +39,11 @@ def stack_records(
                     f"{path}, line {line}: expected {width} cells, found {len(cells)}."
                 )
             cells[width:] = [""] * (width - len(cells))
-        for own, column in zip(
+        for parts, column in zip(
             chunks, zip(*(cells for _, cells in batch), strict=True), strict=True
         ):
-            own.append(pa.array(column, pa.string()))
-    return [pa.chunked_array(own) for own in chunks]
+            parts.append(pa.array(column, pa.string()))
+    return [pa.chunked_array(parts) for parts in chunks]
 
 
 def sheet_from(
@@ -72,8 +72,8 @@ def sheet_from(
 def _rows_equal_to(cells: list[str], columns: list[pa.ChunkedArray]) -> np.ndarray:
     rows = None
     for cell, column in zip(cells, columns, strict=True):
-        own = column if rows is None else column.take(rows)
-        found = np.flatnonzero(pc.equal(trimmed(own), cell).to_numpy())
+        candidates = column if rows is None else column.take(rows)
+        found = np.flatnonzero(pc.equal(trimmed(candidates), cell).to_numpy())
         rows = found if rows is None else rows[found]
         if not len(rows):
             break

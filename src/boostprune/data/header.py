@@ -85,7 +85,7 @@ def _is_short_of_row_labels(cells: list[str], below: Rows) -> bool:
 
 
 def _is_data(sample: Rows, start: Start) -> bool:
-    """Whether a row has numbers above the numbers, and mostly levels that occur again."""
+    """Whether a row has numbers above the numbers, and mostly categories that occur again."""
     first, *below = sample[-start.earliness :]
     below = [row for row in below if len(row) == len(first)]
     counting = [str(number) for number in range(len(first) + 1)]

@@ -46,8 +46,8 @@ def _finite(cells: pa.ChunkedArray) -> np.ndarray | None:
         cells[:8].cast(pa.float64())  # a failure is slow in proportion to the rows
         values, start = np.empty(len(cells)), 0
         for chunk in cells.chunks:
-            own = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
-            values[start : (start := start + len(own))] = own
+            parsed = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
+            values[start : (start := start + len(parsed))] = parsed
     except pa.ArrowInvalid:
         return None
     return (

@@ -52,8 +52,8 @@ def load_predictions(
     labels = _as_text(y)
     if not any(_has_fractions(column) for _, column in models.items()):
         return _labels(models.apply(_as_text), labels, sheet)
-    is_shares = _is_numeric(models) and bool(((models >= 0) & (models <= 1)).all(axis=None))
-    if task is None and y.dtype.kind == "f" and y.nunique() > 2 and not is_shares:
+    is_probabilities = _is_numeric(models) and bool(((models >= 0) & (models <= 1)).all(axis=None))
+    if task is None and y.dtype.kind == "f" and y.nunique() > 2 and not is_probabilities:
         return _values(models, y, path)
     return _probabilities(models, labels, positive, sheet)
 
@@ -107,10 +107,10 @@ def _probabilities(
         ending = joiner + classes[0]
         names = [name.removesuffix(ending) for name in models if name.endswith(ending)]
         wanted = [[name + joiner + label for label in classes] for name in names]
-        if sorted(models) == sorted(name for own in wanted for name in own):
-            shares = np.array([models[own].to_numpy() for own in wanted])
-            _check_sums(shares, names, sheet)
-            return Predictions(np.array(names, object), shares, y.to_numpy(str))
+        if sorted(models) == sorted(name for of_model in wanted for name in of_model):
+            probabilities = np.array([models[of_model].to_numpy() for of_model in wanted])
+            _check_sums(probabilities, names, sheet)
+            return Predictions(np.array(names, object), probabilities, y.to_numpy(str))
     if len(classes) > 2:
         raise TableError(
             f"{path}: with {len(classes)} classes, each model needs a column of probabilities for "
@@ -119,11 +119,11 @@ def _probabilities(
     return _of_two_classes(models, y, classes, positive, path)
 
 
-def _check_sums(shares: np.ndarray, names: list[str], sheet: Sheet) -> None:
-    for model, row in np.argwhere(np.abs(shares.sum(axis=2) - 1) > ROUNDING)[:1]:
+def _check_sums(probabilities: np.ndarray, names: list[str], sheet: Sheet) -> None:
+    for model, row in np.argwhere(np.abs(probabilities.sum(axis=2) - 1) > ROUNDING)[:1]:
         raise TableError(
             f"{sheet.path}, {sheet.line(row)}: the probabilities of {names[model]!r} add up to "
-            f"{shares[model, row].sum():.3g}, not 1."
+            f"{probabilities[model, row].sum():.3g}, not 1."
         )
 
 
@@ -138,6 +138,6 @@ def _of_two_classes(
             f"{path}: most columns are lower where {y.name!r} is {label!r}, so they are not its "
             "probabilities. Name their class with --positive."
         )
-    shares = np.stack([1 - models.to_numpy().T, models.to_numpy().T], axis=2)
-    shares = shares if label == classes[1] else shares[:, :, ::-1]
-    return Predictions(models.columns.to_numpy(), shares, y.to_numpy(str))
+    probabilities = np.stack([1 - models.to_numpy().T, models.to_numpy().T], axis=2)
+    probabilities = probabilities if label == classes[1] else probabilities[:, :, ::-1]
+    return Predictions(models.columns.to_numpy(), probabilities, y.to_numpy(str))

@@ -14,7 +14,7 @@ _FEW_ROWS = 20  # below this, distinct values are no sign of anything
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|index|row|no|nr)\.?|unnamed.*)|.*[a-z]I[dD]")
 
 
-def as_target(column: pd.Series, sheet: Sheet, task: str, is_nominal: bool) -> pd.Series | None:
+def as_target(column: pd.Series, sheet: Sheet, task: str, is_categorical: bool) -> pd.Series | None:
     """Return floats, whole numbers or text, or else note why it cannot be the target."""
     where, numeric = f"the target {column.name!r}", column.dtype.kind == "f"
     if (unlabelled := column.isna()).any():
@@ -34,8 +34,8 @@ def as_target(column: pd.Series, sheet: Sheet, task: str, is_nominal: bool) -> p
     elif task == "regression":
         if numeric:
             return column
-        cause = "holds levels, but regression needs numbers"
-    elif continuous and not is_nominal:
+        cause = "holds categories, but regression needs numbers"
+    elif continuous and not is_categorical:
         cause = (
             f"looks continuous or like an identifier ({n_values} values in {len(column)} rows). "
             'Set task="regression", or name it as nominal if these are classes'

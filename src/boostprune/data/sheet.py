@@ -22,7 +22,7 @@ class Sheet:
     columns: dict[str, pa.ChunkedArray]
     find_lines: Callable[[], Sequence[int]]
     is_typed: bool = False  # the format says which columns are numbers, so text is never one
-    is_declared: bool = False  # it also lists the levels, so none is a slip
+    is_declared: bool = False  # it also lists the categories, so none is a slip
     decimal: str | None = None
     date_formats: dict[str, str] = field(default_factory=dict)
     row_labels: list[str] = field(default_factory=list)  # columns that may be nothing more

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-NEVER_A_LEVEL = frozenset({"", "?", "nan", "#n/a", "<na>"})
-MISSING = NEVER_A_LEVEL | {"na", "n/a", "null"}  # in any letter case
+NEVER_A_CATEGORY = frozenset({"", "?", "nan", "#n/a", "<na>"})
+MISSING = NEVER_A_CATEGORY | {"na", "n/a", "null"}  # in any letter case
 INVISIBLE = "\ufeff\u200b\u200e\u200f"
 HIDDEN = dict.fromkeys(map(ord, INVISIBLE))  # for `str.translate`, which then deletes them
 _PADDING = " \t\n\r\f\v\u00a0\u202f\u3000" + INVISIBLE
@@ -73,8 +73,8 @@ class Spellings(NamedTuple):
         """Give each row the value of its text."""
         return np.append(values, missing).take(self.codes)
 
-    def levels(self) -> pd.Categorical:
-        """Return the column with sorted levels."""
+    def categories(self) -> pd.Categorical:
+        """Return the column with sorted categories."""
         each = pd.Categorical(self.texts.to_pylist())
         codes = self.spread(each.codes, each.codes.dtype.type(-1))
         return pd.Categorical.from_codes(codes, each.categories, validate=False)

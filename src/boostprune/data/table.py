@@ -50,7 +50,7 @@ def load_table(
     drop : list of columns
         To leave out.
     nominal : list of columns
-        To read as levels, exactly as they are spelt.
+        To read as categories, exactly as they are spelt.
     keep : list of columns
         To accept as features, although they look like identifiers or row labels.
     missing : list of str or float, optional

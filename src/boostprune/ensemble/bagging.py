@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boostprune.cart.trainer import Cart
+from boostprune.ensemble.cart.trainer import Cart
 from boostprune.ensemble.tree import Tree
 
 

@@ -13,13 +13,13 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from boostprune.cart.trainer import Cart
 from boostprune.core.checks import check_between, check_count, check_weights
 from boostprune.core.names import check_choice
-from boostprune.core.voting import tally
 from boostprune.ensemble.boosting import BoostingStalled, boost
+from boostprune.ensemble.cart.trainer import Cart
 from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.ensemble.tree import Tree
+from boostprune.ensemble.voting import tally
 
 # A pickle that lacks one of these parameters was trained by the rule given here.
 _IMPLIED_BY_OLD_PICKLES = {
@@ -34,7 +34,7 @@ _IMPLIED_BY_OLD_PICKLES = {
 class BoostedTrees(ClassifierMixin, BaseEstimator):
     """AdaBoost.M1 that never stops early, on CART trees pruned by cross-validation.
 
-    Text and categorical columns of a DataFrame are split on subsets of levels. NaN is missing.
+    Text and categorical columns of a DataFrame are split on subsets of categories. NaN is missing.
     The defaults are the recipe of the thesis's authors.
 
     Parameters
@@ -58,7 +58,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
     estimator_weights_ : ndarray of shape (members,)
         ln(1/β) of Eq. 6, used if `vote` is "weighted".
     levels_ : dict
-        By column position, the levels of each nominal feature.
+        By column position, the categories of each categorical feature.
 
     References
     ----------
@@ -118,15 +118,15 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "BoostedTrees":
         """Train the trees. Rows of weight 0 are left out."""
         self._check_parameters()
-        self.levels_ = _levels_of(X)
+        self.levels_ = _categories_of(X)
         X, y = validate_data(self, self._coded(X), y, dtype=float, ensure_all_finite="allow-nan")
         check_classification_targets(y)
         self.classes_, y = np.unique(y, return_inverse=True)
         weights = check_weights(sample_weight, len(y), "sample_weight")
         if weights is not None:
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-        n_levels = np.array([len(self.levels_.get(column, ())) for column in range(X.shape[1])])
-        cart = Cart(X, y, n_levels, **{name: getattr(self, name) for name in TREE_SETTINGS})
+        n_categories = np.array([len(self.levels_.get(column, ())) for column in range(X.shape[1])])
+        cart = Cart(X, y, n_categories, **{name: getattr(self, name) for name in TREE_SETTINGS})
         rng = np.random.default_rng(self.random_state)
         boosting = {name: getattr(self, name) for name in BOOSTING_SETTINGS}
         rounds = boost(cart, rng, sample_weight=weights, **boosting)
@@ -173,24 +173,24 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
             check_count("max_depth", self.max_depth)
 
     def _coded(self, X: Any) -> Any:
-        """Replace levels by their positions; one past the last stands for any unseen level."""
+        """Replace categories by their positions; one past the last stands for an unseen one."""
         if not self.levels_:
             return X
         if not isinstance(X, pd.DataFrame) or X.shape[1] <= max(self.levels_):
             raise ValueError("X must be a DataFrame with the columns that `fit` was given.")
         X = X.copy()
-        for column, levels in self.levels_.items():
+        for column, categories in self.levels_.items():
             values = X.iloc[:, column].astype(object)
-            codes = pd.Index(levels, dtype=object).get_indexer(values)
+            codes = pd.Index(categories, dtype=object).get_indexer(values)
             unseen = (codes < 0) & values.notna().to_numpy()
-            respelt = {v: _respelt(v, levels, values.name) for v in values[unseen].unique()}
+            respelt = {v: _respelt(v, categories, values.name) for v in values[unseen].unique()}
             codes[unseen] = [respelt[value] for value in values[unseen]]
             X.isetitem(column, np.where(values.isna(), np.nan, codes))
         return X
 
 
-def _respelt(value: Any, levels: list, column: Any) -> int:
-    """Return the position of the level "1" for the number 1, and the reverse, or else of none."""
+def _respelt(value: Any, categories: list, column: Any) -> int:
+    """Return the position of the category "1" for the number 1, or the reverse, or of none."""
 
     def meaning(item: Any) -> Any:
         try:
@@ -200,20 +200,24 @@ def _respelt(value: Any, levels: list, column: Any) -> int:
 
     places = [
         place
-        for place, level in enumerate(levels)
-        if isinstance(level, str) != isinstance(value, str) and meaning(level) == meaning(value)
+        for place, category in enumerate(categories)
+        if isinstance(category, str) != isinstance(value, str)
+        and meaning(category) == meaning(value)
     ]
     if len(places) > 1:
         raise ValueError(
-            f"In column {column!r} of X, {value!r} could be any of {[levels[p] for p in places]}. "
+            f"In column {column!r} of X, {value!r} could be any of "
+            f"{[categories[p] for p in places]}. "
             "Pass the column as `fit` had it."
         )
-    return places[0] if places else len(levels)
+    return places[0] if places else len(categories)
 
 
-def _levels_of(X: Any) -> dict[int, list]:
+def _categories_of(X: Any) -> dict[int, list]:
     if not isinstance(X, pd.DataFrame):
         return {}
-    nominal = [place for place, dtype in enumerate(X.dtypes) if dtype.kind in "OSUT"]
-    # A column with no values still needs one level to count as nominal.
-    return {place: sorted(X.iloc[:, place].dropna().unique(), key=str) or [""] for place in nominal}
+    categorical = [place for place, dtype in enumerate(X.dtypes) if dtype.kind in "OSUT"]
+    # A column with no values still needs one category to count as categorical.
+    return {
+        place: sorted(X.iloc[:, place].dropna().unique(), key=str) or [""] for place in categorical
+    }

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boostprune.cart.trainer import Cart
 from boostprune.core.names import check_choice
+from boostprune.ensemble.cart.trainer import Cart
 from boostprune.ensemble.tree import Tree
 
 WEIGHT_FLOOR = 1e-8

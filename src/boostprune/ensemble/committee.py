@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from boostprune.core.voting import tally
+from boostprune.ensemble.voting import tally
 
 
 class Committee(ClassifierMixin, BaseEstimator):
@@ -48,7 +48,7 @@ class Committee(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the mean probabilities, or each class's share of the vote."""
         if self.soft:
-            each = [class_shares(m, X, self.classes_) for m in self.members]
+            each = [class_probabilities(m, X, self.classes_) for m in self.members]
             return np.average(each, axis=0, weights=self.weights)
         codes = np.array([np.searchsorted(self.classes_, m.predict(X)) for m in self.members])
         support = tally(codes, len(self.classes_), self.weights)
@@ -88,11 +88,11 @@ class Average(RegressorMixin, BaseEstimator):
         return np.average(each, axis=0, weights=self.weights)
 
 
-def class_shares(member: Any, X: Any, answers: np.ndarray) -> np.ndarray:
+def class_probabilities(member: Any, X: Any, answers: np.ndarray) -> np.ndarray:
     """Return a member's probabilities over all `answers`, or its vote as zeros and a one."""
     if not hasattr(member, "predict_proba"):
         return 1.0 * (np.asarray(member.predict(X))[:, None] == answers)
-    own = member.predict_proba(X)
-    shares = np.zeros((len(own), len(answers)))
-    shares[:, np.searchsorted(answers, member.classes_)] = own
-    return shares
+    known = member.predict_proba(X)
+    probabilities = np.zeros((len(known), len(answers)))
+    probabilities[:, np.searchsorted(answers, member.classes_)] = known
+    return probabilities

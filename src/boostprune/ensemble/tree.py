@@ -12,19 +12,19 @@ class Tree(NamedTuple):
 
     left: np.ndarray  # 0 at a leaf
     feature: np.ndarray
-    threshold: np.ndarray  # values up to it go left; NaN marks a nominal split
-    left_levels: np.ndarray  # (nodes, words) bit set of the levels that go left
+    threshold: np.ndarray  # values up to it go left; NaN marks a categorical split
+    left_categories: np.ndarray  # (nodes, words) bit set of the categories that go left
     missing_left: np.ndarray
     label: np.ndarray
 
     @classmethod
-    def empty(cls, n_nodes: int, max_levels: int) -> "Tree":
-        """Allocate nodes, with room for one level code beyond the known ones."""
+    def empty(cls, n_nodes: int, max_categories: int) -> "Tree":
+        """Allocate nodes, with room for one category code beyond the known ones."""
         return cls(
             np.zeros(n_nodes, np.int32),
             np.zeros(n_nodes, np.int32),
             np.zeros(n_nodes),
-            np.zeros((n_nodes, max_levels // 64 + 1), np.uint64),
+            np.zeros((n_nodes, max_categories // 64 + 1), np.uint64),
             np.zeros(n_nodes, np.bool_),
             np.zeros(n_nodes, np.int32),
         )
@@ -47,9 +47,9 @@ def _child(tree: Tree, node: int, X: np.ndarray, row: int) -> int:
     if np.isnan(value):
         goes_left = tree.missing_left[node]
     elif np.isnan(tree.threshold[node]):
-        level = np.uint64(value)
-        word = tree.left_levels[node, level >> np.uint64(6)]
-        goes_left = (word >> (level & np.uint64(63))) & np.uint64(1) != 0
+        category = np.uint64(value)
+        word = tree.left_categories[node, category >> np.uint64(6)]
+        goes_left = (word >> (category & np.uint64(63))) & np.uint64(1) != 0
     else:
         goes_left = value <= tree.threshold[node]
     return tree.left[node] + (not goes_left)

@@ -77,8 +77,8 @@ def _mix_values(
         say = weight * votes_on[row]
         whole = mass[row] + say
         for column in range(len(prior)):
-            own = total[row, column] + say * values[row, column]
-            mixed[row, column] = own / whole if whole > 0 else prior[column]
+            summed = total[row, column] + say * values[row, column]
+            mixed[row, column] = summed / whole if whole > 0 else prior[column]
 
 
 @kernel
@@ -95,5 +95,5 @@ def _mix_labels(
         say = weight * votes_on[row]
         whole = mass[row] + say
         for column in range(len(prior)):
-            own = total[row, column] + say * (codes[row] == column)
-            mixed[row, column] = own / whole if whole > 0 else prior[column]
+            summed = total[row, column] + say * (codes[row] == column)
+            mixed[row, column] = summed / whole if whole > 0 else prior[column]

@@ -82,13 +82,13 @@ def _kappas(
     for member in range(len(codes)):
         if member % 64 == 63:
             allow_interrupt()
-        own, other, agreed = np.zeros(n_classes), np.zeros(n_classes), 0.0
+        one, other, agreed = np.zeros(n_classes), np.zeros(n_classes), 0.0
         for row in range(len(w)):
             if votes_on[member, row] and reference[row] >= 0:
-                own[codes[member, row]] += w[row]
+                one[codes[member, row]] += w[row]
                 other[reference[row]] += w[row]
                 agreed += w[row] * (codes[member, row] == reference[row])
-        chance = (own * other).sum() / own.sum() ** 2  # Eq. 19
+        chance = (one * other).sum() / one.sum() ** 2  # Eq. 19
         if chance < 1 - 1e-12:
-            kappas[member] = (agreed / own.sum() - chance) / (1 - chance)
+            kappas[member] = (agreed / one.sum() - chance) / (1 - chance)
     return kappas

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from boostprune.core.estimate import Estimate
-from boostprune.core.scoring import Scorer
 from boostprune.core.warn import warn
 from boostprune.pruning.blend import Blend
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.selection import Selection
+from boostprune.scoring.estimate import Estimate
+from boostprune.scoring.scorer import Scorer
 
 CLEARLY = 0.975  # one-sided confidence
 

@@ -1,29 +1,46 @@
 """Matrices whose sum over a subset of size k is k² times a squared error of its average."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from boostprune.pruning.objective import row_blocks
 
-if TYPE_CHECKING:  # a regression Problem gets its cost from here
-    from boostprune.pruning.problem import Problem
+
+class Outputs(Protocol):
+    """What these matrices need of a `Problem`, which gets its cost for regression from here."""
+
+    n_members: int
+    is_regression: bool
+    y: np.ndarray
+    member_weights: np.ndarray | None
+    row_weights: np.ndarray | None
+    out_of_bag: np.ndarray | None
+
+    @property
+    def classes(self) -> np.ndarray:
+        """The sorted labels."""
+
+    @property
+    def y_codes(self) -> np.ndarray:
+        """The true labels as positions in `classes`."""
+
+    def outputs_on(self, rows: slice) -> np.ndarray:
+        """Return every member's output on some rows, shaped (members, rows, columns)."""
 
 
-def residual_products(problem: Problem) -> np.ndarray:
+def residual_products(problem: Outputs) -> np.ndarray:
     """Measure from the truth, which gives the Brier score or the mean squared error."""
     return _mean_products(problem, from_whole=False)
 
 
-def departure_products(problem: Problem) -> np.ndarray:
+def departure_products(problem: Outputs) -> np.ndarray:
     """Measure from the whole ensemble's output."""
     return _mean_products(problem, from_whole=True)
 
 
-def _mean_products(problem: Problem, from_whole: bool) -> np.ndarray:
+def _mean_products(problem: Outputs, from_whole: bool) -> np.ndarray:
     """Each entry is a mean over the rows on which both members vote."""
     products = np.zeros((problem.n_members,) * 2)
     shared = np.zeros((1, 1) if problem.out_of_bag is None else products.shape)
@@ -41,19 +58,19 @@ def _mean_products(problem: Problem, from_whole: bool) -> np.ndarray:
     return np.divide(products, shared, out=products, where=shared > 0)
 
 
-def _output_blocks(problem: Problem) -> Iterator[tuple[slice, np.ndarray]]:
+def _output_blocks(problem: Outputs) -> Iterator[tuple[slice, np.ndarray]]:
     width = 1 if problem.is_regression else len(problem.classes)
     for rows in row_blocks(len(problem.y), problem.n_members * width):
         yield rows, problem.outputs_on(rows)
 
 
-def _truth(problem: Problem, rows: slice) -> np.ndarray:
+def _truth(problem: Outputs, rows: slice) -> np.ndarray:
     if problem.is_regression:
         return problem.y[rows, None]
     return problem.y_codes[rows, None] == np.arange(len(problem.classes))
 
 
-def _whole(problem: Problem, outputs: np.ndarray, votes_on: np.ndarray) -> np.ndarray:
+def _whole(problem: Outputs, outputs: np.ndarray, votes_on: np.ndarray) -> np.ndarray:
     weights = np.ones(len(outputs)) if problem.member_weights is None else problem.member_weights
     say = weights[:, None] * votes_on
     mass = say.sum(axis=0)

@@ -1,1 +1,1 @@
-"""Make a sum of trees small. Nothing here knows a model library."""
+"""Edit the trees of a model to make it small."""

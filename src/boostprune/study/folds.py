@@ -8,7 +8,7 @@ import numpy as np
 from boostprune.core.files import read_archive
 from boostprune.core.names import check_choice
 from boostprune.core.pool import Pool, load_pools
-from boostprune.core.tidy import read_csv
+from boostprune.output.tidy import read_csv
 from boostprune.study.stages.pools import labels_and_holdout
 
 

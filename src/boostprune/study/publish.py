@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from boostprune.core.tidy import read_csv
-from boostprune.study.job import Job
-from boostprune.study.thesis_numbers import SPLITS, published
+from boostprune.output.tidy import read_csv
+from boostprune.study.engine.job import Job
+from boostprune.study.thesis.numbers import SPLITS, published
 
 MAX_BYTES = 20_000_000
 IMAGES = "published/images"  # from a run of its own

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.checks import check_count
-from boostprune.core.metrics import neg_brier, neg_squared_error
-from boostprune.core.scoring import Scorer
 from boostprune.pruning.blend import Blend
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.selection import Proposal
+from boostprune.scoring.metrics import neg_brier, neg_squared_error
+from boostprune.scoring.scorer import Scorer
 
 REPEATS_PER_MEMBER = 4
 DIGITS = 12  # of a score that count, so that ties are ties

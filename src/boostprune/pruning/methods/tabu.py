@@ -46,11 +46,11 @@ def _shortlist(
     """Put the cheapest places in `span` whose members may move in `places`; return how many."""
     count, dearest = 0, np.inf
     for place in range(span[0], span[1]):
-        own = price[np.uint64(members[place])]
-        if own < dearest and free_from[members[place]] <= step:
+        member_price = price[np.uint64(members[place])]
+        if member_price < dearest and free_from[members[place]] <= step:
             gap = min(count, len(places) - 1)
             count = gap + 1
-            while gap and price[members[places[gap - 1]]] > own:
+            while gap and price[members[places[gap - 1]]] > member_price:
                 places[gap] = places[gap - 1]
                 gap -= 1
             places[gap] = place
@@ -102,8 +102,8 @@ def _search(
         for place in range(k):
             value += prices[0, members[place]]
         for other in range(n):
-            own, field = cost[other, other], prices[0, other]
-            prices[0, other], prices[1, other] = own - 2 * field, own + 2 * field
+            self_cost, field = cost[other, other], prices[0, other]
+            prices[0, other], prices[1, other] = self_cost - 2 * field, self_cost + 2 * field
         lowest = min(lowest, value)
         for _ in range(rng.integers(1, min(smaller_side, 40) + 1) if idle_rounds else 0):
             value += _swap(cost, members, prices, rng.integers(0, k), rng.integers(k, n))

@@ -17,11 +17,11 @@ def twonorm(n_rows: int, rng: np.random.Generator) -> Rows:
     return rng.standard_normal((n_rows, 20)) + np.where(y, _SHIFT, -_SHIFT)[:, None], y
 
 
-def ringnorm(n_rows: int, rng: np.random.Generator, distance: float = 1.0) -> Rows:
-    """N(0, 4I) against N(distance/√20, I). Breiman's distance is 1; the public data's is 2."""
+def ringnorm(n_rows: int, rng: np.random.Generator) -> Rows:
+    """N(0, 4I) against N(1/√20, I). The public copy of the data has twice this distance."""
     y = rng.integers(2, size=n_rows)
     noise = rng.standard_normal((n_rows, 20))
-    return np.where(y[:, None], noise + distance / np.sqrt(20), 2 * noise), y
+    return np.where(y[:, None], noise + 1 / np.sqrt(20), 2 * noise), y
 
 
 def waveform(n_rows: int, rng: np.random.Generator) -> Rows:
@@ -33,7 +33,7 @@ def waveform(n_rows: int, rng: np.random.Generator) -> Rows:
     return share * waves[first] + (1 - share) * waves[second] + rng.standard_normal((n_rows, 21)), y
 
 
-GENERATORS: dict[str, Callable[..., Rows]] = {
+GENERATORS: dict[str, Callable[[int, np.random.Generator], Rows]] = {
     "ringnorm": ringnorm,
     "twonorm": twonorm,
     "waveform": waveform,

@@ -25,7 +25,9 @@ def ask_openml(route: str, server: str | None, seconds: float) -> ElementTree.El
 
 def texts(answer: ElementTree.Element, tag: str) -> list[str]:
     """Return the texts of a tag, at any depth."""
-    return [(own.text or "").strip() for own in answer.iterfind(f".//oml:{tag}", _NAMESPACES)]
+    return [
+        (element.text or "").strip() for element in answer.iterfind(f".//oml:{tag}", _NAMESPACES)
+    ]
 
 
 def fetch_openml(dataset_id: int, server: str | None, seconds: float) -> pd.DataFrame:

@@ -1,1 +1,1 @@
-"""Tables, diagrams and the report."""
+"""Tables and diagrams."""

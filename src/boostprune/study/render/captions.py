@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from boostprune.core import style
+from boostprune.output import style
 
 MARKS = "The best is bold and the second underlined."
 VOTE_IN_WORDS = {

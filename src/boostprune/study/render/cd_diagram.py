@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from boostprune.core import style
-from boostprune.study.analyses.statistics import Ranking
+from boostprune.output import style
+from boostprune.study.statistics.comparisons import Ranking
 
 
 def cd_diagram(ranking: Ranking, title: str) -> Figure:

@@ -9,10 +9,10 @@ import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
-from boostprune.core import style
 from boostprune.core.files import atomic, write_text
-from boostprune.core.tidy import write_csv
-from boostprune.study.job import Job
+from boostprune.output import style
+from boostprune.output.tidy import write_csv
+from boostprune.study.engine.job import Job
 from boostprune.study.render.latex import to_latex
 from boostprune.study.render.markup import to_html, to_markdown
 

@@ -7,7 +7,7 @@ import numpy as np
 from boostprune.core.files import write_archive
 from boostprune.core.seeds import stream
 from boostprune.study.datasets.domains import READERS, read_checked, rotated_digits
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 
 
 def fetch(job: Job) -> None:
@@ -20,8 +20,8 @@ def fetch(job: Job) -> None:
         content = read_checked(settings["url"] + file, sha256, local, settings["seconds"])
         domains[domain] = READERS[name](content)
     names = sorted(domains)
-    X, y = (np.concatenate([domains[own][part] for own in names]) for part in (0, 1))
-    domain_of = np.repeat(np.arange(len(names)), [len(domains[own][1]) for own in names])
+    X, y = (np.concatenate([domains[domain][part] for domain in names]) for part in (0, 1))
+    domain_of = np.repeat(np.arange(len(names)), [len(domains[domain][1]) for domain in names])
     write_archive(
         job.output["archive"], "domains", job.key, {"X": X, "y": y, "domain": domain_of}, names
     )

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from boostprune.core.names import check_choice
-from boostprune.study.images.plan import plan_images
-from boostprune.study.planning.plan import Plan, file_hash
-from boostprune.study.planning.step import Step
+from boostprune.study.engine.plan import Plan, file_hash
+from boostprune.study.engine.step import Step
+from boostprune.study.shift.images.plan import plan_images
 
 POOLS = ("networks", "trees")
 # The recipe's other rules concern the pruning of a tree or missing values, and neither occurs here.

@@ -11,14 +11,14 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from boostprune.adapters import adapt
 from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
 from boostprune.core.splits import hold_out
 from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.study.job import Job
-from boostprune.topology.distances import every_similarity, stack_fisher
-from boostprune.topology.fisher import fisher_information
+from boostprune.pruning.adapters import adapt
+from boostprune.pruning.topology.distances import every_similarity, stack_fisher
+from boostprune.pruning.topology.fisher import fisher_information
+from boostprune.study.engine.job import Job
 
 SELECTION_SHARE = 0.2
 HIDDEN_UNITS = 32
@@ -65,9 +65,9 @@ def train_pool(
         ensemble = BoostedTrees(settings["members"], **rules, random_state=rng)
         ensemble.fit(X[~held], y[~held])
     adapter = adapt(ensemble)
-    target = adapter.shares(X_target)
+    target = adapter.probabilities(X_target)
     return {
-        "source": adapter.shares(X[held]).astype(np.float32),
+        "source": adapter.probabilities(X[held]).astype(np.float32),
         "y_source": y[held],
         "target": target.astype(np.float32),
         **{f"W_{name}": graph for name, graph in every_similarity(target, fisher).items()},

@@ -8,10 +8,10 @@ import pandas as pd
 
 from boostprune.core.files import read_archive
 from boostprune.core.seeds import stream
-from boostprune.core.tidy import write_csv
+from boostprune.output.tidy import write_csv
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.select import select
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 from boostprune.study.shift.subsets import errors, named_streams, optimum, oracle
 
 RANDOM_SUBSETS = 20
@@ -24,7 +24,7 @@ def score(job: Job) -> None:
     for number, (domain, run) in enumerate(runs):
         prefix = f"{number}/"
         pool = {key.removeprefix(prefix): a for key, a in arrays.items() if key.startswith(prefix)}
-        shares, y = pool["target"], pool.pop("y_target")
+        probabilities, y = pool["target"], pool.pop("y_target")
         rng = stream(settings["seed"], f"{settings['dataset']}/{domain}", run, "select")
         where = {
             "dataset": settings["dataset"],
@@ -33,11 +33,11 @@ def score(job: Job) -> None:
             "seed": run,
         }
         choices = list(choose(pool, settings, rng))
-        choices.append({"method": "oracle", "subsets": [oracle(shares, y, settings["k"])]})
+        choices.append({"method": "oracle", "subsets": [oracle(probabilities, y, settings["k"])]})
         for choice in choices:
             subsets = choice.pop("subsets")
             right = np.mean(
-                [shares[members].sum(axis=0).argmax(axis=1) == y for members in subsets], 0
+                [probabilities[members].sum(axis=0).argmax(axis=1) == y for members in subsets], 0
             )
             members = " ".join(map(str, subsets[0])) if len(subsets) == 1 else ""
             size = len(subsets[0])
@@ -49,8 +49,13 @@ def choose(
     pool: dict[str, np.ndarray], settings: dict[str, Any], rng: np.random.Generator
 ) -> Iterator[dict[str, Any]]:
     """Yield every selection that does without target labels, which `pool` does not hold."""
-    shares, y, n = pool["source"], pool["y_source"], len(pool["source"])
-    problem = Problem(shares.argmax(2), y, probabilities=shares, classes=np.arange(shares.shape[2]))
+    probabilities, y, n = pool["source"], pool["y_source"], len(pool["source"])
+    problem = Problem(
+        probabilities.argmax(2),
+        y,
+        probabilities=probabilities,
+        classes=np.arange(probabilities.shape[2]),
+    )
     cost = problem.cost
     own_stream = named_streams(rng)
     yield {"method": "best_single", "subsets": [[cost.diagonal().argmin()]]}

@@ -29,13 +29,13 @@ def optimum(cost: np.ndarray, k: int, rng: np.random.Generator) -> Selection:
     return chosen
 
 
-def oracle(shares: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:
+def oracle(probabilities: np.ndarray, y: np.ndarray, k: int) -> np.ndarray:
     """Try every subset on the target's labels, which no real method can."""
-    subsets = np.array(list(combinations(range(len(shares)), k)))
+    subsets = np.array(list(combinations(range(len(probabilities)), k)))
     wrong = []
     for block in np.array_split(subsets, len(subsets) // 100 + 1):
-        masks = np.eye(len(shares), dtype=shares.dtype)[block].sum(axis=1)
-        wrong += list((np.tensordot(masks, shares, 1).argmax(axis=2) != y).sum(axis=1))
+        masks = np.eye(len(probabilities), dtype=probabilities.dtype)[block].sum(axis=1)
+        wrong += list((np.tensordot(masks, probabilities, 1).argmax(axis=2) != y).sum(axis=1))
     return subsets[np.argmin(wrong)]
 
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from boostprune._shrink import RELATIVE_TOLERANCE, meet_budget
 from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
-from boostprune.shrink_report import measure
-from boostprune.shrink_rivals import Candidate, first_rounds, frontier, retrained, shrunk
-from boostprune.shrink_run import Shrinking
-from boostprune.shrinking.path import sizes_between
-from boostprune.study.job import Job
+from boostprune.shrinking.api import RELATIVE_TOLERANCE, meet_budget
+from boostprune.shrinking.curve import Candidate, first_rounds, frontier, retrained, shrunk
+from boostprune.shrinking.report import measure
+from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.solver.path import sizes_between
+from boostprune.study.engine.job import Job
 from boostprune.study.shrink.originals import as_input, train_original
 from boostprune.study.shrink.rivals import imitators, selected_trees
 
@@ -28,7 +28,7 @@ def contest(job: Job) -> None:
     data = read_archive(job.input["data"], "table", settings["data_key"])[0]
     rng = stream(settings["seed"], settings["dataset"], settings["split"], "shrink")
     order = rng.permutation(len(data["y"]))
-    convert = partial(as_input, settings["model"], n_levels=data["n_levels"])
+    convert = partial(as_input, settings["model"], n_categories=data["n_levels"])
     parts = np.split(order, (len(order) * np.array(SHARES)).astype(int))
     training, validation, test = ((convert(data["X"][rows]), data["y"][rows]) for rows in parts)
     with warnings.catch_warnings(action="ignore"):  # the libraries' notices

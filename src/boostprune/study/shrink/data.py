@@ -11,7 +11,7 @@ from boostprune.core.files import write_archive
 from boostprune.core.seeds import stream
 from boostprune.data.table import load_table
 from boostprune.study.datasets.domains import read_checked
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 
 _OFFLINE = {
     "breast-cancer": lambda: load_breast_cancer(return_X_y=True),
@@ -20,15 +20,21 @@ _OFFLINE = {
 
 
 def fetch(job: Job) -> None:
-    """Write a sample of the rows, with levels and classes as codes."""
+    """Write a sample of the rows, with categories and classes as codes."""
     settings, name = job.settings, job.settings["dataset"]
     X, y = _read(settings) if "file" in settings else _OFFLINE[name]()
     X, y = pd.DataFrame(X), np.asarray(y)
-    n_levels = [len(own.cat.categories) if own.dtype == "category" else 0 for _, own in X.items()]
-    X = X.apply(lambda own: own.cat.codes.where(own.notna()) if own.dtype == "category" else own)
+    n_categories = [
+        len(column.cat.categories) if column.dtype == "category" else 0 for _, column in X.items()
+    ]
+    X = X.apply(
+        lambda column: (
+            column.cat.codes.where(column.notna()) if column.dtype == "category" else column
+        )
+    )
     y = y if y.dtype.kind == "f" else np.unique(y, return_inverse=True)[1]
     rows = stream(settings["seed"], name, 0, "sample").permutation(len(y))[: settings["rows"]]
-    arrays = {"X": X.to_numpy(float)[rows], "y": y[rows], "n_levels": np.array(n_levels)}
+    arrays = {"X": X.to_numpy(float)[rows], "y": y[rows], "n_levels": np.array(n_categories)}
     write_archive(job.output["archive"], "table", job.key, arrays)
 
 

@@ -10,14 +10,14 @@ RATE, MOST_ROUNDS, PATIENCE, FOREST_TREES = 0.1, 300, 20, 100
 Rows = tuple[Any, np.ndarray]
 
 
-def as_input(kind: str, X: np.ndarray, n_levels: np.ndarray) -> Any:
-    """LightGBM and XGBoost get nominal columns as such. The others read their codes as numbers."""
-    if kind not in ("lightgbm", "xgboost") or not n_levels.any():
+def as_input(kind: str, X: np.ndarray, n_categories: np.ndarray) -> Any:
+    """LightGBM and XGBoost get categorical columns as such. Others read their codes as numbers."""
+    if kind not in ("lightgbm", "xgboost") or not n_categories.any():
         return X
     table = pd.DataFrame(X).add_prefix("x")
-    for place in np.flatnonzero(n_levels):
+    for place in np.flatnonzero(n_categories):
         codes = np.nan_to_num(X[:, place], nan=-1).astype(int)
-        table.isetitem(place, pd.Categorical.from_codes(codes, range(n_levels[place])))
+        table.isetitem(place, pd.Categorical.from_codes(codes, range(n_categories[place])))
     return table
 
 

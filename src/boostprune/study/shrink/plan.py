@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from boostprune.core.names import check_choice
-from boostprune.study.planning.plan import Plan, file_hash
-from boostprune.study.planning.step import Step
+from boostprune.study.engine.plan import Plan, file_hash
+from boostprune.study.engine.step import Step
 
 
 def plan_shrink(plan: Plan) -> list[Step]:

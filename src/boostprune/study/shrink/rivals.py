@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from boostprune.formats.dispatch import open_model
-from boostprune.shrink_rivals import Candidate, first_rounds, retraining_grid
-from boostprune.shrink_run import Judge, Shrinking
-from boostprune.shrinking.lessons import make_up_rows
-from boostprune.shrinking.tree_sum import LINKS
+from boostprune.shrinking.curve import Candidate, first_rounds, retraining_grid
+from boostprune.shrinking.run import Judge, Shrinking
+from boostprune.shrinking.solver.distillation import make_up_rows
+from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.tree_sum import LINKS
 
 IMITATION_RATE, IMITATION_TREES, LEAST_SHARE = 0.5, 8, 0.02
 _SELECTION_CELLS = 100_000
@@ -25,7 +25,7 @@ def selected_trees(run: Shrinking, judge: Judge, sizes: list[int]) -> list[Candi
     columns = np.ascontiguousarray(run.training.columns[:, : _SELECTION_CELLS // len(whole.base)])
     rounds = [whole.trees[first : first + step] for first in range(0, len(whole.trees), step)]
     parts = np.array(
-        [replace(whole, base=0 * whole.base, trees=own).raw(columns) for own in rounds]
+        [replace(whole, base=0 * whole.base, trees=trees).raw(columns) for trees in rounds]
     )
     response = LINKS[whole.link](whole.base + parts.sum(axis=0))
     curvature = (

@@ -16,7 +16,7 @@ from boostprune.study.datasets.sources import (
     read_mirror,
     to_dataset,
 )
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 
 
 def fetch(job: Job) -> None:
@@ -24,9 +24,9 @@ def fetch(job: Job) -> None:
     settings = job.settings
     name, route = settings["dataset"], settings["route"]
     if route == "generator":
-        X, y = GENERATORS[name](TRAINING_ROWS, np.random.default_rng(0), **settings["options"])
+        X, y = GENERATORS[name](TRAINING_ROWS, np.random.default_rng(0))
         shape = {"rows": len(y), "features": X.shape[1], "classes": len(set(y))}
-        about = {"source": route, **shape, "options": settings["options"]}
+        about = {"source": route, **shape}
         write_archive(job.output["data"], "data", job.key, {}, about)
         return
     if route == "online":

@@ -2,7 +2,7 @@
 
 from boostprune.core.files import read_archive, write_archive
 from boostprune.core.pool import load_pools, save_pools
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 
 
 def describe(job: Job) -> None:

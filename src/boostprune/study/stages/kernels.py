@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from boostprune.core.voting import vote
+from boostprune.ensemble.voting import vote
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.select import select
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 
 
 def compile_pruners(job: Job) -> None:

@@ -8,11 +8,11 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from boostprune.adapters import adapt
 from boostprune.core.pool import Pool, SoftPool, save_pools
 from boostprune.core.seeds import stream
-from boostprune.study.estimators import averages_probabilities, build_ensemble
-from boostprune.study.job import Job
+from boostprune.pruning.adapters import adapt
+from boostprune.study.engine.estimators import averages_probabilities, build_ensemble
+from boostprune.study.engine.job import Job
 from boostprune.study.stages.pools import labels_and_holdout
 from boostprune.study.stages.splits import Split, read_splits
 
@@ -29,20 +29,20 @@ def train(job: Job) -> None:
 def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     """The encoding and the members see the training rows alone."""
     y, held = labels_and_holdout(split.y, split.number, settings)
-    encoder = _encoder(split.n_levels > 0).fit(split.X[~held])
+    encoder = _encoder(split.n_categories > 0).fit(split.X[~held])
     model = build_ensemble(settings["ensemble"], settings["n_estimators"])
     is_soft = averages_probabilities(model) and settings["ensemble"].get("probabilities", True)
     rng, X = (
         stream(settings["seed"], settings["dataset"], split.number, "pool"),
         encoder.transform(split.X[~held]),
     )
-    for own in model if isinstance(model, list) else [model]:
+    for part in model if isinstance(model, list) else [model]:
         unseeded = [
             name
-            for name, seed in own.get_params().items()
+            for name, seed in part.get_params().items()
             if name.endswith("random_state") and seed is None
         ]
-        own.set_params(**{name: int(rng.integers(2**31)) for name in unseeded}).fit(X, y[~held])
+        part.set_params(**{name: int(rng.integers(2**31)) for name in unseeded}).fit(X, y[~held])
     adapter = adapt(model)
     assert adapter.classes is not None
     if len(adapter.members) < adapter.planned_size:
@@ -59,19 +59,22 @@ def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
             encoder.transform(rows) if len(rows) else X[:1],
         )
         if is_soft:
-            shares = np.zeros((len(adapter.members), len(rows), n_classes), np.float32)
-            shares[:, :, adapter.classes] = adapter.shares(asked)[:, : len(rows)]
-            fields |= {f"{name}_probabilities": shares, name: shares.argmax(axis=2).astype(code)}
+            probabilities = np.zeros((len(adapter.members), len(rows), n_classes), np.float32)
+            probabilities[:, :, adapter.classes] = adapter.probabilities(asked)[:, : len(rows)]
+            fields |= {
+                f"{name}_probabilities": probabilities,
+                name: probabilities.argmax(axis=2).astype(code),
+            }
         else:
             fields[name] = adapter.classes[adapter.codes(asked)[:, : len(rows)]].astype(code)
     weights = np.ones(len(adapter.members)) if adapter.weights is None else adapter.weights
     return (SoftPool if is_soft else Pool)(member_weights=weights, **fields)
 
 
-def _encoder(is_nominal: np.ndarray) -> Any:
-    """One-hot levels, and standardised numbers with the median where one is missing."""
+def _encoder(is_categorical: np.ndarray) -> Any:
+    """One-hot categories, and standardised numbers with the median where one is missing."""
     numbers = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
     )
-    levels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    return make_column_transformer((levels, is_nominal), (numbers, ~is_nominal))
+    categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+    return make_column_transformer((categories, is_categorical), (numbers, ~is_categorical))

@@ -12,8 +12,8 @@ from boostprune.data.roles import MAX_CLASSES
 from boostprune.study.datasets.dataset import Dataset
 from boostprune.study.datasets.openml import ask_openml, fetch_described, texts
 from boostprune.study.datasets.sources import read_mirror
-from boostprune.study.job import Job
-from boostprune.study.planning.own_datasets import RECORDS, suite_record
+from boostprune.study.engine.job import Job
+from boostprune.study.engine.own_datasets import RECORDS, suite_record
 from boostprune.study.stages.data import store_dataset
 
 
@@ -29,8 +29,8 @@ def fetch(job: Job) -> None:
         table, *usual = _download(settings)  # type: ignore[assignment]
         source = f"OpenML {settings['openml']}"
     target = find_column(table.columns, settings["target"] or usual[0])
-    dropped = [find_column(table.columns, own) for own in settings["drop"] or []]
-    dropped = sorted({*dropped, *(own for own in usual[1] if own in table)} - {target})
+    dropped = [find_column(table.columns, column) for column in settings["drop"] or []]
+    dropped = sorted({*dropped, *(column for column in usual[1] if column in table)} - {target})
     y = table[target]
     if y.nunique() > MAX_CLASSES or (y.dtype.kind == "f" and (y.dropna() % 1).any()):
         raise ValueError(f"The target {target!r} of {name} is continuous. The study needs classes.")

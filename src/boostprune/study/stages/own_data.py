@@ -2,7 +2,7 @@
 
 from boostprune.data.table import load_table
 from boostprune.study.datasets.dataset import Dataset
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 from boostprune.study.stages.data import store_dataset
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from boostprune.cart.trainer import Cart
 from boostprune.core.pool import Pool, save_pools
 from boostprune.core.seeds import stream
 from boostprune.core.splits import hold_out
 from boostprune.ensemble.bagging import bag
 from boostprune.ensemble.boosting import BoostingStalled, boost
-from boostprune.study.job import Job
+from boostprune.ensemble.cart.trainer import Cart
+from boostprune.study.engine.job import Job
 from boostprune.study.stages.splits import Split, read_splits
 
 
@@ -26,7 +26,7 @@ def train(job: Job) -> None:
 def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     """Train on the split's training rows; its test rows are only predicted."""
     y, held = labels_and_holdout(split.y, split.number, settings)
-    cart = Cart(split.X[~held], y[~held], split.n_levels, **settings["tree"])
+    cart = Cart(split.X[~held], y[~held], split.n_categories, **settings["tree"])
     rng = stream(settings["seed"], settings["dataset"], split.number, "pool")
     if settings["ensemble"] == "boosting":
         members = boost(cart, rng, **settings["boosting"])

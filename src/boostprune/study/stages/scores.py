@@ -9,12 +9,12 @@ import pandas as pd
 
 from boostprune.core.files import read_archive
 from boostprune.core.pool import Pool
-from boostprune.core.tidy import write_csv
+from boostprune.output.tidy import write_csv
 from boostprune.pruning.objective import error_matrix
-from boostprune.study.job import Job
-from boostprune.study.metrics import measure
+from boostprune.study.engine.job import Job
 from boostprune.study.stages.selections import ROWS, read_pools, support
-from boostprune.study.votes import is_weighted
+from boostprune.study.statistics.metrics import measure
+from boostprune.study.statistics.votes import is_weighted
 
 
 def score(job: Job) -> None:
@@ -86,12 +86,15 @@ def _errors(
     weights = pool.member_weights[members] if own_weights is None else own_weights
 
     def percent_wrong(votes: dict[str, np.ndarray], y: np.ndarray) -> dict[str, float]:
-        return {name: 100 * float(np.mean(own.argmax(axis=1) != y)) for name, own in votes.items()}
+        return {
+            name: 100 * float(np.mean(support.argmax(axis=1) != y))
+            for name, support in votes.items()
+        }
 
     tested, trained = (
         {
-            name: support(pool, rows, members, own)
-            for name, own in (("majority", None), ("weighted", weights))
+            name: support(pool, rows, members, says)
+            for name, says in (("majority", None), ("weighted", weights))
         }
         for rows in ("test", "train")
     )

@@ -6,25 +6,25 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.files import write_archive
-from boostprune.core.plugins import load_plugins
 from boostprune.core.pool import Pool, load_pools
 from boostprune.core.seeds import stream
-from boostprune.core.voting import tally
+from boostprune.ensemble.voting import tally
+from boostprune.pruning.plugins import load_plugins
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.select import select, select_sizes
 from boostprune.pruning.selection import Selection
 from boostprune.pruning.size import candidate_sizes, smallest_sufficient
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 
 ROWS = {"training": "train", "held_out": "validation"}  # by the setting `select_on`
 
 
 def support(pool: Pool, rows: str, members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Return some members' mean probabilities, or else each class's support in their vote."""
-    codes, y, shares = pool.part(rows)
-    if shares is not None:
-        return np.average(shares[members].astype(float), axis=0, weights=weights)
+    codes, y, probabilities = pool.part(rows)
+    if probabilities is not None:
+        return np.average(probabilities[members].astype(float), axis=0, weights=weights)
     return tally(codes[members], int(max(codes[members].max(), y.max())) + 1, weights)
 
 
@@ -62,9 +62,11 @@ def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Select
     """Select on the training rows or on the held-out ones, and never on the test rows."""
     method, options, ks = settings["method"], settings["options"], settings["ks"]
     weights = pool.member_weights if settings["weighted"] else None
-    codes, y, shares = pool.part(ROWS[settings["select_on"]])
+    codes, y, probabilities = pool.part(ROWS[settings["select_on"]])
     soft: dict[str, Any] = (
-        {} if shares is None else {"probabilities": shares, "classes": np.arange(shares.shape[2])}
+        {}
+        if probabilities is None
+        else {"probabilities": probabilities, "classes": np.arange(probabilities.shape[2])}
     )
     counting = settings["common_errors"]
     problem = Problem(codes, y, member_weights=weights, common_errors=counting, **soft)

@@ -1,7 +1,6 @@
 """Store the splits that every experiment shares, and read the rows of one."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
 from boostprune.study.datasets.generators import GENERATORS, TEST_ROWS, TRAINING_ROWS
-from boostprune.study.job import Job
+from boostprune.study.engine.job import Job
 
 MAX_REPEATS = 100  # all are stored, so that asking for more repeats retrains none
 
@@ -23,7 +22,7 @@ class Split(NamedTuple):
     y: np.ndarray
     X_test: np.ndarray
     y_test: np.ndarray
-    n_levels: np.ndarray
+    n_categories: np.ndarray
 
 
 def make_splits(job: Job) -> None:
@@ -42,14 +41,14 @@ def make_splits(job: Job) -> None:
 def read_splits(data_path: str, splits_path: str, key: str, repeat: int) -> Iterator[Split]:
     """Yield the splits of one repeat."""
     stored, about = read_archive(splits_path, "splits", key)
-    data, source = read_archive(data_path, "data", about["data_key"])
+    data, _ = read_archive(data_path, "data", about["data_key"])
     for fold in range(about["folds"]):
         number = repeat * about["folds"] + fold
         if data:
             X, y, test = data["X"], data["y"], stored["folds"][repeat] == fold
             yield Split(number, X[~test], y[~test], X[test], y[test], data["n_levels"])
         else:
-            draw = partial(GENERATORS[about["dataset"]], **source["options"])
+            draw = GENERATORS[about["dataset"]]
             rng = np.random.default_rng(stored["draws"][repeat, fold])
             X, y = draw(TRAINING_ROWS, rng)
             yield Split(number, X, y, *draw(TEST_ROWS, rng), np.zeros(X.shape[1], np.int64))

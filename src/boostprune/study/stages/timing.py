@@ -6,9 +6,9 @@ from itertools import islice
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from boostprune.core.plugins import load_plugins
-from boostprune.core.tidy import write_csv
-from boostprune.study.job import Job
+from boostprune.output.tidy import write_csv
+from boostprune.pruning.plugins import load_plugins
+from boostprune.study.engine.job import Job
 from boostprune.study.stages.selections import read_pools, select_from
 
 RUNS = 10

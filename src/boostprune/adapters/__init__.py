@@ -1,6 +1,0 @@
-"""One face for every kind of fitted ensemble."""
-
-from boostprune.adapters.base import Adapter
-from boostprune.adapters.dispatch import adapt, check_prunable
-
-__all__ = ["Adapter", "adapt", "check_prunable"]

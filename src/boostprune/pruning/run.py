@@ -1,0 +1,215 @@
+"""One ensemble, one set of selection rows and one method, at any size."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.utils.validation import check_is_fitted
+
+from boostprune.core.checks import check_weights
+from boostprune.core.warn import warn
+from boostprune.core.wrappers import Shell, unwrap
+from boostprune.pruning.adapters import Adapter, adapt
+from boostprune.pruning.ballots import Ballots
+from boostprune.pruning.evidence import (
+    DegenerateSelectionWarning,
+    build_problem,
+    coded_targets,
+    weigh_classes,
+)
+from boostprune.pruning.harm import warn_if_worse_than_first
+from boostprune.pruning.problem import Problem
+from boostprune.pruning.registry import find_pruner
+from boostprune.pruning.select import select, select_sizes
+from boostprune.pruning.selection import Selection
+from boostprune.pruning.topology.penalty import topology_penalty
+from boostprune.scoring.scorer import Scorer
+
+
+@dataclass
+class Request:
+    """The arguments of `prune` that say how to select."""
+
+    X: Any
+    y: Any
+    method: str = "auto"
+    rows: str = "auto"
+    vote: str = "original"
+    sample_weight: Any = None
+    scoring: Any = None
+    positive: Any = 1
+    X_target: Any = None
+    distance: str = "auto"
+    topology_weight: float | None = None
+    random_state: Any = None
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+def start_pruning(ensemble: Any, request: Request) -> "Pruning | PerClassPruning":
+    """Check all that can be checked before any member is asked."""
+    shell = unwrap(ensemble)
+    if type(shell.core) is OneVsRestClassifier:
+        return PerClassPruning(shell, request)
+    return Pruning(adapt(ensemble, request.vote, request.X), request)
+
+
+def default_method(adapter: Adapter, request: Request) -> str:
+    """Return what "auto" stands for. benchmarks/defaults.py measures each choice."""
+    if request.X_target is not None:
+        return "tabu"
+    if request.scoring is not None or adapter.is_mixed:
+        return "hill_climb"
+    return "imitation" if adapter.classes is not None and adapter.class_weight else "tabu"
+
+
+class Pruning:
+    """The members are asked when the first selection is, or `problem` is given."""
+
+    def __init__(self, adapter: Adapter, request: Request, problem: Problem | None = None) -> None:
+        self.adapter, self.request, self.classes = adapter, request, adapter.classes
+        self.n_members, self.planned_size = len(adapter.members), adapter.planned_size
+        is_auto = request.method == "auto"
+        self.method = default_method(adapter, request) if is_auto else request.method
+        self.pruner = find_pruner(self.method)
+        self.pruner.check_options(self.method, request.options)
+        self.pruner.check_pool(self.method, self.n_members, self.classes is None)
+        if problem is not None:
+            self.problem = problem
+
+    @cached_property
+    def problem(self) -> Problem:
+        """The members' answers on the selection rows."""
+        r = self.request
+        penalty = topology_penalty(self.adapter, r.X, r.X_target, r.distance, r.topology_weight)
+        holds = self.pruner.holds_probabilities
+        return build_problem(
+            self.adapter, r.X, r.y, r.rows, r.sample_weight, penalty, holds_probabilities=holds
+        )
+
+    def scorer(self, X: Any, y: Any, weights: Any = None, name: str = "y") -> Scorer:
+        """Bind the user's score to rows. The default one weighs the classes as training did."""
+        targets = coded_targets(self.adapter, X, y, name)
+        weights = check_weights(weights, len(targets), "sample_weight")
+        if self.request.scoring is None:
+            weights = weigh_classes(self.adapter, targets, weights)
+        scoring, positive, link = self.request.scoring, self.request.positive, self.adapter.link
+        return Scorer(scoring, self.classes, X, y, weights, positive=positive, link=link)
+
+    def selection(self, k: int) -> Selection:
+        """Select k members. With all of them kept, no method may change the vote."""
+        if k == self.n_members:
+            return select(self.problem, k, "early_stopping")
+        options = self._options
+        return select(self.problem, k, self.method, self.request.random_state, **options)
+
+    def selections(self, ks: list[int]) -> Iterator[Selection]:
+        """Yield selections of ascending sizes, each only when it is asked for."""
+        ready, seed = {}, self.request.random_state
+        if self.pruner.ordered:
+            options = self._options
+            ready = select_sizes(self.problem, ks, self.method, seed, **options)
+        return (ready.get(k) or self.selection(k) for k in ks)
+
+    def model(self, selection: Selection) -> Any:
+        """Build the model for a selection."""
+        return self.adapter.keep(selection.indices, selection.weights)
+
+    def first(self, k: int) -> Any:
+        """Build the model of the first k members."""
+        return self.adapter.keep(np.arange(min(k, self.n_members)))
+
+    def check_harm(self, selection: Selection) -> None:
+        """Warn if simply keeping the first members is clearly better on the selection rows."""
+        warn_if_worse_than_first(self.problem, selection, self._own_scorer)
+        if self.method == "hill_climb" and self.adapter.is_boosted and self.request.rows == "auto":
+            errors = Ballots(self.problem).error_of(range(self.n_members))
+            if not errors:
+                warn(
+                    "This boosted ensemble makes no error on the selection rows, and a hill climb "
+                    "on its training rows overfits. Select on held-out rows, or use method='tabu'.",
+                    DegenerateSelectionWarning,
+                )
+
+    @cached_property
+    def _own_scorer(self) -> Scorer:
+        scorer = self.scorer(self.request.X, self.request.y, self.request.sample_weight)
+        scorer.stand_in_for = self.adapter.model
+        return scorer
+
+    @cached_property
+    def _options(self) -> dict[str, Any]:
+        options, scorer = dict(self.request.options), self._own_scorer
+        if self.request.scoring is not None and "scoring" in self.pruner.options:
+            options["scoring"] = scorer
+        is_plain = not self.adapter.holds_weights or self.adapter.vote == "majority"
+        if self.method == "hill_climb" and is_plain:
+            options.setdefault("max_repeats", 0)
+        return options
+
+
+class PerClassPruning:
+    """The same for a `OneVsRestClassifier`: each class's ensemble is pruned on its own task."""
+
+    class_weight = None
+
+    def __init__(self, shell: Shell, request: Request) -> None:
+        check_is_fitted(shell.core)
+        if shell.core.multilabel_:
+            raise TypeError("Several labels a row have no one vote. Prune each of its estimators_.")
+        self.shell, self.request, self.classes = shell, request, shell.core.classes_
+        codes, X = coded_targets(self, request.X, request.y), shell.transform(request.X)
+        X_target = None if request.X_target is None else shell.transform(request.X_target)
+        estimators = shell.core.estimators_  # two classes share one, which is about the second
+        self.parts = [
+            Pruning(
+                adapt(estimator, request.vote),
+                replace(request, X=X, y=1 * (codes == code), X_target=X_target),
+            )
+            for code, estimator in enumerate(estimators, start=len(self.classes) - len(estimators))
+        ]
+        self.method, self.pruner = self.parts[0].method, self.parts[0].pruner
+        self.n_members = max(part.n_members for part in self.parts)
+        self.planned_size = max(part.planned_size for part in self.parts)
+
+    def check_labels(self, labels: list) -> None:
+        """Accept them: the members never see a label."""
+
+    def scorer(self, X: Any, y: Any, weights: Any = None, name: str = "y") -> Scorer:
+        """Bind the user's score to rows."""
+        coded_targets(self, X, y, name)
+        return Scorer(self.request.scoring, self.classes, X, y, weights)
+
+    def selection(self, k: int) -> list[Selection]:
+        """Select k members for each class."""
+        return [part.selection(min(k, part.n_members)) for part in self.parts]
+
+    def selections(self, ks: list[int]) -> Iterator[list[Selection]]:
+        """Yield selections of ascending sizes."""
+        each = (part.selections([min(k, part.n_members) for k in ks]) for part in self.parts)
+        return map(list, zip(*each, strict=True))
+
+    def model(self, selection: list[Selection]) -> Any:
+        """Build the model for a selection."""
+        return self._with(
+            [p.model(chosen) for p, chosen in zip(self.parts, selection, strict=True)]
+        )
+
+    def first(self, k: int) -> Any:
+        """Build the model of each class's first k members."""
+        return self._with([part.first(k) for part in self.parts])
+
+    def check_harm(self, selection: list[Selection]) -> None:
+        """Warn for each class whose first members are clearly better."""
+        for part, chosen in zip(self.parts, selection, strict=True):
+            part.check_harm(chosen)
+
+    def _with(self, estimators: list) -> Any:
+        model = copy.copy(self.shell.core)
+        model.estimators_ = []
+        model = copy.deepcopy(model)
+        model.estimators_ = estimators
+        return self.shell.rebuild(model)

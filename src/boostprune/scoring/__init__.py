@@ -1,0 +1,1 @@
+"""Metrics, scorers and their intervals, and a model's size and latency."""

@@ -1,0 +1,1 @@
+"""Grow, refit and cut a tree sum. Nothing here knows a model library."""

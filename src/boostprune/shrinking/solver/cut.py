@@ -1,0 +1,196 @@
+"""Remove the splits that are worth least."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boostprune.core.kernel import allow_interrupt, vector_kernel
+from boostprune.shrinking.solver.curvature import Diagonal, Explicit
+from boostprune.shrinking.solver.student import Student
+from boostprune.trees.tree_sum import TreeSum
+
+
+def cut(student: Student, curvature: Diagonal, n_leaves: int) -> None:
+    """Cut down to `n_leaves`, or as far as can be.
+
+    With an explicit Hessian, the other coefficients are corrected after each cut, as in Optimal
+    Brain Surgeon (Hassibi and Stork, 1993). Otherwise this is cost-complexity pruning.
+    """
+    excess = student.n_leaves - n_leaves
+    if excess <= 0 or not len(student.splits):
+        return
+    if student.form.is_symmetric:
+        nodes = _whole_levels(student, curvature, n_leaves)
+    elif isinstance(curvature, Explicit):
+        plans = [
+            _Surgery(student, splits, inverse, excess)
+            for splits, inverse in zip(curvature.splits, curvature.inverses, strict=True)
+        ]
+        nodes = np.concatenate([plan.nodes for plan in plans])
+        prices = np.concatenate([np.maximum.accumulate(plan.prices) for plan in plans])
+        nodes = _just_enough(student, nodes[np.argsort(prices, kind="stable")], n_leaves)
+        for group, plan in enumerate(plans):
+            plan.correct(student, int(np.sum(student.group[nodes] == group)))
+    else:
+        order = weakest_first(student.left, _worth(student, curvature), _freed(student))
+        nodes = _just_enough(student, order, n_leaves)
+    student.remove(nodes)
+    student.refresh()
+
+
+def precut(model: TreeSum, n_leaves: int) -> TreeSum:
+    """Cut by the model's own counts, which needs no rows and little memory."""
+    described = [tree.described() for tree in model.trees]
+    prices = [np.zeros(len(gain)) for _, gain, _ in described]
+    for (tree, gain, _), own in zip(described, prices, strict=True):
+        _prices(tree.left, gain, np.ones(len(gain)), own)
+    n_splits = max(n_leaves - len(model.trees), 1)
+    limit = -np.partition(-np.concatenate(prices), n_splits)[n_splits]
+    trees = [
+        replace(
+            tree,
+            left=np.where(own > limit, tree.left, -1),
+            levels={n: c for n, c in tree.levels.items() if own[n] > limit},
+        ).tidy()
+        for (tree, _, _), own in zip(described, prices, strict=True)
+    ]
+    return replace(model, trees=trees)
+
+
+def _worth(student: Student, curvature: Diagonal) -> np.ndarray:
+    return np.square(student.coef[: student.size]).sum(axis=1) * curvature.of_splits
+
+
+def _whole_levels(student: Student, curvature: Diagonal, n_leaves: int) -> np.ndarray:
+    """Give all splits of a level their mean worth, so that they go together."""
+    depths = student.depths()
+    levels = student.slot[: student.size] * (depths.max() + 1) + depths
+    worth = np.bincount(levels, _worth(student, curvature)) / np.bincount(levels).clip(1)
+    order = weakest_first(student.left, worth[levels], _freed(student))
+    return order[np.isin(levels[order], levels[_just_enough(student, order, n_leaves)])]
+
+
+def weakest_first(left: np.ndarray, worth: np.ndarray, freed: np.ndarray) -> np.ndarray:
+    """Order the splits by the price per leaf at which each goes, children before parents."""
+    splits = np.flatnonzero(left[: len(worth)] > 0)[::-1]
+    prices = np.zeros(len(worth))
+    _prices(left, worth, freed, prices)
+    return splits[np.argsort(prices[splits], kind="stable")]
+
+
+def _freed(student: Student) -> np.ndarray:
+    """The leaves that each split costs. A tree's last takes the root along."""
+    freed = np.ones(student.size)
+    freed[student.roots] += not student.is_average
+    return freed
+
+
+def _just_enough(student: Student, nodes: np.ndarray, n_leaves: int) -> np.ndarray:
+    """Return the shortest start of an order of cuts that reaches the size."""
+    roots = student.roots
+    ends_tree = np.isin(nodes, roots) & (not student.is_average)
+    ended = np.cumsum(
+        ends_tree[:, None] & (student.group[nodes, None] == np.arange(student.n_groups)), 0
+    )
+    trees = (np.bincount(student.group[roots], minlength=student.n_groups) - ended).clip(1)
+    padded = (
+        student.n_groups * trees.max(axis=1) if student.form.whole_rounds else trees.sum(axis=1)
+    )
+    sizes = len(student.splits) - 1 - np.arange(len(nodes)) + padded
+    return nodes[: np.count_nonzero(sizes > n_leaves) + 1]
+
+
+class _Surgery:
+    """Up to `count` corrected cuts in one group, of which any first few can be carried out."""
+
+    def __init__(
+        self, student: Student, splits: np.ndarray, inverse: np.ndarray, count: int
+    ) -> None:
+        count, below = min(count, len(splits)), student.children_among(splits)
+        order, self.prices = np.zeros(count, np.int64), np.zeros(count)
+        self.columns, self.amounts = (
+            np.zeros((count, len(splits))),
+            np.zeros((count, student.width)),
+        )
+        state = below, _freed(student)[splits], student.coef[splits], inverse
+        _operate(*state, order, self.prices, self.columns, self.amounts)
+        self.splits, self.nodes = splits, splits[order]
+
+    def correct(self, student: Student, count: int) -> None:
+        student.coef[self.splits] -= self.columns[:count].T @ self.amounts[:count]
+
+
+@vector_kernel
+def _prices(left: np.ndarray, worth: np.ndarray, freed: np.ndarray, prices: np.ndarray) -> None:
+    """A split takes along each subtree below it that is worth more per leaf than itself."""
+    total, leaves = worth.copy(), freed.copy()
+    for node in range(len(worth) - 1, -1, -1):
+        if left[node] > 0:
+            first, second = left[node], left[node] + 1
+            if prices[second] > prices[first]:
+                first, second = second, first
+            for child in (first, second):
+                if left[child] > 0 and prices[child] > total[node] / leaves[node]:
+                    total[node] += total[child]
+                    leaves[node] += leaves[child]
+            prices[node] = total[node] / leaves[node]
+    for node in range(len(worth)):
+        if left[node] > 0:
+            for child in range(left[node], left[node] + 2):
+                prices[child] = min(prices[child], prices[node])
+
+
+@vector_kernel
+def _operate(
+    below: np.ndarray,
+    freed: np.ndarray,
+    coef: np.ndarray,
+    inverse: np.ndarray,
+    order: np.ndarray,
+    prices: np.ndarray,
+    columns: np.ndarray,
+    amounts: np.ndarray,
+) -> None:
+    """Cut in the subtree of least mean w²/(H⁻¹)ᵢᵢ, again and again.
+
+    The inverse after some cuts is the first one less the outer products of `columns`.
+    """
+    n, width = coef.shape
+    diagonal, worth, is_cut = np.empty(n), np.zeros(n), np.zeros(n + 1, np.bool_)
+    total, leaves = np.zeros(n + 1), np.zeros(n + 1)
+    is_cut[-1] = True  # position -1 is a leaf
+    for split in range(n):
+        diagonal[split] = inverse[split, split]
+    for step in range(len(order)):
+        if step % 64 == 63:
+            allow_interrupt()
+        weakest, least = -1, np.inf
+        for split in range(n - 1, -1, -1):
+            total[split] = leaves[split] = 0.0
+            if not is_cut[split]:
+                square, first, second = 0.0, below[split, 0], below[split, 1]
+                for k in range(width):
+                    square += coef[split, k] ** 2
+                worth[split] = square / diagonal[split]
+                total[split] = worth[split] + total[first] + total[second]
+                leaves[split] = freed[split] + leaves[first] + leaves[second]
+                if weakest < 0 or total[split] < least * leaves[split]:
+                    weakest, least = split, total[split] / leaves[split]
+        while not (is_cut[below[weakest, 0]] and is_cut[below[weakest, 1]]):
+            first, second = below[weakest, 0], below[weakest, 1]
+            is_first = total[first] * leaves[second] <= total[second] * leaves[first]
+            weakest = first if is_first and not is_cut[first] else second
+        order[step], prices[step], is_cut[weakest] = weakest, least, True
+        column, scale = columns[step], 1 / np.sqrt(diagonal[weakest])
+        for split in range(n):
+            column[split] = inverse[weakest, split] * scale
+        for earlier in range(step):
+            factor = columns[earlier, weakest] * scale
+            for split in range(n):
+                column[split] -= factor * columns[earlier, split]
+        for k in range(width):
+            amounts[step, k] = coef[weakest, k] * scale
+        for split in range(n):
+            diagonal[split] = max(diagonal[split] - column[split] ** 2, 1e-9 * diagonal[split])
+            for k in range(width):
+                coef[split, k] -= column[split] * amounts[step, k]

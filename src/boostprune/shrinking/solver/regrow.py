@@ -1,0 +1,150 @@
+"""Add the splits that best fit what the model still gets wrong."""
+
+import heapq
+
+import numpy as np
+
+from boostprune.shrinking.solver.split_search import (
+    N_BINS,
+    add_gains,
+    best_split,
+    fill_histogram,
+    settle,
+)
+from boostprune.shrinking.solver.student import Student
+
+MAX_DEPTH, MAX_SYMMETRIC_DEPTH = 24, 6
+NEARLY = 0.7  # of the best stale gain, which a fresh one must reach
+LARGEST_STEP = 2.0  # of a new split under a link, where the quadratic model soon fails
+
+
+def regrow(student: Student, count: int, discount: float) -> None:
+    """Add about `count` splits, each at the best leaf or as the root of a new tree.
+
+    A gain is multiplied by `discount` for each level of depth, because a shallow split opens more
+    for later ones. Gains go stale as the residuals change, so the best is rated again first.
+    """
+    grower = (_LevelGrower if student.form.is_symmetric else _Grower)(student, discount)
+    queue = [(-grower.rate(node), node) for node in grower.first_candidates()]
+    heapq.heapify(queue)
+    while queue and grower.n_added < count:
+        node = heapq.heappop(queue)[1]
+        if (gain := grower.rate(node)) <= 0:
+            continue
+        if queue and gain < -queue[0][0] * NEARLY:
+            heapq.heappush(queue, (-gain, node))
+            continue
+        for new in grower.split(node):
+            heapq.heappush(queue, (-grower.rate(new), new))
+    student.remove(np.arange(0))
+    student.refresh()
+
+
+class _Grower:
+    """Rates leaves under a quadratic model of the loss, whose slopes it keeps up to date."""
+
+    def __init__(self, student: Student, discount: float) -> None:
+        self.student, self.discount, self.n_added = student, discount, 0
+        hessian = student.loss.hessian(student.response)[:, :, None]
+        self.slopes = np.concatenate([student.loss.gradient(student.response), hessian], axis=2)
+        self.histogram = np.zeros((len(student.cells), N_BINS, student.width + 1))
+        self.n_trees = np.bincount(student.group[student.roots], minlength=student.n_groups)
+        self.depth = dict(enumerate(student.depths().tolist()))
+        self.values = dict(enumerate(student.values())) if student.is_average else {}
+        self.room = np.full((2, student.width), np.inf)  # how far a leaf's value may fall and rise
+        self.found: dict[int, tuple[int, float, int, np.ndarray]] = {}
+        self.n_changes = [0] * student.n_groups
+        self.seeds: set[int] = set()  # roots of trees that do not count yet
+
+    def first_candidates(self) -> list[int]:
+        """Return the nodes to rate, with a new root for each group."""
+        old = self._open_nodes()
+        return old + [seed for group in range(self.student.n_groups) for seed in self._seed(group)]
+
+    def rate(self, node: int) -> float:
+        """Return the gain of a node's best split."""
+        n_changes = self.n_changes[self.student.group[node]]
+        if node not in self.found or self.found[node][0] != n_changes:
+            self.found[node] = n_changes, *self._search(node)
+        return self.found[node][1]
+
+    def split(self, node: int) -> list[int]:
+        """Carry out the best split, and return the candidates that this opens."""
+        group, opened = self.student.group[node], self._divide(node, *self.found.pop(node)[2:])
+        self.n_changes[group] += 1
+        if node not in self.seeds:
+            return opened
+        self.seeds.remove(node)
+        self.n_trees[group] += 1
+        return opened + self._seed(group)
+
+    def _open_nodes(self) -> list[int]:
+        return np.flatnonzero(self.student.left[: self.student.size] == 0).tolist()
+
+    def _fill(self, leaf: int) -> np.ndarray:
+        student = self.student
+        slopes = self.slopes[student.group[leaf]]
+        fill_histogram(
+            student.rows(leaf), student.by_row, slopes, student.bins.n_edges, self.histogram
+        )
+        return self.histogram
+
+    def _search(self, leaf: int) -> tuple[float, int, np.ndarray]:
+        student, bins, mask = self.student, self.student.bins, np.zeros(N_BINS, np.uint8)
+        if self.depth[leaf] >= MAX_DEPTH:
+            return 0.0, 0, mask
+        if student.is_average:
+            self.room[:] = self.values[leaf], 1 / self.n_trees[0] - self.values[leaf]
+        rules = bins.n_edges, bins.is_categorical, bins.missing_left, student.loss.ridge, self.room
+        feature, gain = best_split(self._fill(leaf), *rules, mask)
+        return gain * self.discount ** self.depth[leaf], feature, mask
+
+    def _divide(self, leaf: int, feature: int, mask: np.ndarray) -> list[int]:
+        student, loss = self.student, self.student.loss
+        child = student.divide(leaf, feature, mask)
+        sides, coef = (student.rows(child), student.rows(child + 1)), student.coef[leaf]
+        limit = np.inf if loss.is_quadratic else LARGEST_STEP
+        student.share[leaf] = settle(
+            *sides, self.slopes[student.group[leaf]], loss.ridge, limit, coef
+        )
+        self.depth[child] = self.depth[child + 1] = self.depth[leaf] + 1
+        if student.is_average:
+            self.values[child + 1] = self.values[leaf] - student.share[leaf] * coef
+            self.values[child] = self.values[child + 1] + coef
+        self.n_added += 1
+        return [child, child + 1]
+
+    def _seed(self, group: int) -> list[int]:
+        is_ahead = self.n_trees[group] > self.n_trees.mean() + 1  # the others would need padding
+        if self.student.is_average or (is_ahead and self.student.form.whole_rounds):
+            return []
+        root = self.student.add_root(group)
+        self.seeds.add(root)
+        self.depth[root] = 0
+        return [root]
+
+
+class _LevelGrower(_Grower):
+    """Rates symmetric trees by one more level's gain per leaf. No value is a category or NaN."""
+
+    def _open_nodes(self) -> list[int]:
+        return self.student.roots.tolist()
+
+    def _leaves(self, root: int) -> list[int]:
+        nodes, left = [root], self.student.left
+        while left[nodes[0]]:
+            nodes = [int(left[node]) + side for node in nodes for side in (0, 1)]
+        return nodes
+
+    def _search(self, root: int) -> tuple[float, int, np.ndarray]:
+        leaves, bins = self._leaves(root), np.arange(N_BINS)
+        gains = np.zeros((len(self.histogram), N_BINS))
+        for leaf in leaves if len(leaves) < 2**MAX_SYMMETRIC_DEPTH else ():
+            add_gains(self._fill(leaf), self.student.bins.n_edges, self.student.loss.ridge, gains)
+        feature, edge = np.unravel_index(gains.argmax(), gains.shape)
+        return gains.max() / len(leaves), int(feature), (bins <= edge).astype(np.uint8)
+
+    def _divide(self, root: int, feature: int, mask: np.ndarray) -> list[int]:
+        for leaf in self._leaves(root):
+            super()._divide(leaf, feature, mask)
+        return [root]

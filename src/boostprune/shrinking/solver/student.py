@@ -1,0 +1,228 @@
+"""The small model while it learns: trees over binned rows, with one coefficient per split.
+
+A split's coefficient is the difference between its two sides. Its feature is 1 - share on the left
+and -share on the right, where `share` is the left's part of the node. So a coefficient of zero
+removes a split, and a ridge penalty draws a leaf towards its parent.
+
+Each tree keeps its own order of the rows, in which every node's rows lie together.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boostprune.shrinking.solver import passes
+from boostprune.shrinking.solver.bins import Bins
+from boostprune.shrinking.solver.losses import Loss
+from boostprune.shrinking.solver.split_search import N_BINS
+from boostprune.trees.tree_sum import Tree, TreeSum
+
+_FIELDS = ("left", "group", "slot", "start", "stop", "feature", "mask", "share", "coef", "offset")
+
+
+class Student:
+    """Nodes of all trees in one pool, parents first. `left` is 0 at a leaf.
+
+    `form` gives the link and the library's rules. With the link "average", each root has an
+    `offset`, and no tree is ever removed.
+    """
+
+    def __init__(self, form: TreeSum, bins: Bins, cells: np.ndarray, loss: Loss) -> None:
+        self.form, self.bins, self.loss = form, bins, loss
+        self.cells, self.by_row = cells, np.ascontiguousarray(cells.T)
+        self.is_average = form.link == "average"
+        self.intercept = loss.start() * (not self.is_average)
+        self.n_groups, self.n_rows, self.width = loss.targets.shape
+        self.size = 0
+        self.left, self.group, self.slot, self.start, self.stop, self.feature = np.zeros(
+            (6, 0), int
+        )
+        self.mask, self.share = np.zeros((0, N_BINS), np.uint8), np.zeros(0)
+        self.coef, self.offset = np.zeros((2, 0, self.width))
+        self.orders = np.empty((0, self.n_rows), np.uint32)
+        self._free_slots: list[int] = []
+        self.spare = np.empty(self.n_rows, np.uint32)
+        self.refresh()
+
+    @property
+    def splits(self) -> np.ndarray:
+        """The nodes that have children."""
+        return np.flatnonzero(self.left[: self.size])
+
+    @property
+    def roots(self) -> np.ndarray:
+        """The first node of each tree."""
+        is_root, children = np.ones(self.size, bool), self.left[self.splits]
+        is_root[children] = is_root[children + 1] = False
+        return np.flatnonzero(is_root)
+
+    @property
+    def n_leaves(self) -> int:
+        """The size of the model that would be written, with its one-leaf trees."""
+        trees = np.bincount(self.group[self.roots], minlength=self.n_groups).clip(1)
+        return len(self.splits) + int(
+            self.n_groups * trees.max() if self.form.whole_rounds else trees.sum()
+        )
+
+    @property
+    def objective(self) -> float:
+        """The loss and the penalty."""
+        return self.value + self.loss.ridge / 2 * float(np.square(self.coef[self.splits]).sum())
+
+    def depths(self) -> np.ndarray:
+        """Return each node's distance from its root."""
+        depths = np.zeros(self.size, np.int64)
+        passes.count_ancestors(self.left, depths)
+        return depths
+
+    def children_among(self, splits: np.ndarray) -> np.ndarray:
+        """Return the positions in `splits` of each one's two children, or -1 for a leaf."""
+        position = np.full(self.size, -1)
+        position[splits] = np.arange(len(splits))
+        return position[np.column_stack([self.left[splits], self.left[splits] + 1])]
+
+    def rows(self, node: int) -> np.ndarray:
+        """Return the rows that reach a node."""
+        return self.orders[self.slot[node], self.start[node] : self.stop[node]]
+
+    def add_root(self, group: int) -> int:
+        """Start a tree, and return its only node."""
+        if not self._free_slots:
+            self.reserve_trees(len(self.orders) // 2 + 8)
+        node = self._allocate(1)
+        self.group[node], self.slot[node], self.stop[node] = (
+            group,
+            self._free_slots.pop(),
+            self.n_rows,
+        )
+        self.orders[self.slot[node]] = np.arange(self.n_rows, dtype=np.uint32)
+        return node
+
+    def add_to_average(self) -> None:
+        """Make a constant one more tree of the average."""
+        n_trees, mean = len(self.roots) + 1, self.loss.start()[0]
+        self.coef *= 1 - 1 / n_trees
+        self.offset *= 1 - 1 / n_trees
+        root = self.add_root(0)
+        self.offset[root] = mean / n_trees
+        self.refresh()
+
+    def reserve_trees(self, count: int) -> None:
+        """Make room for more trees."""
+        old, self.orders = self.orders, np.empty((len(self.orders) + count, self.n_rows), np.uint32)
+        self.orders[: len(old)] = old
+        self._free_slots += reversed(range(len(old), len(self.orders)))
+
+    def divide(self, node: int, feature: int, mask: np.ndarray) -> int:
+        """Split a leaf with a coefficient of zero, and return its left child."""
+        child = self._allocate(2)
+        self.left[node], self.feature[node], self.mask[node] = child, feature, mask
+        n_left = passes.partition(self.rows(node), self.cells[feature], self.mask[node], self.spare)
+        start, stop, both = self.start[node], self.stop[node], slice(child, child + 2)
+        self.start[both], self.stop[both] = (start, start + n_left), (start + n_left, stop)
+        self.group[both], self.slot[both] = self.group[node], self.slot[node]
+        self.share[node] = n_left / max(stop - start, 1)
+        return child
+
+    def adopt(self, model: TreeSum) -> None:
+        """Take over a model's trees, into an empty pool."""
+        self.reserve_trees(len(model.trees))
+        values = np.zeros((sum(len(tree.left) for tree in model.trees), self.width))
+        for tree in model.trees:
+            features, masks = self.bins.masks(tree)
+            nodes = np.full(len(tree.left), self.add_root(tree.output // self.width))
+            for own in np.flatnonzero(tree.left >= 0):
+                child = self.divide(nodes[own], features[own], masks[own])
+                nodes[tree.left[own]], nodes[tree.right[own]] = child, child + 1
+            values[nodes] = tree.value
+        self.intercept = model.base.reshape(self.intercept.shape).copy()
+        self.set_values(values)
+        self.remove(np.arange(0))
+        self.refresh()
+
+    def values(self, coef: np.ndarray | None = None) -> np.ndarray:
+        """Return what each node adds to the sum, or would add under other coefficients alone."""
+        values = self.offset[: self.size] * (coef is None)
+        passes.descend(self.left, self.share, self.coef if coef is None else coef, values)
+        return values
+
+    def set_values(self, values: np.ndarray) -> None:
+        """Do the reverse from the leaves' values, which the shares then average upwards."""
+        passes.ascend(self.left, self.share, values, self.coef)
+        roots = self.roots
+        if self.is_average:
+            self.offset[roots] = values[roots]
+        else:
+            np.add.at(self.intercept, self.group[roots], values[roots])
+
+    def recentre(self, masses: np.ndarray) -> None:
+        """Take the shares from each node's mass, and leave the model as it is."""
+        values, splits = self.values(), self.splits
+        self.share[splits] = (masses[self.left[splits]] + 1e-12) / (masses[splits] + 2e-12)
+        self.set_values(values)
+
+    def totals(self, per_row: np.ndarray) -> np.ndarray:
+        """Sum an array shaped (groups, rows, columns) over each node's rows."""
+        totals = np.zeros((self.size, per_row.shape[2]))
+        passes.gather(*self.layout, per_row, totals)
+        return totals
+
+    def spread(self, values: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+        """Return the raw outputs that these values of the nodes give."""
+        raw = np.repeat(intercept[:, None], self.n_rows, axis=1)
+        passes.scatter(*self.layout, values, raw)
+        return raw
+
+    def refresh(self) -> None:
+        """Work out the outputs and the loss again, after the trees have changed."""
+        self.raw = self.spread(self.values(), self.intercept)
+        self.value, self.response = self.loss.evaluate(self.raw)
+
+    @property
+    def layout(self) -> tuple[np.ndarray, ...]:
+        """Where each node's rows are, for the kernels."""
+        return self.left, self.group, self.slot, self.start, self.stop, self.orders
+
+    def remove(self, splits: np.ndarray) -> None:
+        """Turn splits into leaves, drop the trees that have none left, and renumber the nodes."""
+        roots = self.roots
+        self.left[splits], self.coef[splits] = 0, 0
+        is_kept = np.zeros(self.size, bool)
+        is_kept[roots] = self.is_average | (self.left[roots] > 0)
+        self._free_slots += self.slot[roots[~is_kept[roots]]].tolist()
+        passes.mark_descendants(self.left, is_kept)
+        kept, place = np.flatnonzero(is_kept), np.cumsum(is_kept) - 1
+        for name in _FIELDS:
+            setattr(self, name, getattr(self, name)[kept])
+        self.left, self.size = np.where(self.left > 0, place[self.left], 0), len(kept)
+
+    def model(self) -> TreeSum:
+        """Return the tree sum as it stands."""
+        values, trees = self.values(), []
+        by_tree = np.argsort(self.slot[: self.size], kind="stable")
+        for nodes in np.split(by_tree, np.flatnonzero(np.diff(self.slot[by_tree])) + 1)[
+            : self.size
+        ]:
+            is_split = self.left[nodes] > 0
+            left = np.where(is_split, np.searchsorted(nodes, self.left[nodes]), -1)
+            tree = Tree(
+                left,
+                np.where(is_split, left + 1, -1),
+                value=values[nodes],
+                count=1.0 + self.stop[nodes] - self.start[nodes],
+                output=int(self.group[nodes[0]]) * self.width,
+                **self.bins.conditions(self.feature[nodes], self.mask[nodes], is_split),
+            )
+            trees.append(tree.tidy())
+        trees = trees or [Tree.constant(np.zeros(self.width))]
+        model = replace(self.form, base=self.intercept.flatten(), trees=trees, is_mean=False)
+        return model.padded()
+
+    def _allocate(self, count: int) -> int:
+        if self.size + count > len(self.left):
+            for name in _FIELDS:
+                old = getattr(self, name)
+                more = np.zeros((len(old) // 2 + 64, *old.shape[1:]), old.dtype)
+                setattr(self, name, np.concatenate([old, more]))
+        self.size += count
+        return self.size - count

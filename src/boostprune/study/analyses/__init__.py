@@ -1,1 +1,0 @@
-"""From per-split scores to tables, figures, verdicts and the report."""

@@ -1,0 +1,180 @@
+"""Check the config before any job starts, and expand its experiments into arms."""
+
+import functools
+import itertools
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from boostprune.core.names import check_choice
+from boostprune.pruning.plugins import load_plugins
+from boostprune.pruning.registry import find_pruner, pruner_names
+from boostprune.study.engine.own_datasets import own_entries
+from boostprune.study.engine.own_pools import check_paper, pool_traits
+from boostprune.study.engine.schema import conform
+
+MAIN = "main"  # the experiment behind Tables 4-9
+RESERVED_STUDIES = ("published", "cache")
+# The experiments in config/experiments/ ask their own questions, so a user's pools pass them by.
+BUILT_IN = (
+    "bagging",
+    "base_learner",
+    "calibration",
+    "choose_k",
+    "curves",
+    "exhaustive",
+    "leaderboard",
+    "leaderboard_timing",
+    "noise",
+    "optimum",
+    "pool_size",
+    "sharpness",
+    "timing",
+    "variants",
+)
+NOT_INHERITED = {"select_on": "training", "metrics": [], "claims": [], "baseline": "full"}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Datasets, and by arm name the full settings to run on each."""
+
+    datasets: list[str]
+    arms: dict[str, dict[str, Any]]
+
+    @property
+    def is_a_paper(self) -> bool:
+        """Whether it gets tables, tests and diagrams for its `metrics`."""
+        return any(arm["metrics"] for arm in self.arms.values())
+
+
+def load_config(root: Path, overrides: dict[str, Any]) -> dict[str, Any]:
+    """Return the checked config: the defaults under `root`, with `overrides` merged over them."""
+    names = ["datasets.yaml", "thesis.yaml", "shift.yaml", "shrink.yaml", "experiments/*.yaml"]
+    files = [file for name in names for file in sorted(root.glob(f"config/{name}"))]
+    layers = [*(yaml.safe_load(file.read_bytes()) for file in files), overrides]
+    schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_bytes())
+    return check_config(functools.reduce(_merged, layers), schema)
+
+
+def _merged(below: Any, above: Any) -> Any:
+    """Merge as Snakemake does: mappings by key, and anything else by replacing it."""
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return below | {key: _merged(below.get(key), value) for key, value in above.items()}
+
+
+def check_config(config: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """Return the config with its types restored, or raise a ValueError naming the mistake."""
+    config = conform(config, schema)
+    if config["study"].lower() in RESERVED_STUDIES:
+        raise ValueError(f"{config['study']!r} is reserved. Choose another study name.")
+    config["mirror"] = config["mirror"] or os.environ.get("BOOSTPRUNE_MIRROR") or None
+    if config["mirror"]:
+        config["mirror"] = str(Path(config["mirror"]).expanduser())
+        if not Path(config["mirror"]).is_dir():
+            raise ValueError(f"The mirror {config['mirror']!r} is not a folder.")
+    _register_own_datasets(config)
+    load_plugins(config["plugins"])
+    return config
+
+
+def _register_own_datasets(config: dict[str, Any]) -> None:
+    """Move each entry of `datasets` that is not just a name into `sources`."""
+    names = []
+    for given in config["datasets"]:
+        for entry in own_entries(given, config) if isinstance(given, dict) else ():
+            if entry["name"] in config["sources"]:
+                raise ValueError(f"The dataset name {entry['name']!r} is taken. Choose another.")
+            config["sources"][entry["name"]] = entry
+            names.append(entry["name"])
+        if not isinstance(given, dict):
+            check_choice("dataset", given, config["sources"])
+            names.append(given)
+    config["datasets"] = sorted(names)
+
+
+def expand_experiments(config: dict[str, Any]) -> dict[str, Experiment]:
+    """Return every experiment. Arms override their experiment, which overrides the top level."""
+    if MAIN in config["experiments"]:
+        raise ValueError(f"{MAIN!r} is reserved. Choose another experiment name.")
+    experiments, labels = {}, list(config["labels"].values())
+    for method in config["labels"]:
+        check_choice("method in labels", method, ["full", *pruner_names()])
+    if len(set(labels)) < len(labels):
+        raise ValueError(f"Two methods in labels have the same name: {labels}.")
+    for name, experiment in {MAIN: {}, **config["experiments"]}.items():
+        if name in BUILT_IN:
+            is_ours = isinstance(config["ensemble"], str)
+            experiment = NOT_INHERITED | ({} if is_ours else {"ensemble": "boosting"}) | experiment
+        for dataset in experiment.get("datasets", []):
+            check_choice(f"dataset in experiment {name}", dataset, config["sources"])
+        wanted = [
+            d for d in config["datasets"] if d in experiment.get("datasets", config["datasets"])
+        ]
+        wanted, arms = wanted or config["datasets"][:1], {}
+        sources = [] if name in BUILT_IN else [config["sources"][dataset] for dataset in wanted]
+        for label, overrides in _arms(experiment):
+            if label in arms:
+                raise ValueError(f"Experiment {name} has two arms named {label!r}.")
+            arms[label] = _arm_settings(name, sources, config, experiment, overrides)
+        experiments[name] = Experiment(wanted, arms)
+    return experiments
+
+
+def _arms(experiment: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """Cross the listed arms with the grid. A grid arm is named `key=value key=value`."""
+    grid = experiment.get("grid", {})
+    arms = []
+    for arm, *values in itertools.product(experiment.get("arms", [{"name": ""}]), *grid.values()):
+        point = dict(zip(grid, values, strict=True))
+        label = " ".join([arm["name"], *(f"{key}={value}" for key, value in point.items())])
+        arms.append((label.strip(), {**arm, **point}))
+    return arms
+
+
+def _arm_settings(name: str, sources: list[dict], *layers: dict[str, Any]) -> dict[str, Any]:
+    arm = {key: value for layer in layers for key, value in layer.items()}
+    arm["repeats"] = min(arm["repeats"], layers[0]["repeats"])
+    if arm["one_vote"] and arm["vote"] == "mixed":
+        arm["vote"] = "majority"
+    arm["options"] = {}
+    for layer in layers:
+        for method, options in layer.get("options", {}).items():
+            find_pruner(method).check_options(method, options)
+            if "time_limit" in options:
+                raise ValueError("A time_limit would make results irreproducible. Use node_limit.")
+            arm["options"][method] = {**arm["options"].get(method, {}), **options}
+    if arm["methods"] == "all":
+        arm["methods"] = pruner_names()
+    for method in arm["methods"]:
+        find_pruner(method)
+    if "exact" in arm["methods"] and not arm["options"].get("exact", {}).get("node_limit"):
+        raise ValueError("In a study, exact needs options.exact.node_limit.")
+    traits = pool_traits(arm, sources)
+    arm["is_own_pool"] = traits.is_own
+    if traits.is_own:  # the mixed vote belongs to the thesis
+        arm["vote"] = "weighted" if arm["vote"] == "mixed" else arm["vote"]
+        arm["metrics"] = arm["metrics"] or ["error"]
+    arm["size"] = arm["first"] or traits.n_members or arm["n_estimators"]
+    if arm["size"] > (traits.n_members or arm["size"]):
+        raise ValueError(
+            f"Experiment {name}: first = {arm['first']} exceeds T = {traits.n_members}."
+        )
+    arm["n_estimators"] = max(arm["n_estimators"], arm["size"])
+    if arm["ks"] == "odd":
+        arm["ks"] = list(range(1, arm["size"] + 1, 2))
+    elif arm["ks"] != "auto":
+        arm["ks"] = sorted(arm["ks"])
+        if arm["ks"][-1] > arm["size"]:
+            raise ValueError(
+                f"Experiment {name}: k = {arm['ks'][-1]} exceeds T = {arm['size']}. "
+                f"Set ks, as in ks: [{arm['size'] // 2 or 1}]"
+            )
+    elif not arm["holdout"]:
+        raise ValueError(f"Experiment {name}: ks = auto needs a holdout above 0 to choose k on.")
+    check_paper(name, arm, traits)
+    return arm

@@ -1,0 +1,121 @@
+"""One HTML page that holds everything it shows."""
+
+import base64
+import platform
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+import yaml
+from markupsafe import Markup
+
+from boostprune.core.files import write_text
+from boostprune.output import style
+from boostprune.output.tidy import read_csv
+from boostprune.study.engine.job import Job
+from boostprune.study.render.markup import to_html
+from boostprune.study.render.outputs import Outputs, analysis
+from boostprune.study.statistics.summary import by_method
+from boostprune.study.statistics.votes import BASES
+from boostprune.study.thesis.answers import QUESTIONS, share_of_lead_kept, vote_summary
+from boostprune.study.thesis.numbers import ERRATA
+from boostprune.study.thesis.recipe import RECIPE, override_notice
+
+PACKAGES = "boostprune snakemake numpy scipy numba pandas scikit-learn scikit-posthocs matplotlib"
+_MEASURES = {
+    "objective": "g̃ is within 15% of the thesis's",
+    "objective_close": "g̃ is within 5%",
+    "level": "The test error is within half the thesis's standard deviation",
+    "effect": "The pruners' difference from a baseline has the thesis's sign",
+}
+
+
+@analysis
+def report(job: Job, out: Outputs) -> None:
+    """Fill the template from the study's own files."""
+
+    def csv(name: str) -> pd.DataFrame:
+        return read_csv(f"{out.results}/{name}.csv")
+
+    def image(name: str) -> str:
+        content = Path(f"{out.figures}/{name}.png").read_bytes()
+        return f"data:image/png;base64,{base64.b64encode(content).decode()}"
+
+    config = {key: value for key, value in job.settings["config"].items() if key != "plugins"}
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    page = environment.from_string(Path(job.input["template"]).read_text("utf-8")).render(
+        csv=csv,
+        image=image,
+        frame=_frame,
+        table=lambda name: Markup(Path(f"{out.results}/tables/{name}.html").read_text("utf-8")),
+        agreement=_agreement(csv("agreement")),
+        effects=vote_summary(csv("vote_effect"), config["significance"]),
+        lead_kept=share_of_lead_kept(csv("vote_effect"), config["significance"]),
+        bases=BASES,
+        recipe=_recipe(config),
+        notice=override_notice(config),
+        beside=_beside,
+        config=config,
+        config_text=yaml.safe_dump(config, default_flow_style=None, width=110),
+        tables=job.settings["tables"],
+        extended=job.settings["extended"],
+        shift=job.settings.get("shift"),  # only the extended report has that part
+        questions=QUESTIONS,
+        errata=ERRATA,
+        versions={"Python": platform.python_version(), **{p: version(p) for p in PACKAGES.split()}},
+        commit=_commit(),
+    )
+    write_text(f"{out.results}/{job.settings['name']}.html", page)
+
+
+def _frame(table: pd.DataFrame, **headings: str) -> Markup:
+    """Render a result file. With `headings`, show only those columns, under those names."""
+    names = {c: table[c].map(style.label) for c in ("method", "variant") if c in table}
+    table = table.assign(**names)
+    if headings:
+        return Markup(to_html(table[list(headings)].rename(columns=headings)))
+    return Markup(to_html(table.rename(columns=style.label)))
+
+
+def _agreement(shares: pd.DataFrame) -> pd.DataFrame:
+    shares = shares[shares["group"] == "all"].set_index("measure")
+    shares = shares.loc[[measure for measure in _MEASURES if measure in shares.index]]
+    return shares.assign(meaning=shares.index.map(_MEASURES))
+
+
+def _recipe(config: dict) -> Markup:
+    rows = [(text, rule, str(value), str(config[rule])) for rule, (value, text) in RECIPE.items()]
+    return Markup(to_html(pd.DataFrame(rows, columns=["Rule", "Setting", "Recipe", "This run"])))
+
+
+def _beside(comparison: pd.DataFrame, quantity: str, k: int) -> Markup:
+    """Lay out "ours / thesis" by dataset and method, with a cross where they disagree."""
+    cells = comparison[(comparison["quantity"] == quantity) & (comparison["k"] == k)]
+    if cells.empty:
+        return Markup("<p>The thesis has no numbers for these settings.</p>")
+    text = [
+        f"{cell.ours:.2f} / {cell.thesis:.2f}".replace("nan", "–")
+        + " ✗" * (str(cell.agrees) == "False")
+        for cell in cells.itertuples()
+    ]
+    wide = by_method(cells.assign(text=text), "dataset", "text")
+    return _frame(wide.reset_index())
+
+
+def _commit() -> str:
+    """The commit of the code that is running, if that is a checkout."""
+    source = Path(__file__).parent
+
+    def git(*arguments: str) -> str:
+        return subprocess.run(
+            ["git", *arguments], cwd=source, check=True, capture_output=True, text=True
+        ).stdout.strip()
+
+    try:
+        git("ls-files", "--error-unmatch", __file__)
+        changed = git("status", "--porcelain", "--", ":/src", ":/workflow", ":/config")
+        return git("rev-parse", "HEAD") + " with uncommitted changes" * bool(changed)
+    except (OSError, subprocess.CalledProcessError):
+        return "unknown (not a checkout)"

@@ -1,0 +1,1 @@
+"""Means over splits, tests over datasets, and the verdicts that follow."""

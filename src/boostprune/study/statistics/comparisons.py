@@ -1,0 +1,143 @@
+"""Tests over datasets (Demšar, 2006). The unit is the dataset, never the fold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from boostprune.study.statistics.summary import MEAN_DECIMALS
+
+ALPHA = 0.05  # the default of the setting `significance`
+CONFIDENCE = 0.95
+MARGIN = 0.5  # points of test error within which two methods count as equivalent
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Mean ranks (1 is the lowest error). If no test was possible, `note` says why."""
+
+    mean_ranks: pd.Series
+    n_datasets: int
+    chi_square: float = np.nan
+    friedman_p: float = np.nan
+    iman_davenport_f: float = np.nan
+    iman_davenport_p: float = np.nan
+    critical_difference: float = np.nan
+    note: str = ""
+    significance: float = ALPHA
+
+    def worse(self, method: str, other: str) -> bool:
+        """Whether Friedman rejects and Nemenyi puts `method` behind `other`."""
+        gap = self.mean_ranks[method] - self.mean_ranks[other]
+        return bool(self.iman_davenport_p < self.significance and gap > self.critical_difference)
+
+    def table(self) -> pd.DataFrame:
+        """Return one row per method."""
+        shared = {key: value for key, value in vars(self).items() if key != "mean_ranks"}
+        return self.mean_ranks.rename_axis("method").reset_index(name="mean_rank").assign(**shared)
+
+
+def rank_methods(means: pd.DataFrame, alpha: float = ALPHA) -> Ranking:
+    """Run the Friedman test on a table of datasets by methods."""
+    _check_complete(means)
+    ranks = means.round(MEAN_DECIMALS).rank(axis=1)
+    n, m = ranks.shape
+    if n < 2 or m < 3:
+        note = f"No test: it needs 2 datasets and 3 methods, and there are {n} and {m}."
+        return Ranking(ranks.mean(), n, note=note, significance=alpha)
+    if ranks.nunique(axis=1).eq(1).all():
+        note = "No test: all methods are tied on every dataset."
+        return Ranking(ranks.mean(), n, note=note, significance=alpha)
+    chi_square, p = stats.friedmanchisquare(*ranks.to_numpy().T)
+    unexplained = n * (m - 1) - chi_square  # 0 if all datasets agree on the order
+    f = (n - 1) * chi_square / unexplained if unexplained > 1e-9 else np.inf
+    q = stats.studentized_range.ppf(1 - alpha, m, np.inf) / np.sqrt(2)
+    f_p = stats.f.sf(f, m - 1, (m - 1) * (n - 1))
+    critical_difference = q * np.sqrt(m * (m + 1) / (6 * n))
+    return Ranking(ranks.mean(), n, chi_square, p, f, f_p, critical_difference, "", alpha)
+
+
+def _check_complete(means: pd.DataFrame) -> None:
+    for row, column in np.argwhere(means.isna().to_numpy())[:1]:
+        raise ValueError(
+            f"Method {means.columns[column]} has no value for dataset {means.index[row]}. "
+            "A test over datasets needs every method on every dataset."
+        )
+
+
+def nemenyi_p(means: pd.DataFrame) -> pd.DataFrame:
+    """Return Nemenyi's p-value for every two methods."""
+    from scikit_posthocs import posthoc_nemenyi_friedman
+
+    _check_complete(means)
+    table = posthoc_nemenyi_friedman(means.round(MEAN_DECIMALS).to_numpy())
+    return table.set_axis(means.columns).set_axis(means.columns, axis=1)
+
+
+def wilcoxon_p(differences: Iterable[float], alternative: str = "two-sided") -> float:
+    """Return the signed-rank p-value; 1 if nothing differs.
+
+    As in Demšar's Section 3.1.3, zero differences split their ranks between the two sums, and an
+    odd one is left out.
+    """
+    values = np.round(list(differences), MEAN_DECIMALS)
+    if np.isnan(values).any():
+        raise ValueError("A difference is missing. Wilcoxon's test needs one for every dataset.")
+    if not values.any():
+        return 1.0
+    values = np.append(values[values != 0], np.zeros(np.sum(values == 0) // 2 * 2))
+    return float(stats.wilcoxon(values, zero_method="zsplit", alternative=alternative).pvalue)
+
+
+def holm(p_values: Iterable[float]) -> np.ndarray:
+    """Return Holm's step-down adjusted p-values."""
+    from statsmodels.stats.multitest import multipletests
+
+    p_values = list(p_values)
+    return multipletests(p_values, method="holm")[1] if p_values else np.empty(0)
+
+
+def paired_tests(
+    means: pd.DataFrame, pairs: Iterable[tuple[str, str]], alpha: float = ALPHA
+) -> pd.DataFrame:
+    """Compare each method with its reference, Holm-corrected over the pairs given.
+
+    `outcome` is "worse", "better" or "undecided". `equivalent` is a separate finding: two
+    one-sided Wilcoxon tests place the difference within the margin.
+    """
+    rows = []
+    for method, reference in pairs:
+        _check_complete(means[[method, reference]])
+        gaps = means[method] - means[reference]
+        within = max(wilcoxon_p(gaps - MARGIN, "less"), wilcoxon_p(gaps + MARGIN, "greater"))
+        side = "worse" if wilcoxon_p(gaps, "greater") < wilcoxon_p(gaps, "less") else "better"
+        rows.append((method, reference, len(gaps), gaps.mean(), wilcoxon_p(gaps), within, side))
+    columns = ["method", "reference", "n", "difference", "holm_p", "equivalence_p", "outcome"]
+    table = pd.DataFrame(rows, columns=columns)
+    table["holm_p"], table["equivalence_p"] = holm(table["holm_p"]), holm(table["equivalence_p"])
+    table["outcome"] = table["outcome"].where(table["holm_p"] < alpha, "undecided")
+    return table.assign(equivalent=table["equivalence_p"] < alpha)
+
+
+def all_pairs(means: pd.DataFrame, alpha: float = ALPHA) -> pd.DataFrame:
+    """Compare each method with every one in an earlier column."""
+    return paired_tests(means, [(b, a) for a, b in combinations(means.columns, 2)], alpha)
+
+
+def half_interval(values: pd.Series) -> float:
+    """Return half the width of a 95% t interval for the mean of independent values."""
+    n = len(values)
+    return float(stats.t.ppf((1 + CONFIDENCE) / 2, n - 1) * values.sem()) if n > 1 else np.nan
+
+
+def stratified_half_interval(values: pd.Series, strata: pd.Series) -> float:
+    """The same for the mean of the strata's means, with Welch's degrees of freedom."""
+    groups = values.groupby(strata)
+    variances, sizes = groups.var() / groups.size(), groups.size()
+    if variances.isna().any() or not variances.any():
+        return float(variances.sum(skipna=False))
+    freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+    return float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * variances.sum() ** 0.5 / len(sizes))

@@ -1,0 +1,1 @@
+"""The thesis's tables, figures and claims, and its open questions."""

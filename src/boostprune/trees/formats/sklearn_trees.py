@@ -1,0 +1,148 @@
+"""scikit-learn's forests and gradient boosting, through the pickled state of their trees."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_regressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.utils.validation import validate_data
+
+from boostprune.trees.formats import base
+from boostprune.trees.tree_sum import Tree, TreeSum
+
+_BY_BIT_SET = 1  # the `split_kind` of a categorical split, from scikit-learn 1.10 on
+_OF_THE_TRAINING = ("_n_samples", "_n_samples_bootstrap", "_sample_weight")
+
+
+class Forest(base.Format):
+    """A random forest or extra trees. A classifier's leaves must stay distributions."""
+
+    is_forest = True
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        if model.n_outputs_ > 1:
+            raise self.refusal(base.SEVERAL_TARGETS)
+        if np.any(model.monotonic_cst):
+            raise self.refusal(base.CONSTRAINED)
+        self.fits_the_mean = model.criterion != "absolute_error"
+        self.classes = None if is_regressor(model) else model.classes_
+        trees = [self._read(tree, 1 / len(model.estimators_)) for tree in model.estimators_]
+        link = "identity" if self.classes is None else "average"
+        self.tree_sum = TreeSum(np.zeros(trees[0].value.shape[1]), trees, link, is_mean=True)
+
+    def _read(self, estimator: Any, scale: float, output: int = 0) -> Tree:
+        state = estimator.tree_.__getstate__()
+        nodes, levels = state["nodes"], {}
+        if "split_kind" in nodes.dtype.names:
+            if (nodes["split_kind"][nodes["left_child"] >= 0] > _BY_BIT_SET).any():
+                raise self.refusal("it splits levels by a hash, not by a list")
+            categorical = np.flatnonzero(
+                (nodes["split_kind"] == _BY_BIT_SET) & (nodes["left_child"] >= 0)
+            )
+            levels = {node: base.set_bits(nodes["left_cat_bitset"][node]) for node in categorical}
+        names = "left_child", "right_child", "feature", "threshold", "missing_go_to_left"
+        value, count = state["values"][:, 0] * scale, nodes["weighted_n_node_samples"]
+        return Tree(*(nodes[name] for name in names), value, count, levels, output).tidy()  # type: ignore[call-arg]
+
+    def encode(self, X: Any) -> np.ndarray:
+        return base.as_columns(self.model._validate_X_predict(X))
+
+    def write(self, tree_sum: TreeSum) -> Any:
+        n_trees, like = len(tree_sum.trees), self.model.estimators_[0]
+        values = [tree.value * n_trees + tree_sum.base for tree in tree_sum.trees]
+        if self.classes is not None:  # only rounding is removed here
+            values = [
+                own.clip(0) / own.clip(0).sum(axis=1, keepdims=True).clip(1e-300) for own in values
+            ]
+        trees = [
+            _written(like, replace(t, value=v)) for t, v in zip(tree_sum.trees, values, strict=True)
+        ]
+        return _rebuilt(self.model, estimators_=trees, n_estimators=n_trees, oob_score=False)
+
+    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
+        settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
+        return clone(self.model).set_params(oob_score=False, **settings).fit(X, y, weights)
+
+
+class GradientBoosting(Forest):
+    """It is written with a learning rate of 1, and the constant in its first round."""
+
+    is_forest = False
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        if not isinstance(model.init_, str | DummyClassifier | DummyRegressor) or (
+            getattr(model.init_, "strategy", "") == "stratified"
+        ):
+            raise self.refusal("it starts from another model, not from a constant")
+        self.classes = None if is_regressor(model) else model.classes_
+        self.fits_the_mean = self.classes is not None or model.loss == "squared_error"
+        self.slope = 2.0 if model.loss == "exponential" else 1.0
+        scale, n_outputs = model.learning_rate * self.slope, model.estimators_.shape[1]
+        trees = [self._read(e, scale, t % n_outputs) for t, e in enumerate(model.estimators_.flat)]
+        self.start = model._raw_predict_init(np.zeros((1, model.n_features_in_)))[0] * self.slope
+        link = "identity" if self.classes is None else "logistic" if n_outputs == 1 else "softmax"
+        self.tree_sum = TreeSum(self.start, trees, link, whole_rounds=True)
+
+    def encode(self, X: Any) -> np.ndarray:
+        rows = validate_data(self.model, X, dtype=np.float32, accept_sparse="csr", reset=False)
+        return base.as_columns(rows)
+
+    def write(self, tree_sum: TreeSum) -> Any:
+        n_outputs, like = len(self.start), self.model.estimators_[0, 0]
+        shifts = np.pad(tree_sum.base - self.start, (0, len(tree_sum.trees) - n_outputs))
+        trees = np.empty(len(shifts), object)
+        for place, (tree, shift) in enumerate(zip(tree_sum.trees, shifts, strict=True)):
+            trees[place] = _written(like, replace(tree, value=(tree.value + shift) / self.slope))
+        n_rounds = len(trees) // n_outputs
+        return _rebuilt(
+            self.model,
+            estimators_=trees.reshape(n_rounds, n_outputs),
+            n_estimators=n_rounds,
+            n_estimators_=n_rounds,
+            learning_rate=1.0,
+            train_score_=np.full(n_rounds, np.nan),
+        )
+
+    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
+        settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
+        settings |= {"learning_rate": size["rate"], "max_depth": None, "n_iter_no_change": None}
+        return clone(self.model).set_params(**settings).fit(X, y, weights)
+
+
+def _written(like: Any, tree: Tree) -> Any:
+    tree, gain, depth = tree.described()
+    kind, arguments, state = like.tree_.__reduce__()
+    nodes, is_split = np.zeros(len(tree.left), state["nodes"].dtype), tree.left >= 0
+    below = gain.copy()  # as impurities, these give each feature its splits' gains as importance
+    for node in np.flatnonzero(is_split)[::-1]:
+        below[node] += below[tree.left[node]] + below[tree.right[node]]
+    nodes["left_child"], nodes["right_child"] = tree.left, tree.right
+    nodes["feature"], nodes["threshold"] = np.where(is_split, [tree.feature, tree.threshold], -2)
+    nodes["impurity"], nodes["missing_go_to_left"] = below / tree.count, tree.missing_left
+    nodes["n_node_samples"], nodes["weighted_n_node_samples"] = np.ceil(tree.count), tree.count
+    if "split_kind" in nodes.dtype.names:
+        nodes["split_kind"][~is_split] = -1
+        for node, codes in tree.levels.items():
+            nodes["split_kind"][node] = _BY_BIT_SET
+            nodes["left_cat_bitset"][node] = base.bit_set(codes, nodes["left_cat_bitset"].shape[1])
+    estimator = copy.copy(like)
+    estimator.tree_ = kind(*arguments)
+    values = np.ascontiguousarray(tree.value[:, None])
+    estimator.tree_.__setstate__(
+        {"max_depth": int(depth.max()), "node_count": len(nodes), "nodes": nodes, "values": values}
+    )
+    return estimator
+
+
+def _rebuilt(model: Any, **attributes: Any) -> Any:
+    """Copy a model with these attributes, and with none that described its training."""
+    small = copy.copy(model)
+    for name in list(vars(small)):
+        if name in _OF_THE_TRAINING or (name.startswith("oob_") and name.endswith("_")):
+            delattr(small, name)
+    vars(small).update(attributes, warm_start=False)
+    return copy.deepcopy(small)
