@@ -1,4 +1,7 @@
-"""Stored files. Those in tests/stored were written by the first release and must always open."""
+"""Stored files. Those in tests/stored were written by earlier releases and must always open.
+
+Names that end in -1 are of commit 61d9b81, and those in -2 of commit cfcba76.
+"""
 
 import json
 import pickle
@@ -10,10 +13,11 @@ import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_wine
 
-from boostprune import load_pools
+from boostprune import ShrinkReport, load_pools
 from boostprune.core import files
 from boostprune.core.files import StoredFileError, write_archive
 from boostprune.core.pool import save_pools
+from boostprune.output.tidy import read_csv
 
 STORED = Path(__file__).parent / "stored"
 
@@ -75,6 +79,52 @@ def test_a_selection_of_the_first_release_opens_whole():
     chosen = stored("selection")
     assert (chosen.indices.tolist(), chosen.order.tolist()) == ([0, 2, 3], [2, 0, 3])
     assert (chosen.objective, chosen.proven) == (pytest.approx(1.380774), False)
+
+
+def test_scores_of_the_first_release_open_whole():
+    scores = read_csv(STORED / "scores-1.csv")
+    assert len(scores) == 8
+    assert {"dataset", "split", "method", "k", "objective", "test_error"} <= set(scores)
+    assert scores["test_error"].between(0, 100).all()
+
+
+def stored_with_answers(name):
+    """An object of the second release, and what that release said about it."""
+    answers = json.loads((STORED / "answers-2.json").read_text())
+    return pickle.loads((STORED / f"{name}-2.pickle").read_bytes()), answers[name]
+
+
+@pytest.mark.parametrize("name", ["boosted-trees", "tree", "committee", "average", "estimator"])
+def test_models_of_the_second_release_predict_the_same(name):
+    model, expected = stored_with_answers(name)
+    np.testing.assert_allclose(model.predict(wine_with_gaps()[0][1::8].copy()), expected)
+
+
+@pytest.mark.slow
+def test_a_torch_member_of_the_second_release_predicts_the_same():
+    pytest.importorskip("torch")
+    member, expected = stored_with_answers("torch-member")
+    np.testing.assert_allclose(member.predict_proba(np.eye(3)), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["selection", "proposal", "problem", "pool", "soft-pool", "fold"])
+def test_records_of_the_second_release_open_whole(name):
+    def assert_holds(found, expected):
+        if not isinstance(expected, dict):
+            assert np.asarray(found).tolist() == expected
+            return
+        for field, value in expected.items():
+            assert_holds(getattr(found, field), value)
+
+    record, fields = stored_with_answers(name)
+    assert len(fields) >= 3
+    assert_holds(record, fields)
+
+
+def test_a_shrink_report_of_the_second_release_opens_whole():
+    report, printed = stored_with_answers("shrink-report")
+    assert type(report) is ShrinkReport
+    assert str(report) == printed
 
 
 def test_damaged_and_foreign_files_are_refused(tmp_path, monkeypatch):

@@ -9,7 +9,6 @@ from PIL import Image
 from test_downloads import server  # noqa: F401
 
 pytest.importorskip("transformers")
-pytestmark = pytest.mark.slow
 from generated_images import CLASSES, DOMAINS, write_images
 
 from boostprune.core.files import read_archive
@@ -18,6 +17,7 @@ from boostprune.study.engine.job import Job
 from boostprune.study.shift.images import folder, pixels
 from boostprune.study.shift.images.folder import list_images
 
+pytestmark = pytest.mark.slow
 # Red above and blue below, so that a turn shows.
 FLAG = np.repeat([[[255, 0, 0]] * 16, [[0, 0, 255]] * 16], 8, axis=0).astype(np.uint8)
 

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 pytest.importorskip("transformers")
-pytestmark = pytest.mark.slow
 import torch
 from generated_images import write_resnet
 
@@ -20,6 +19,7 @@ from boostprune.study.shift.images.network import Layers, Network, apply, cut_re
 from boostprune.study.shift.images.pool import Predictions
 from boostprune.study.shift.images.training import Run
 
+pytestmark = pytest.mark.slow
 RNG = np.random.default_rng(0)
 INPUTS = RNG.normal(size=(200, 1, 1, 4)).astype(np.float32)
 PIXELS = RNG.integers(256, size=(70, 16, 16, 3), dtype=np.uint8)

@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 pytest.importorskip("transformers")
-pytestmark = pytest.mark.slow
 from generated_images import SETTINGS, write_images, write_resnet
 
 from boostprune.core.files import read_archive
@@ -18,6 +17,8 @@ from boostprune.study.engine.job import Job, planned_function
 from boostprune.study.engine.plan import Plan
 from boostprune.study.shift.images.analysis import summarise
 from boostprune.study.shift.plan import plan_shift
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
