@@ -97,7 +97,7 @@ def test_the_figures_on_shrinking(root, readme, published):
     starts = [f"{boosted:.1f}×", f"{lead:.1f}×", f"{wins:.0f}", f"{forests:.0f}×", f"{holds:.0f}%"]
     assert [cell[: len(start)] for cell, start in zip(cells, starts, strict=False)] == starts
     assert f"{free:.0f}× with" in cells[3]
-    assert f" {faster:.1f}×" in cells[5]
+    assert f"{faster:.1f}× faster" in cells[5]
 
 
 def test_the_figures_on_pacs(root, published):

@@ -175,7 +175,7 @@ assert not {"torch", "cvxpy", "snakemake"} & set(sys.modules)
 
 
 def test_unknown_names_are_attribute_errors():
-    with pytest.raises(AttributeError, match="no attribute 'nothing'"):
+    with pytest.raises(AttributeError, match="attribute nothing"):
         _ = boostprune.nothing
 
 

@@ -21,11 +21,11 @@ from boostprune import (
     DegenerateSelectionWarning,
     HarmfulSelectionWarning,
     PrunedEnsemble,
-    evidence,
     load_table,
     prune,
     size_curve,
 )
+from boostprune.pruning import evidence
 from boostprune.pruning.adapters.base import Adapter
 
 X, Y = make_classification(6000, 10, n_informative=6, weights=[0.75], flip_y=0.1, random_state=0)

@@ -254,7 +254,7 @@ def test_bad_arguments(model, monkeypatch):
         (TRAIN[1], {"max_leaves": 5, "tolerance": 1}, "not max_leaves and tolerance"),
         (TRAIN[1], {"max_leaves": 0.5}, "max_leaves must be a whole number"),
         (TRAIN[1], {"validation": VALID[:1]}, r"validation must be \(X, y\)"),
-        (TRAIN[1], {"validation": (X, Y[:5])}, "X of validation has 9000 rows and y has 5"),
+        (TRAIN[1], {"validation": (X, Y[:5])}, "X has 9000 rows and y of validation has 5"),
         (TRAIN[1], {"max_leaves": 5, "sample_weight": [1]}, "sample_weight must have shape"),
         (TRAIN[1], {"max_leaves": 5, "form": "any"}, "Unknown form"),
         (np.log(TRAIN[1] + 9), {"max_leaves": 5}, "another scale"),

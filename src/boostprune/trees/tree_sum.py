@@ -21,7 +21,7 @@ _ROWS_PER_BLOCK = 8192
 class Tree:
     """Nodes with the root first. A row goes left if its value is at most the threshold.
 
-    At a node in `levels`, it goes left if its code is listed there. `value` is shaped (nodes,
+    At a node in `categories`, it goes left if its code is listed there. `value` is shaped (nodes,
     width), and a leaf adds it to the outputs from `output` on. `count` is a leaf's training weight.
     """
 
@@ -32,7 +32,7 @@ class Tree:
     missing_left: np.ndarray
     value: np.ndarray
     count: np.ndarray
-    levels: dict[int, np.ndarray] = field(default_factory=dict)
+    categories: dict[int, np.ndarray] = field(default_factory=dict)
     output: int = 0
 
     @classmethod
@@ -63,7 +63,7 @@ class Tree:
             is_split & (self.missing_left[old] != 0),
             self.value[old].astype(float).reshape(len(old), -1),
             self.count[old].astype(float),
-            {int(place[node]): own for node, own in self.levels.items() if place[node] >= 0},
+            {int(place[node]): own for node, own in self.categories.items() if place[node] >= 0},
             self.output,
         )
 
@@ -78,7 +78,7 @@ class Tree:
         """Add a tidy tree's values to `raw`, and return the number of rows in each leaf."""
         bounds, listed = np.zeros((len(self.left), 2), np.int64), [np.zeros(0, np.int64)]
         end = 1  # so that a stop of 0 marks a numeric split
-        for node, codes in self.levels.items():
+        for node, codes in self.categories.items():
             bounds[node], end = (end - 1, end + len(codes)), end + len(codes)
             listed.append(codes)
         codes, counts = np.concatenate(listed).astype(np.int64), np.zeros(len(self.left))

@@ -37,7 +37,7 @@ class Bins:
     def __init__(self, original: TreeSum) -> None:
         codes, parts = defaultdict(list), []
         for tree in original.trees:
-            for node, own in tree.levels.items():
+            for node, own in tree.categories.items():
                 codes[tree.feature[node]].append(own)
             fields = [tree.feature, tree.threshold, tree.missing_left, tree.described()[1]]
             parts.append(np.array(fields)[:, tree.left >= 0])
@@ -68,8 +68,8 @@ class Bins:
         masks = np.zeros((len(places), N_BINS), np.uint8)
         for node in np.flatnonzero(tree.left >= 0).tolist():
             edges = self.features[places[node]].edges
-            if node in tree.levels:
-                masks[node, : len(edges)] = np.isin(edges, tree.levels[node])
+            if node in tree.categories:
+                masks[node, : len(edges)] = np.isin(edges, tree.categories[node])
             else:
                 masks[node, : min(edges.searchsorted(tree.threshold[node]) + 1, len(edges))] = 1
         masks[:, MISSING] = tree.missing_left
@@ -77,18 +77,20 @@ class Bins:
 
     def conditions(self, places: np.ndarray, masks: np.ndarray, is_split: np.ndarray) -> dict:
         """Do the reverse, and return those fields of a `Tree`."""
-        threshold, levels, n_left = np.zeros(len(places)), {}, masks[:, :MISSING].sum(axis=1)
+        threshold, categories, n_left = np.zeros(len(places)), {}, masks[:, :MISSING].sum(axis=1)
         for node in np.flatnonzero(is_split):
             feature = self.features[places[node]]
             if feature.is_categorical:
-                levels[node] = feature.edges[masks[node, : len(feature.edges)] > 0].astype(np.int64)
+                categories[node] = feature.edges[masks[node, : len(feature.edges)] > 0].astype(
+                    np.int64
+                )
             else:
                 threshold[node] = feature.edges[int(n_left[node]) - 1]
         return {
             "feature": self.columns[places] if is_split.any() else places,
             "threshold": threshold,
             "missing_left": masks[:, MISSING],
-            "levels": levels,
+            "categories": categories,
         }
 
 

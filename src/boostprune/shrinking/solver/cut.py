@@ -50,7 +50,7 @@ def precut(model: TreeSum, n_leaves: int) -> TreeSum:
         replace(
             tree,
             left=np.where(own > limit, tree.left, -1),
-            levels={n: c for n, c in tree.levels.items() if own[n] > limit},
+            categories={n: c for n, c in tree.categories.items() if own[n] > limit},
         ).tidy()
         for (tree, _, _), own in zip(described, prices, strict=True)
     ]

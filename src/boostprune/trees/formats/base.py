@@ -47,7 +47,7 @@ class Format:
         return list(names) if len(names := getattr(self.model, "feature_names_in_", ())) else None
 
     @property
-    def levels(self) -> dict[int, list | None]:
+    def categories(self) -> dict[int, list | None]:
         """By column, the pandas categories that the model expects, or None for any text."""
         return {}
 

@@ -103,7 +103,7 @@ class CatBoost(base.Format):
         return None if names[0] == "0" else names
 
     @property
-    def levels(self) -> dict[int, list | None]:
+    def categories(self) -> dict[int, list | None]:
         return dict.fromkeys(self.model.get_cat_feature_indices())
 
     def check_columns(self, X: Any) -> None:

@@ -89,7 +89,7 @@ class LightGBM(base.Format):
             kinds >= _ZERO_IS_MISSING, kinds & _DEFAULT_LEFT > 0, thresholds >= 0
         )
         starts, words = array("cat_boundaries", int), array("cat_threshold", np.uint32)
-        levels = {
+        categories = {
             node: base.set_bits(words[slice(*starts[int(thresholds[node]) :][:2])])
             for node in np.flatnonzero(is_categorical).tolist()
         }
@@ -103,7 +103,15 @@ class LightGBM(base.Format):
         )
         value, count = (np.pad(array(name), (n_splits, 0)) for name in ("leaf_value", "leaf_count"))
         return Tree(
-            left, right, features, thresholds, missing_left, value * scale, count, levels, output
+            left,
+            right,
+            features,
+            thresholds,
+            missing_left,
+            value * scale,
+            count,
+            categories,
+            output,
         ).tidy()
 
     @property
@@ -112,7 +120,7 @@ class LightGBM(base.Format):
         return None if names[0] == "Column_0" else names
 
     @property
-    def levels(self) -> dict[int, list | None]:
+    def categories(self) -> dict[int, list | None]:
         listed = re.search(r"\[categorical_feature: ([\d,]+)", self.tail)
         places = sorted(map(int, listed[1].split(","))) if listed else []
         known = self.booster.pandas_categorical or []
@@ -177,13 +185,13 @@ class LightGBM(base.Format):
         thresholds, starts, words = tree.threshold.copy(), [0], []
         kinds = np.where(self.zero_is_missing[tree.feature], _ZERO_IS_MISSING, _NAN_IS_MISSING)
         kinds += _DEFAULT_LEFT * tree.missing_left
-        for node, codes in sorted(tree.levels.items()):
+        for node, codes in sorted(tree.categories.items()):
             words += base.bit_set(codes, codes.max(initial=0) // 32 + 1).tolist()
             thresholds[node], kinds[node] = len(starts) - 1, _CATEGORICAL + _NAN_IS_MISSING
             starts.append(len(words))
         fields = {
             "num_leaves": [tree.n_leaves],
-            "num_cat": [len(tree.levels)],
+            "num_cat": [len(tree.categories)],
             "split_feature": tree.feature[is_split],
             "split_gain": [f"{own:.6g}" for own in gain[is_split]],
             "threshold": thresholds[is_split],
@@ -228,7 +236,7 @@ class LightGBM(base.Format):
         settings = {name: stored[name] for name in (*same, *also) if name in stored}
         settings |= {"num_leaves": size["leaves"], "learning_rate": size["rate"], "verbose": -1}
         categorical = sorted(
-            {tree.feature[node] for tree in self.tree_sum.trees for node in tree.levels}
+            {tree.feature[node] for tree in self.tree_sum.trees for node in tree.categories}
         )
         rows = lightgbm.Dataset(
             X,

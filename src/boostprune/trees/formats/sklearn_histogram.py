@@ -12,7 +12,7 @@ from boostprune.trees.tree_sum import Tree, TreeSum
 
 _LINKS = {"squared_error": "identity", "absolute_error": "identity", "quantile": "identity"}
 _LINKS |= {"poisson": "log", "gamma": "log", "log_loss": "logistic"}
-_WORDS = 8  # of a set of levels
+_WORDS = 8  # of a set of categories
 
 
 class HistogramBoosting(base.Format):
@@ -64,8 +64,8 @@ class HistogramBoosting(base.Format):
             nodes["bin_threshold"][node] = np.searchsorted(
                 edges[tree.feature[node]], tree.threshold[node]
             )
-        sets = np.zeros((len(tree.levels), _WORDS), np.uint32)
-        for place, (node, codes) in enumerate(tree.levels.items()):
+        sets = np.zeros((len(tree.categories), _WORDS), np.uint32)
+        for place, (node, codes) in enumerate(tree.categories.items()):
             nodes["is_categorical"][node], nodes["bitset_idx"][node] = 1, place
             sets[place] = base.bit_set(codes, _WORDS)
         return type(like)(nodes, sets.copy(), sets)
@@ -93,9 +93,9 @@ def _read(predictor: Any, output: int) -> Tree:
     left, right = (
         np.where(nodes["is_leaf"], -1, nodes[side].astype(int)) for side in ("left", "right")
     )
-    levels = {
+    categories = {
         node: base.set_bits(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
         for node in np.flatnonzero(nodes["is_categorical"] & ~nodes["is_leaf"] & 1)
     }
     names = "feature_idx", "num_threshold", "missing_go_to_left", "value", "count"
-    return Tree(left, right, *(nodes[name] for name in names), levels, output).tidy()  # type: ignore[call-arg]
+    return Tree(left, right, *(nodes[name] for name in names), categories, output).tidy()  # type: ignore[call-arg]

@@ -35,17 +35,19 @@ class Forest(base.Format):
 
     def _read(self, estimator: Any, scale: float, output: int = 0) -> Tree:
         state = estimator.tree_.__getstate__()
-        nodes, levels = state["nodes"], {}
+        nodes, categories = state["nodes"], {}
         if "split_kind" in nodes.dtype.names:
             if (nodes["split_kind"][nodes["left_child"] >= 0] > _BY_BIT_SET).any():
-                raise self.refusal("it splits levels by a hash, not by a list")
+                raise self.refusal("it splits categories by a hash, not by a list")
             categorical = np.flatnonzero(
                 (nodes["split_kind"] == _BY_BIT_SET) & (nodes["left_child"] >= 0)
             )
-            levels = {node: base.set_bits(nodes["left_cat_bitset"][node]) for node in categorical}
+            categories = {
+                node: base.set_bits(nodes["left_cat_bitset"][node]) for node in categorical
+            }
         names = "left_child", "right_child", "feature", "threshold", "missing_go_to_left"
         value, count = state["values"][:, 0] * scale, nodes["weighted_n_node_samples"]
-        return Tree(*(nodes[name] for name in names), value, count, levels, output).tidy()  # type: ignore[call-arg]
+        return Tree(*(nodes[name] for name in names), value, count, categories, output).tidy()  # type: ignore[call-arg]
 
     def encode(self, X: Any) -> np.ndarray:
         return base.as_columns(self.model._validate_X_predict(X))
@@ -126,7 +128,7 @@ def _written(like: Any, tree: Tree) -> Any:
     nodes["n_node_samples"], nodes["weighted_n_node_samples"] = np.ceil(tree.count), tree.count
     if "split_kind" in nodes.dtype.names:
         nodes["split_kind"][~is_split] = -1
-        for node, codes in tree.levels.items():
+        for node, codes in tree.categories.items():
             nodes["split_kind"][node] = _BY_BIT_SET
             nodes["left_cat_bitset"][node] = base.bit_set(codes, nodes["left_cat_bitset"].shape[1])
     estimator = copy.copy(like)

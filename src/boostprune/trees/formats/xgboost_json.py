@@ -86,13 +86,13 @@ class XGBoost(base.Format):
         return list(self.booster.feature_names or []) or None
 
     @property
-    def levels(self) -> dict[int, list | None]:
+    def categories(self) -> dict[int, list | None]:
         known = self.booster.get_categories(export_to_arrow=True).to_arrow() or []
         return {place: own.to_pylist() for place, (_, own) in enumerate(known) if own is not None}
 
     def encode(self, X: Any) -> np.ndarray:
         if isinstance(X, pd.DataFrame) and any(dtype == "category" for dtype in X.dtypes):
-            X, known = X.copy(deep=False), self.levels
+            X, known = X.copy(deep=False), self.categories
             for place in np.flatnonzero([dtype == "category" for dtype in X.dtypes]).tolist():
                 column = X.iloc[:, place]
                 column = column.cat.set_categories(known[place]) if place in known else column
@@ -174,7 +174,7 @@ class XGBoost(base.Format):
 
 
 def _read(fields: dict, weight: float, output: int) -> Tree:
-    """XGBoost tests `<` in float32, and sends the listed levels right."""
+    """XGBoost tests `<` in float32, and sends the listed categories right."""
     left, right = np.array(fields["left_children"]), np.array(fields["right_children"])
     conditions, missing_left = (
         np.float32(fields["split_conditions"]),
@@ -185,11 +185,11 @@ def _read(fields: dict, weight: float, output: int) -> Tree:
         value = np.reshape(np.float32(fields["leaf_weights"]), (-1, width)).take(
             right, 0, mode="clip"
         )
-    levels = {}
+    categories = {}
     lists = (fields[f"categories_{name}"] for name in ("nodes", "segments", "sizes"))
     for node, start, size in zip(*lists, strict=True):
         if left[node] >= 0:
-            levels[node] = np.array(fields["categories"][start : start + size], np.int64)
+            categories[node] = np.array(fields["categories"][start : start + size], np.int64)
             left[node], right[node], missing_left[node] = (
                 right[node],
                 left[node],
@@ -198,13 +198,13 @@ def _read(fields: dict, weight: float, output: int) -> Tree:
     thresholds = np.nextafter(conditions, np.float32(-np.inf))
     features, counts = np.array(fields["split_indices"]), np.array(fields["sum_hessian"])
     return Tree(
-        left, right, features, thresholds, missing_left, value * weight, counts, levels, output
+        left, right, features, thresholds, missing_left, value * weight, counts, categories, output
     ).tidy()
 
 
 def _written(tree: Tree, shift: Any, number: int, n_features: str) -> dict:
     """Siblings must be adjacent with the left first, or single rows are predicted wrongly."""
-    is_categorical = np.isin(np.arange(len(tree.left)), list(tree.levels))
+    is_categorical = np.isin(np.arange(len(tree.left)), list(tree.categories))
     tree = copy.copy(tree)
     tree.left, tree.right = np.where(
         is_categorical, [tree.right, tree.left], [tree.left, tree.right]
@@ -214,11 +214,11 @@ def _written(tree: Tree, shift: Any, number: int, n_features: str) -> dict:
     is_split, value, width = tree.left >= 0, tree.value + shift, tree.value.shape[1]
     parents = np.append(_NO_PARENT if width == 1 else -1, np.flatnonzero(is_split).repeat(2))
     thresholds = np.nextafter(np.float32(tree.threshold), np.float32(np.inf))
-    categorical = sorted(tree.levels)
-    sizes = [len(tree.levels[node]) for node in categorical]
+    categorical = sorted(tree.categories)
+    sizes = [len(tree.categories[node]) for node in categorical]
     fields = {
         "base_weights": value.ravel(),
-        "categories": [int(code) for node in categorical for code in sorted(tree.levels[node])],
+        "categories": [int(code) for node in categorical for code in sorted(tree.categories[node])],
         "categories_nodes": categorical,
         "categories_segments": np.cumsum([0, *sizes])[:-1],
         "categories_sizes": sizes,
