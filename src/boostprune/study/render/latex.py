@@ -39,9 +39,14 @@ def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
 
     def show(cell: Cell, side: str, width: float) -> str:
         text = _escape(cell.text)
-        text = {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{text}}}"}.get(cell.place, text)
-        if _width(cell.text, cell.place) * DIGIT_WIDTHS[size] <= width + 1e-9:
+        fits = _width(cell.text, cell.place) * DIGIT_WIDTHS[size] <= width + 1e-9
+        # An underline cannot be broken, so it then leaves out the deviation.
+        marked, *rest = [text] if fits else text.partition(r"$\pm$")
+        marks = {1: rf"\textbf{{{text}}}", 2: rf"\underline{{{marked}}}{''.join(rest)}"}
+        text = marks.get(cell.place, text)
+        if fits:
             return text
+        text = text.replace(r"$\pm$", r"\allowbreak$\pm$")
         ragged = r"\raggedright" if side == "l" else r"\raggedleft"
         return rf"\parbox[t]{{{int(width)}pt}}{{{ragged} {text}\strut}}"
 
@@ -72,9 +77,9 @@ def _width(text: str, place: int = 0) -> float:
     return sum(map(one, text.replace(" ± ", "±"))) * (BOLD if place == 1 else 1)
 
 
-def _widest_word(cell: Cell) -> float:
-    """A line can break at a space or after a word's hyphen, but not around ±."""
-    words = re.split(r" |(?<=[a-z]-)", cell.text.replace(" ± ", "±"))
+def _widest_word(cell: Cell, plus_minus: str = "±") -> float:
+    """A line can break at a space or after a word's hyphen, and before ± as a last resort."""
+    words = re.split(r" |(?<=[a-z]-)", cell.text.replace(" ± ", plus_minus))
     return max(_width(word, cell.place) for word in words)
 
 
@@ -89,6 +94,8 @@ def _fit(rows: list[list[Cell]]) -> tuple[str, np.ndarray]:
     *readable, smallest = DIGIT_WIDTHS
     tries = [(size, body, most) for size in readable]
     tries += [(size, least, body) for size in (readable[-1], smallest)]
+    halves = np.max([[_widest_word(cell, " ±") for cell in row] for row in rows], axis=0)
+    tries += [(size, halves, body) for size in (readable[-1], smallest)]
     size, low, high = next(
         (one for one in tries if one[1].sum() * DIGIT_WIDTHS[one[0]] <= room), tries[-1]
     )

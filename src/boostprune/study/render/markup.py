@@ -52,7 +52,7 @@ def to_html(table: pd.DataFrame, caption: str = "") -> str:
 
     def show(value: object) -> str:
         cell = as_cell(value)
-        text = html.escape(cell.text).replace(" ± ", "&nbsp;±&nbsp;")
+        text = html.escape(cell.text).replace(" ± ", " ±&nbsp;")
         return {1: f"<b>{text}</b>", 2: f"<u>{text}</u>"}.get(cell.place, text)
 
     def data(heading: str, value: object) -> str:
