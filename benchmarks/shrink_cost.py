@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from boostprune import count_leaves, shrink
 from boostprune.shrinking.curve import retraining_grid
+from boostprune.trees.formats.base import Training
 from boostprune.trees.formats.dispatch import open_model
 
 SCALES = {"rows": (100_000, 1_000_000), "leaves": (100_000, 1_000_000)}
@@ -36,11 +37,11 @@ def speed(name: str) -> dict:
     training, validation = np.split(np.random.default_rng(0).permutation(len(y))[:16_000], [12_000])
     kind = lightgbm.LGBMRegressor if y.dtype.kind == "f" else lightgbm.LGBMClassifier
     model = kind(n_estimators=323, n_jobs=1, verbose=-1).fit(X[training], y[training])
-    own, rows = open_model(model), (X[training], y[training])
+    form, rows = open_model(model), (X[training], y[training])
     call = partial(shrink, model, *rows, validation=(X[validation], y[validation]), random_state=0)
     one, two = (seconds(partial(call, n_jobs=n_jobs)) for n_jobs in (1, 2))
-    grid = list(retraining_grid(own, 10_000))
-    peer = seconds(lambda: [own.retrained(*rows, None, **settings) for settings in grid])
+    grid = list(retraining_grid(form, 10_000))
+    peer = seconds(lambda: [form.retrained(Training(*rows), **settings) for settings in grid])
     row = {"Dataset": name, "One thread (s)": one, "Retraining (s)": peer}
     return row | {"Ratio": one / peer, "Gain of two threads": one / two}
 

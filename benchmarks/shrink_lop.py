@@ -14,6 +14,8 @@ from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier
 
 from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.scores import ModelScorer
+from boostprune.shrinking.solver.search import Search
 
 PUBLISHED = {"adult": 31.8, "phoneme": 7.5, "electricity": 5.2}
 GRID = list(product((10, 25, 50, 100), (4, 6, 8), (0.1, 0.25, 0.5, 1.0)))
@@ -28,14 +30,15 @@ def measure(name: str) -> Iterator[dict]:
     training, *others = ((X[rows], y[rows]) for rows in parts)
     for n_trees, depth, rate in GRID:
         model = XGBClassifier(n_estimators=n_trees, max_depth=depth, learning_rate=rate, n_jobs=1)
-        run = Shrinking(model.fit(*training), *training, None, "same", 0)
-        validation, test = (run.judge(run.validation(own), "balanced_accuracy") for own in others)
-        floor = validation(run.original).value - ALLOWED
-        small = run.search.smallest_that(
-            lambda own, v=validation, floor=floor: v(own).value >= floor
+        run = Shrinking(model.fit(*training), *training, validation=others[0], random_state=0)
+        validation = run.scorer("balanced_accuracy")
+        test = ModelScorer(run.reader.rows(*others[1], None, None), run.objective, validation.name)
+        floor = validation.original.value - ALLOWED
+        small = Search(run.paths()).smallest_that(
+            lambda model, score=validation, floor=floor: score(model).value >= floor
         )
         small = small or run.original
-        loss = test(run.original).value - test(small).value
+        loss = test.original.value - test(small).value
         yield {"ratio": run.original.n_leaves / small.n_leaves, "loss": 100 * loss}
 
 

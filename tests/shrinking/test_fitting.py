@@ -5,24 +5,25 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
-from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, TweedieRegressor
 from sklearn.tree import DecisionTreeRegressor
 from tree_models import numbers, table, targets
 
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
 from boostprune.shrinking.solver.cut import cut, precut
-from boostprune.shrinking.solver.losses import Loss
+from boostprune.shrinking.solver.losses import Logistic, Pinball, Softmax, SquaredError, Tweedie
 from boostprune.shrinking.solver.move import move_thresholds
-from boostprune.shrinking.solver.refit import onto_simplex, refit
+from boostprune.shrinking.solver.refit import onto_simplex, refit, refit_monotone
 from boostprune.shrinking.solver.regrow import regrow
+from boostprune.shrinking.solver.settings import Limits
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.formats.dispatch import open_model
 
 pytestmark = pytest.mark.parametrize("seed", range(3))
 
 
-def prepared(link, seed, is_weighted=False, is_empty=False):
+def prepared(link, seed, is_weighted=False, is_empty=False, power=1, monotone=None):
     X, signal = table(300, seed)
     X = numbers(X).fillna(2)
     y = targets(
@@ -33,8 +34,12 @@ def prepared(link, seed, is_weighted=False, is_empty=False):
     own.tree_sum.link, columns = link, own.encode(X)
     truth = np.eye(3)[y].T if link == "softmax" else 1.0 * y[None]
     weights = np.random.default_rng(seed).random(300) * 2 if is_weighted else np.ones(300)
-    loss, bins = Loss(link, np.ascontiguousarray(truth[:, :, None]), weights), Bins(own.tree_sum)
-    student = Student(own.tree_sum, bins, bins.encode(columns), loss)
+    arguments = np.ascontiguousarray(truth[:, :, None]), weights, None
+    kinds = {"identity": SquaredError, "logistic": Logistic, "softmax": Softmax}
+    loss = Tweedie(*arguments, power) if link == "log" else kinds[link](*arguments)
+    loss.ridge, bins = 3.0, Bins(own.tree_sum)
+    cells = bins.encode(columns[bins.columns])
+    student = Student(own.tree_sum, bins, cells, loss, Limits(9, monotone=monotone or {}))
     if not is_empty:
         student.adopt(own.tree_sum)
         np.testing.assert_allclose(student.raw[:, :, 0].T, own.tree_sum.raw(columns), atol=1e-9)
@@ -64,6 +69,45 @@ def test_the_refit_is_scikit_learns(link, curvature, seed):
     np.testing.assert_allclose(student.coef[student.splits, 0], peer.coef_.ravel(), atol=1e-5)
     np.testing.assert_allclose(student.intercept[0], peer.intercept_, atol=1e-5)
     np.testing.assert_allclose(student.model().raw(columns), student.raw[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("power", [1.4, 2])
+def test_the_refit_of_amounts_is_scikit_learns(power, seed):
+    student, y, _ = prepared("log", seed, is_weighted=True, power=power)
+    refit(student, Explicit(student), 500, 1e-20)
+    alpha, weights = student.loss.ridge / student.loss.weights.sum(), student.loss.weights
+    peer = TweedieRegressor(power=power, alpha=alpha, solver="newton-cholesky", tol=1e-12)
+    peer.fit(features(student), y, weights)
+    np.testing.assert_allclose(student.coef[student.splits, 0], peer.coef_, atol=1e-5)
+
+
+def test_the_pinball_loss_has_its_minimum_at_the_quantile(seed):
+    y = np.random.default_rng(seed).normal(size=5000)
+    answers, ones = np.full((1, 5000, 1), 1.0), np.ones(5000)
+    for weights, wanted in (((ones, 0 * ones), 1.0), ((0 * ones, ones), np.quantile(y, 0.9))):
+        loss = Pinball(answers, weights[0], None, 0.9, 0.5, y, weights[1])
+        best = minimize(lambda c, loss=loss: loss.evaluate(c * answers)[0] / 5000, [0.0]).x
+        assert best == pytest.approx(wanted, abs=0.03)
+        assert loss.gradient(best * answers).mean() == pytest.approx(0, abs=1e-3)
+
+
+def test_the_monotone_refit_nears_the_constrained_minimum(seed):
+    import cvxpy as cp
+
+    student, y, _ = prepared("identity", seed, monotone={0: 1, 1: 1, 3: -1})
+    refit(student, Explicit(student), 2)
+    refit_monotone(student, 200)
+    coef, gaps = cp.Variable(len(student.splits)), []
+    units = np.eye(student.size)[student.splits]
+    by_node = np.hstack([student.values(unit[:, None]) for unit in units])
+    for nodes, left in student.trees():
+        lower, higher = nodes[student.ordered_leaves(nodes, left)].T
+        gaps += list(by_node[higher] - by_node[lower])
+    errors = features(student) @ coef + cp.Variable() - y
+    goal = cp.Minimize((cp.sum_squares(errors) + student.loss.ridge * cp.sum_squares(coef)) / 2)
+    least = cp.Problem(goal, [np.array(gaps) @ coef >= 0]).solve()
+    assert least - 1e-3 <= student.objective < 1.01 * least
+    assert cp.Problem(goal).solve() < 0.95 * least
 
 
 def test_the_refit_of_many_classes_is_the_minimum(seed):

@@ -77,7 +77,7 @@ def test_and_so_does_a_process_without_boostprune(tmp_path):
 
 
 def rmse(model, own, X, y):
-    outputs, codes = own.outputs(model, X), own.label_codes(y)
+    outputs, codes = own.outputs(model, X), own.targets(y)
     truth = codes[:, None] if own.classes is None else np.eye(len(own.classes))[codes]
     return np.sqrt(np.mean((outputs - truth) ** 2))
 

@@ -19,7 +19,7 @@ from tree_models import KINDS, cat, fitted, lgb, rows_for, skl, xgb
 
 from boostprune import count_leaves, plot_shrink_curve, prune, shrink, shrink_curve
 from boostprune.shrinking import run as shrink_run
-from boostprune.shrinking.solver import path
+from boostprune.shrinking.solver.settings import Settings
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.formats.sklearn_histogram import HistogramBoosting
 
@@ -124,8 +124,8 @@ def test_without_targets_the_model_is_imitated(model):
 
 
 def test_a_large_model_and_many_rows_take_the_short_cuts(model, monkeypatch):
-    monkeypatch.setattr(path, "LARGEST_START", 900)
-    monkeypatch.setattr(path, "EXPLICIT_SPLITS", 50)
+    small = Settings(largest_start=900, explicit_splits=50)
+    monkeypatch.setattr("boostprune.shrinking.api.settings_for", lambda n_jobs: small)
     monkeypatch.setattr(shrink_run, "MOST_ROWS", 1000)
     assert rmse(shrink(model, *TRAIN, max_leaves=500, random_state=0)) < 1.2 * rmse(model)
 
@@ -219,45 +219,41 @@ def test_a_misread_or_miswritten_model_is_an_error(model, monkeypatch):
         shrink(model, *TRAIN, max_leaves=50)
 
 
-def squared(y, predicted):
-    return predicted - y, np.ones(len(y))
-
-
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("fit", "message"),
     [
         (lgb("LGBMRegressor", linear_tree=True), "linear models"),
-        (lgb("LGBMRegressor", objective=squared), "custom"),
         (lgb("LGBMRegressor", reg_sqrt=True), "sqrt has no known link"),
-        (lgb("Booster", monotone_constraints=[0, -1, 0, 0, 0, 0]), "constraints"),
-        (xgb("XGBRegressor", objective=squared), "custom"),
         (xgb("Booster", booster="gblinear"), "linear model"),
         (xgb("Booster", objective="rank:pairwise"), "it ranks"),
-        (xgb("XGBRegressor", monotone_constraints=(1, 0, 0, 0, 0, 0)), "constraints"),
         (cat("CatBoostRegressor", loss_function="RMSEWithUncertainty"), "no known link"),
-        (cat("CatBoostRegressor", monotone_constraints=[1, 0, 0, 0, 0, 0]), "constraints"),
-        (skl("HistGradientBoostingRegressor", monotonic_cst=[1, 0, 0, 0, 0, 0]), "constraints"),
         (skl("GradientBoostingRegressor", init=Ridge(), n_estimators=2), "another model"),
         (lambda X, y: sk.RandomForestRegressor(2).fit(X, np.c_[y, y]), "several targets"),
         (skl("AdaBoostRegressor", n_estimators=2), "see `prune`"),
     ],
 )
 def test_what_cannot_be_shrunk_says_why(fit, message):
-    with pytest.raises(TypeError, match=message):
+    with pytest.raises(TypeError, match=message) as refusal:
         shrink(fit(X[:600], Y[:600]), *TRAIN, max_leaves=5)
+    assert refusal.match(r"\. (Retrain|Use|Fit|Pass) ")  # what to do instead
 
 
 def test_bad_arguments(model, monkeypatch):
     for y, options, message in [
         (TRAIN[1], {}, "Give max_leaves or max_bytes, or else validation"),
-        (TRAIN[1], {"max_leaves": 5, "tolerance": 1}, "not max_leaves and tolerance"),
+        (TRAIN[1], {"max_leaves": 5, "tolerance": 1}, "A tolerance needs validation"),
         (TRAIN[1], {"max_leaves": 0.5}, "max_leaves must be a whole number"),
         (TRAIN[1], {"validation": VALID[:1]}, r"validation must be \(X, y\)"),
-        (TRAIN[1], {"validation": (X, Y[:5])}, "X has 9000 rows and y of validation has 5"),
+        (TRAIN[1], {"validation": (X, Y[:5])}, "X of validation has 9000 rows and y has 5"),
         (TRAIN[1], {"max_leaves": 5, "sample_weight": [1]}, "sample_weight must have shape"),
         (TRAIN[1], {"max_leaves": 5, "form": "any"}, "Unknown form"),
-        (np.log(TRAIN[1] + 9), {"max_leaves": 5}, "another scale"),
+        (TRAIN[1], {"validation": TRAIN}, "are rows of X"),
+        (TRAIN[1], {"validation": {"X": X, "why": Y}}, "Unknown key of validation 'why'"),
+        (TRAIN[1], {"validation": VALID, "offset": TRAIN[1]}, "offset for both"),
+        (TRAIN[1], {"max_leaves": 5, "offset": [1, 2]}, r"offset must be .* shape \(1500,\)"),
+        (TRAIN[1], {"max_leaves": 5, "monotone": {"age": 1}}, "Unknown feature in monotone"),
+        (TRAIN[1], {"max_leaves": 5, "missing": -999}, "missing is for XGBoost"),
     ]:
         with pytest.raises(ValueError, match=message):
             shrink(model, TRAIN[0], y, **options)

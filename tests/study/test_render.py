@@ -84,12 +84,20 @@ def test_every_table_has_its_label(rendered):
     assert all(f"\\label{{tab:{file.stem}}}" in file.read_text() for file in files)
 
 
+def test_the_thesiss_tables_are_readable_and_in_one_piece(rendered):
+    for number in (5, 7, 9):
+        text = (rendered / f"tables/table{number}.tex").read_text()
+        assert (text.count(r"\begin{table}"), r"\tiny" in text) == (1, False)
+
+
 @pytest.mark.slow
 @needs("pdflatex")
 def test_tables_fit_an_article(rendered, tmp_path):
     tables = [file.read_text() for file in rendered.glob("tables/*.tex")]
     wordy = pd.DataFrame([["Many words that must wrap " * 6, *["12.34 ± 5.67"] * 4]] * 3)
-    assert latex_complaints([*tables, to_latex(wordy, "Wordy", "wordy")], tmp_path) == []
+    symbols = to_latex(pd.DataFrame([["α ≥ 0.5, Köln, Łódź", "Москва", "年齢 € µ → ≤"]]), "λ", "s")
+    assert symbols.isascii()
+    assert latex_complaints([*tables, to_latex(wordy, "Wordy", "wordy"), symbols], tmp_path) == []
     assert latex_complaints([to_latex(pd.DataFrame([["W" * 200]]), "", "wide")], tmp_path)
 
 

@@ -37,8 +37,8 @@ def test_test_rows_choose_nothing(model, monkeypatch):
 
 
 def test_tree_selection_starts_with_the_best_least_squares_fit(model):
-    run = Shrinking(model, *TRAINING, None, "same", 0)
-    (candidate,) = selected_trees(run, run.judge(run.training, None), [8])
+    run = Shrinking(model, *TRAINING, random_state=0)
+    (candidate,) = selected_trees(run, run.scorer(), [8])
     whole, each = (
         model.predict(TRAINING[0]),
         [t.predict(TRAINING[0])[:, None] for (t,) in model.estimators_],

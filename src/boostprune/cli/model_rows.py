@@ -2,92 +2,143 @@
 
 import sys
 from argparse import Namespace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from boostprune.cli import model_categories as categories
 from boostprune.cli.parser import READING, pick
-from boostprune.core.wrappers import unwrap
+from boostprune.core.wrappers import Shell
 from boostprune.data.columns import find_column
 from boostprune.data.roles import as_target
-from boostprune.data.table import read_table
-from boostprune.trees.formats.base import Format
+from boostprune.data.table import open_table
+from boostprune.trees.formats.base import Format, category_key
 
 
-def read_rows(path: Path, model: Any, own: Format, given: Namespace) -> tuple[Any, Any, Any]:
-    """Return X, y and the row weights. Features go by name if the model has names."""
-    is_piped = bool(unwrap(model).steps)
-    names = list(getattr(model, "feature_names_in_", ())) or None if is_piped else own.feature_names
-    categories = {} if is_piped else own.categories
-    nominal = [*given.nominal, *(names[place] for place in categories if names)]
-    has_classes, options = own.classes is not None, pick(given, f"{READING} keep")
-    columns, target, converter = read_table(
-        path, given.target, has_classes=has_classes, nominal=nominal, **options
-    )
-    y = None
-    if target is not None and (labels := columns.pop(target)) is not None:
-        task = "classification" if has_classes else "regression"
-        y = as_target(
-            pd.Series(labels, name=target), converter.sheet, task, is_categorical=has_classes
+class RowReader:
+    """Features go by name if the model has names, and otherwise by order.
+
+    The first table that is read settles the categories of a model that does not list them.
+    """
+
+    def __init__(self, model: Any, shell: Shell, form: Format, given: Namespace) -> None:
+        self.shell, self.format, self.given = shell, form, given
+        self.names = (
+            list(getattr(model, "feature_names_in_", ())) if shell.steps else form.feature_names
         )
-    converter.sheet.raise_doubts()
-    weights = columns.pop(find_column(columns, given.weight)) if given.weight else None
-    X = pd.DataFrame({n: columns[find_column(columns, n)] for n in names} if names else columns)
-    for place, known in categories.items():
-        X.isetitem(place, _as_categories(X.iloc[:, place], known, path))
-    text = [
-        name
-        for place, name in enumerate(X)
-        if X[name].dtype.kind != "f" and place not in categories
-    ]
-    if text and not is_piped and getattr(own.model, "is_categorical_", None) is None:
-        raise ValueError(f"{path}: columns {text} hold text, but the model reads numbers there.")
-    X = X if names or categories else X.to_numpy()
-    if y is not None and own.classes is not None:
-        y = _as_classes(y, own, unwrap(model).transform(X), path)
-    return X, y, weights
+        self.inferred: dict[int, list] = {}
 
-
-def _key(value: Any) -> str:
-    """Spell a category alike, whether it is a number or text in the file or in the model."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def _matched(column: pd.Series, known: list) -> pd.Series:
-    by_key = {_key(category): category for category in known}
-    by_key = {str(category): category for category in known} | by_key
-    return column.astype(object).map(lambda value: by_key.get(_key(value)), na_action="ignore")
-
-
-def _as_categories(column: pd.Series, known: list | None, path: Path) -> Any:
-    if known is None:
-        return column.astype(object).map(_key).astype(object)
-    matched = _matched(column, known)
-    if 2 * matched.count() < column.count():
-        raise ValueError(
-            f"{path}: most of column {column.name!r} is not among the model's categories "
-            f"{known[:10]}."
-        )
-    return pd.Categorical(matched, known)
-
-
-def _as_classes(y: pd.Series, own: Format, X: Any, path: Path) -> np.ndarray:
-    """A booster knows only 0, 1 and so on. Those are taken for the sorted labels, if that fits."""
-    assert own.classes is not None
-    classes = own.classes.tolist()
-    if (matched := _matched(y, classes)).notna().all():
-        return np.array(matched.tolist())
-    labels, codes = np.unique(y.to_numpy(), return_inverse=True)
-    if classes == list(range(len(labels))):
-        means = pd.DataFrame(own.outputs(own.model, X)).groupby(codes).mean()
-        if (means.to_numpy().argmax(axis=0) == classes).all():
-            print(
-                f"{path}: taking {labels.tolist()[:20]} for the model's 0, 1, ...", file=sys.stderr
+    def read(self, path: Path) -> dict[str, Any]:
+        """Return X, y, the sample weights and the offset, under the keys of `validation`."""
+        given, has_classes = self.given, self.format.classes is not None
+        options = pick(given, f"{READING} keep nominal")
+        converter, target = open_table(path, given.target, has_classes=has_classes, **options)
+        cells = converter.sheet.columns
+        extras = {
+            role: [find_column(cells, column) for column in columns]
+            for role, columns in (
+                ("sample_weight", given.weight and [given.weight]),
+                ("offset", given.offset),
             )
-            return codes
-    raise ValueError(
-        f"{path}: {y.name!r} has the labels {labels.tolist()[:20]}, but the model's are "
-        f"{classes[:20]}. Spell them alike, or use --drop in place of --target."
-    )
+            if columns
+        }
+        others = [target, *(name for names in extras.values() for name in names)]
+        features = [find_column(cells, name) for name in self.names or ()]
+        features = features or [name for name in cells if name not in others]
+        if not self.shell.steps and len(features) != self.format.n_features:
+            raise ValueError(
+                f"{path} has {len(features)} columns of features, but the model has "
+                f"{self.format.n_features} and no names. Leave out the others with --drop."
+            )
+        spelt = cache(lambda place: categories.Spelt.of(cells[features[place]]))
+        if self.shell.steps:
+            lists = categories.of_encoders(self.shell.steps[0], self.names or [])
+        else:
+            lists = self.format.categories(
+                lambda place: spelt(place).filled(self.format.takes_text)
+            )
+        listed = {features[place]: spelt(place) for place in lists}
+        converter.sheet.columns = {
+            n: cells[n] for n in cells if n in {*features, *others} - set(listed)
+        }
+        columns, y = converter.convert(), None
+        if target is not None and (labels := columns[target]) is not None:
+            is_fraction = self.format.takes_fractions and isinstance(labels, np.ndarray)
+            task = "classification" if has_classes and not is_fraction else "regression"
+            y = as_target(pd.Series(labels, name=target), converter.sheet, task, has_classes)
+        converter.sheet.raise_doubts()
+        for place, known in lists.items():
+            name = features[place]
+            known = (
+                self.inferred.get(place, listed[name].sorted_values()) if known is None else known
+            )
+            columns[name] = listed[name].matched(
+                known, self.format.takes_text or bool(self.shell.steps), f"{path}, column {name!r}"
+            )
+        X = pd.DataFrame(
+            {
+                place: self._feature(columns[name], place in lists, name, path)
+                for place, name in enumerate(features)
+            }
+        )
+        X.columns = self.names or features
+        if (
+            unlisted := [place for place, known in lists.items() if known is None]
+        ) and not self.inferred:
+            self.inferred = categories.infer_lists(X, y, self.format, unlisted, path)
+            return self.read(path)
+        rows = {
+            role: np.column_stack([_numbers(columns[n], n, path) for n in names]).squeeze()
+            for role, names in extras.items()
+        }
+        X = X if self.names or lists else X.to_numpy()
+        is_label = y is not None and has_classes and y.dtype.kind != "f"
+        return rows | {"X": X, "y": self._classes(y, X, path) if is_label else y}
+
+    def _feature(self, column: Any, is_listed: bool, name: str, path: Path) -> Any:
+        if is_listed or (self.shell.steps and not _is_boolean(column)):
+            return column
+        return _numbers(column, name, path)
+
+    def _classes(self, y: pd.Series, X: Any, path: Path) -> np.ndarray:
+        """A booster knows only 0, 1 and so on. Those are taken for the sorted labels, if that fits."""
+        assert self.format.classes is not None
+        classes = self.format.classes.tolist()
+        labels, codes = np.unique(y.to_numpy(), return_inverse=True)
+        matches = categories.matches(list(map(str, labels)), classes)
+        if None not in matches:
+            return np.array(matches)[codes]
+        if classes == list(range(len(labels))):
+            outputs = self.format.outputs(self.format.model, self.shell.transform(X))
+            if (
+                pd.DataFrame(outputs).groupby(codes).mean().to_numpy().argmax(axis=0) == classes
+            ).all():
+                print(
+                    f"{path}: taking {labels.tolist()[:20]} for the model's 0, 1, ...",
+                    file=sys.stderr,
+                )
+                return codes
+        raise ValueError(
+            f"{path}: {y.name!r} has the labels {labels.tolist()[:20]}, but the model's are "
+            f"{classes[:20]}. Spell them alike, or use --drop in place of --target."
+        )
+
+
+def _is_boolean(column: Any) -> bool:
+    keys = set(map(category_key, getattr(column, "categories", ())))
+    return bool(keys) and keys <= {"true", "false"}
+
+
+def _numbers(column: Any, name: str, path: Path) -> np.ndarray:
+    if isinstance(column, np.ndarray):
+        return column
+    if _is_boolean(column):
+        return np.append([1.0 * (category_key(c) == "true") for c in column.categories], np.nan)[
+            column.codes
+        ]
+    if column.categories.dtype.kind == "f":
+        return np.asarray(column, float)
+    raise ValueError(f"{path}: column {name!r} holds text, but the model reads numbers there.")

@@ -102,23 +102,37 @@ def _compare_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _shrink_flags(parser: argparse.ArgumentParser) -> None:
-    parser.description = "Give one budget. Without --target, only the model is imitated."
+    parser.description = "Give a size, or --validation. Without --target, the model is imitated."
     parser.add_argument("model", type=Path, help="a file of XGBoost, LightGBM, CatBoost or skops")
     _table_flags(parser, needs_target=False)
     _add(parser, "--output", "the new file, in the model's format", type=Path, required=True)
     _add(parser, "--max-leaves", "the budget in leaves", type=int)
     _add(parser, "--max-bytes", "the budget in bytes of the new file", type=int)
+    _add(parser, "--max-depth", "of every tree", "the original's", type=int)
+    _add(parser, "--max-trees", "of the whole model", type=int)
+    _add(parser, "--max-features", "that the model may use", type=int)
     _add(parser, "--validation", "a table of rows that trained nothing", type=Path, metavar="FILE")
     _add(parser, "--tolerance", "the loss of score to accept on those", type=float)
     _add(parser, "--relative-tolerance", "the same as a share", "0.02", type=float)
-    _add(parser, "--scoring", "a scikit-learn score, such as roc_auc", "minus the RMSE")
+    _add(
+        parser,
+        "--scoring",
+        "a scikit-learn score; may be repeated",
+        "the model's loss",
+        action="append",
+    )
     _add(parser, "--positive", "the positive of two classes", "1 or true", metavar="LABEL")
     _add(parser, "--weight", "the column of row weights", metavar="COLUMN")
+    _add(parser, "--offset", "the column of base_margin or init_score, or one a class", **_COLUMNS)
+    signs = _COLUMNS | {"metavar": "NAME=SIGN"}
+    _add(
+        parser, "--monotone", "such as age=-1, if the answer may only fall", "the model's", **signs
+    )
     forms = {"choices": ["same", "free"], "default": "same"}
     _add(parser, "--form", "free allows a smaller form of forest or CatBoost tree", **forms)
     _add(parser, "--allow-pickle", "load a pickle, which can run any code", action="store_true")
     _add(parser, "--trust", "further types to load from a skops file", nargs="+", default=[])
-    _add(parser, "--jobs", "threads, of which two can be used", type=int, default=2)
+    _add(parser, "--jobs", "threads", type=int, default=2)
     _add(parser, "--seed", "the seed of all random choices", type=int, default=0)
 
 

@@ -1,60 +1,65 @@
 """`boostprune shrink`: make a saved tree model smaller."""
 
+import sys
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 from boostprune.cli.labels import positive_label
-from boostprune.cli.model_rows import read_rows
+from boostprune.cli.model_file import open_file, plain_errors
+from boostprune.cli.model_rows import RowReader
+from boostprune.cli.outputs import check_outputs
 from boostprune.cli.parser import pick
 from boostprune.core.checks import check_count
 from boostprune.core.files import atomic
-from boostprune.core.wrappers import unwrap
-from boostprune.shrinking.api import carry_out, one_budget
+from boostprune.data.columns import find_column
+from boostprune.shrinking.api import carry_out, settings_for
+from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
 from boostprune.shrinking.run import Shrinking
-from boostprune.trees.formats.dispatch import open_model
-from boostprune.trees.formats.files import load_model
-
-_BUDGETS = "max_leaves max_bytes tolerance relative_tolerance"
 
 
 def run(given: Namespace) -> None:
     """Write the small model, and print it beside the original."""
-    _check_flags(given)
-    budget = one_budget(given.validation is not None, _as_flag, **pick(given, _BUDGETS))
-    file = load_model(given.model, given.allow_pickle, given.trust)
-    try:
-        own = open_model(unwrap(file.model).core)
-        X, y, weights = read_rows(given.file, file.model, own, given)
-        shrinking = Shrinking(file.model, X, y, weights, given.form, given.seed)
-
-        def n_bytes(model: Any) -> int:
-            return file.n_bytes(shrinking.shell.rebuild(model), given.output.suffix)
-
-        for writer in (shrinking.format, shrinking.writer):  # bytes are those of this kind of file
-            writer.n_bytes = n_bytes  # type: ignore[method-assign]
-        rows = shrinking.training
-        if given.validation:
-            rows = shrinking.validation(read_rows(given.validation, file.model, own, given))
-        positive = None if own.classes is None else positive_label(given, own.classes)
-        judge = shrinking.judge(rows, given.scoring, positive)
-        small, report = carry_out(shrinking, judge, budget, given.jobs, progress=True)
-    except (TypeError, RuntimeError) as error:  # a model that is refused, or fails a check
-        raise ValueError(error) from error
-    with atomic(given.output) as temporary:
-        file.save(small, temporary)
-    print(f"{report()}\nThe small model is in {given.output}")
-
-
-def _check_flags(given: Namespace) -> None:
-    for source in (given.model, given.file, given.validation):
-        if source and given.output.exists() and given.output.samefile(source):
-            raise ValueError(f"--output would overwrite {source}. Name a new file.")
-    if given.output.is_dir():
-        raise ValueError(f"--output names the folder {given.output}. Name a new file.")
-    if given.validation and given.target is None:
-        raise ValueError("--validation needs --target.")
+    check_outputs([given.output], [given.model, given.file, given.validation])
+    budget = Budget(**pick(given, " ".join(SIZES + LIMITS + TOLERANCES)))
+    budget.check(given.validation is not None, _as_flag)
     check_count("--jobs", given.jobs)
     check_count("--seed", given.seed, 0)
+    file, shell, form, marker = open_file(given)
+    reader = RowReader(file.model, shell, form, given)
+    if budget.max_bytes is not None:  # bytes are those of this kind of file
+        budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
+    with plain_errors(given.model):
+        shrinking = Shrinking(
+            file.model,
+            **reader.read(given.file),
+            validation=given.validation and reader.read(given.validation),
+            monotone=_signs(given.monotone, form.feature_names),
+            missing=marker,
+            form=given.form,
+            random_state=given.seed,
+            settings=settings_for(given.jobs),
+            at_best_round=True,
+            **budget.given(LIMITS),
+        )
+        positive = None if form.classes is None else positive_label(given, form.classes)
+        is_shown = sys.stderr.isatty()
+        small, report = carry_out(shrinking, budget, given.scoring or [None], positive, is_shown)
+        printed = str(report())
+    with atomic(given.output) as temporary:
+        file.save(small, temporary)
+    print(f"{printed}\nThe small model is in {given.output}")
+
+
+def _signs(arguments: list[str], names: list[str] | None) -> dict[Any, int] | None:
+    signs: dict[Any, int] = {}
+    for argument in arguments:
+        name, _, sign = argument.rpartition("=")
+        if sign not in ("1", "+1", "-1", "0") or not (names or name.isdecimal()):
+            what = "NAME" if names else "POSITION"
+            raise ValueError(f"--monotone takes {what}=1, {what}=-1 or {what}=0, not {argument!r}.")
+        signs[find_column(names, name) if names else int(name)] = int(sign)
+    return signs or None
 
 
 def _as_flag(argument: str) -> str:

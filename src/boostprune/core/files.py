@@ -1,6 +1,7 @@
 """Atomic writes, and the versioned archive that holds every cached array."""
 
 import json
+import shutil
 import uuid
 import zipfile
 import zlib
@@ -18,15 +19,28 @@ class StoredFileError(ValueError):
     """A stored file is damaged, or is not the one that was asked for."""
 
 
+def destination(path: str | Path) -> Path:
+    """Return the file that a write to `path` reaches, past any links and `..`."""
+    return Path(path).resolve()
+
+
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` only if the block succeeds."""
-    path = Path(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp{path.suffix}")
+    """Yield a temporary path that replaces `path` only if the block succeeds.
+
+    A link stays a link, and a file keeps its permissions. The temporary path has the same suffix.
+    """
+    suffix, target = Path(path).suffix, destination(path)
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # a terminal or a pipe cannot be replaced
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp{suffix}")
     try:
         yield temporary
-        temporary.replace(path)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -112,7 +112,13 @@ class Table(NamedTuple):
     converter: Converter
 
 
-def read_table(
+def read_table(path: Path, target: Column | None, **options: Any) -> Table:
+    """Do as `load_table` up to the checks of what the columns are used for."""
+    converter, name = open_table(path, target, **options)
+    return Table(converter.convert(), name, converter)
+
+
+def open_table(
     path: Path,
     target: Column | None,
     *,
@@ -127,8 +133,8 @@ def read_table(
     decimal: str | None = None,
     date_format: str | None = None,
     sheet: str | None = None,
-) -> Table:
-    """Do as `load_table` up to the checks of what the columns are used for."""
+) -> tuple[Converter, str | None]:
+    """Return the cells as they are spelt, ready to be converted, and the name of the target."""
     check_choice("decimal mark", decimal, (None, ".", ","))
     check_choice("value of header", header, (None, True, False))
     check_choice("value of unlabelled", unlabelled, ("error", "drop"))
@@ -150,7 +156,7 @@ def read_table(
         if (is_unlabelled := converter.is_missing(name)).all():
             raise TableError(f"{path}: the target {name!r} is missing in every row.")
         cells.keep_rows(~is_unlabelled)
-    return Table(converter.convert(), name, converter)
+    return converter, name
 
 
 def _listed(items: Any) -> list:

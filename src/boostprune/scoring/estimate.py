@@ -62,5 +62,16 @@ class Estimate:
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(lambda g: self.without(g) - other.without(g), self.n_groups, self.step)
 
+    def apply(self, function: Callable[[float], float]) -> "Estimate":
+        """Return a function of the score, such as its root."""
+        return Estimate(lambda group: function(self.without(group)), self.n_groups, self.step)
+
     def __mul__(self, factor: float) -> "Estimate":
         return Estimate(lambda group: factor * self.without(group), self.n_groups, self.step)
+
+
+def mean_of(values: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> Estimate:
+    """Return the weighted mean of one value a row."""
+    sums, masses = (np.append(np.bincount(groups, w), 0) for w in (values * weights, weights))
+    means = (sums.sum() - sums) / np.maximum(masses.sum() - masses, np.finfo(float).tiny)
+    return Estimate(means.__getitem__, len(means) - 1)  # the last is that without NO_GROUP

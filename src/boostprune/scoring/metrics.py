@@ -13,6 +13,7 @@ from boostprune.core.kernel import kernel
 
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], float]
 ROOT_BRIER = "neg_root_brier_score"  # the RMSE of probabilities, which scikit-learn does not name
+RAREST_PRECISION = "average_precision_of_the_rarer_class"
 _TINY = float(np.finfo(float).eps)  # where scikit-learn clips a probability
 
 
@@ -61,6 +62,31 @@ def _area(scores: np.ndarray, order: np.ndarray, positive: np.ndarray, w: np.nda
             positives += tied_positives
             tied_positives = tied_negatives = 0.0
     return area / (positives * below)
+
+
+@kernel
+def _mean_precision(
+    scores: np.ndarray, order: np.ndarray, positive: np.ndarray, w: np.ndarray
+) -> float:
+    """The precision at each distinct score, weighted by the positives there. `order` descends."""
+    total = positives = above = tied = 0.0
+    for place in range(len(order)):
+        row = order[place]
+        tied += w[row] * positive[row]
+        above += w[row]
+        if tied and (place + 1 == len(order) or scores[order[place + 1]] != scores[row]):
+            positives += tied
+            total += tied * positives / above
+            tied = 0.0
+    return total / positives
+
+
+def _average_precision(
+    code: int | None, outputs: np.ndarray, y: np.ndarray, w: np.ndarray
+) -> float:
+    code = int(y.mean() <= 0.5) if code is None else code
+    scores = np.ascontiguousarray(outputs[:, code])
+    return _mean_precision(scores, (-scores).argsort(), y == code, w)
 
 
 def _from_labels(
@@ -130,4 +156,6 @@ def probability_metrics(n_classes: int) -> dict[str, Metric]:
         ROOT_BRIER: lambda *rows: -np.sqrt(-neg_brier(*rows)),
         "roc_auc_ovr": auc,
     }
-    return metrics | ({"roc_auc": auc} if n_classes == 2 else {})
+    if n_classes == 2:
+        metrics |= {"roc_auc": auc, RAREST_PRECISION: partial(_average_precision, None)}
+    return metrics

@@ -1,25 +1,23 @@
 """Shrink a fitted tree model into a smaller one of its own library."""
 
 import copy
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import pandas as pd
+import joblib
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from boostprune.core.checks import check_between, check_count
+from boostprune.core.checks import check_count
 from boostprune.core.warn import warn
 from boostprune.core.wrappers import unwrap
-from boostprune.shrinking.report import ShrinkReport, measure
-from boostprune.shrinking.run import Judge, Shrinking
+from boostprune.shrinking.budget import LIMITS, Budget
+from boostprune.shrinking.choice import Chooser
+from boostprune.shrinking.report import ShrinkReport, make_report
+from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.solver.settings import Settings
 from boostprune.trees.formats.dispatch import open_model
-from boostprune.trees.tree_sum import TreeSum
-
-RELATIVE_TOLERANCE = 0.02
-CONFIDENCE = 0.95
 
 
 def shrink(
@@ -29,11 +27,18 @@ def shrink(
     *,
     max_leaves: int | None = None,
     max_bytes: int | None = None,
-    validation: tuple | None = None,
+    size: Callable[[Any], int] | None = None,
+    max_depth: int | None = None,
+    max_trees: int | None = None,
+    max_features: int | None = None,
+    validation: tuple | dict | None = None,
     scoring: Any = None,
     tolerance: float | None = None,
     relative_tolerance: float | None = None,
     sample_weight: Any = None,
+    offset: Any = None,
+    monotone: Any = None,
+    missing: float | None = None,
     form: str = "same",
     n_jobs: int = 2,
     progress: bool = False,
@@ -42,7 +47,8 @@ def shrink(
 ) -> Any:
     """Cut, regrow and refit the trees of a model, which is left unchanged.
 
-    Give one budget: `max_leaves`, `max_bytes`, or a tolerance on `validation` rows.
+    With `max_leaves` or `max_bytes`, the result is the best model of that size. With `validation`
+    rows and no size, it is the smallest that is as good as the original. All limits combine.
 
     Parameters
     ----------
@@ -55,18 +61,36 @@ def shrink(
         Of all trees together.
     max_bytes : int, optional
         Of the library's own file, or of a pickle for scikit-learn.
-    validation : (X, y) or (X, y, sample_weight), optional
+    size : callable, optional
+        Turns a model into its number of bytes, for `max_bytes` in another format.
+    max_depth : int, optional
+        Of every tree. By default, that of the original's deepest.
+    max_trees, max_features : int, optional
+        Of the whole model. Each class's tree counts. The features are those of a pipeline's last
+        step.
+    validation : (X, y), (X, y, sample_weight) or dict, optional
         Rows that trained nothing. They decide a tolerance, choose between models of one size, and
-        are the ones that the report scores.
-    scoring : str or callable, optional
-        Any scikit-learn scorer. The default is minus the RMSE, of a classifier's probabilities.
+        are the ones that the report scores. A dict can have the keys "X", "y", "sample_weight" and
+        "offset". If y is None, a model is judged by how close it stays to the original.
+    scoring : str, callable or list, optional
+        Any scikit-learn scorers, of which all must be within the tolerance. The default is minus
+        the loss that the model was trained on, or its root for squared errors.
     tolerance : float, optional
         The loss of score to accept, with 95% confidence. If no smaller model is shown to meet it,
-        the result is a copy, with a warning.
+        the result is a copy, with a warning. Together with a size, missing it is an error.
     relative_tolerance : float, default 0.02
-        The same, as a share of the model's score.
+        The same, as a share of the model's score. Unless both this and `scoring` are given, the
+        result must also keep nearly all that the original gains over a constant.
     sample_weight : array-like of shape (rows,), optional
         As in training. Class weights need not be given.
+    offset : array-like of shape (rows,) or (rows, classes), optional
+        As `base_margin`, `init_score` or `baseline` was in training.
+    monotone : dict or list, optional
+        By a feature's name or position, 1 if the prediction may only rise with it, -1 if it may
+        only fall, or 0 to lift a constraint. The model's own constraints need not be given.
+    missing : float, optional
+        The value that XGBoost took as missing in training, which a Booster does not record. It is
+        0 for a model that was trained on a sparse matrix, if X is dense.
     form : {"same", "free"}
         "free" allows a form that gets smaller: a forest classifier becomes a
         `HistGradientBoostingClassifier`, and CatBoost's symmetric trees become depthwise ones,
@@ -93,22 +117,43 @@ def shrink(
     >>> count_leaves(shrink(large, X, y, max_leaves=60)) <= 60 < count_leaves(large) / 10
     True
     """
-    budget = one_budget(
-        validation is not None,
-        max_leaves=max_leaves,
-        max_bytes=max_bytes,
-        tolerance=tolerance,
-        relative_tolerance=relative_tolerance,
+    budget = Budget(
+        max_leaves,
+        max_bytes,
+        max_depth,
+        max_trees,
+        max_features,
+        tolerance,
+        relative_tolerance,
+        size,
     )
-    n_threads = 2 if n_jobs == -1 else check_count("n_jobs", n_jobs)
-    run = Shrinking(model, X, y, sample_weight, form, random_state)
-    judge = run.judge(run.training if validation is None else run.validation(validation), scoring)
-    small, report = carry_out(run, judge, budget, n_threads, progress)
+    budget.check(validation is not None)
+    run = Shrinking(
+        model,
+        X,
+        y,
+        validation=validation,
+        sample_weight=sample_weight,
+        offset=offset,
+        monotone=monotone,
+        missing=missing,
+        form=form,
+        random_state=random_state,
+        settings=settings_for(n_jobs),
+        **budget.given(LIMITS),
+    )
+    scorings = list(scoring) if isinstance(scoring, list | tuple) and scoring else [scoring or None]
+    small, report = carry_out(run, budget, scorings, progress=progress)
     return (small, report()) if return_report else small
 
 
+def settings_for(n_jobs: int) -> Settings:
+    """Return the solver's settings for a number of threads, where -1 is all."""
+    return Settings(n_threads=joblib.cpu_count() if n_jobs == -1 else check_count("n_jobs", n_jobs))
+
+
 def carry_out(
-    run: Shrinking, judge: Judge, budget: tuple[str, Any], n_threads: int, progress: bool
+    run: Shrinking, budget: Budget, scorings: list, positive: Any = 1, progress: bool = False
 ) -> tuple[Any, Callable[[], ShrinkReport]]:
     """Return the small model in its wrappers, and a function that measures it."""
     # BLAS on one thread adds in one order, so the result does not depend on the machine's cores.
@@ -116,96 +161,19 @@ def carry_out(
         threadpool_limits(1, "blas"),
         tqdm(unit=" steps", leave=False, disable=not progress) as bar,
     ):
-        tree_sum, note = meet_budget(run, judge, *budget, n_threads, bar)
-    if note and budget[0].endswith("tolerance"):
-        warn(note)
-    small = copy.deepcopy(run.shell.core) if tree_sum is None else run.write(tree_sum)
-    return run.shell.rebuild(small), partial(_report, run, judge, small, tree_sum, note)
+
+        def tick(n_leaves: int) -> None:
+            bar.set_postfix(leaves=n_leaves, refresh=False)
+            bar.update()
+
+        chooser = Chooser(run, budget, scorings, positive, tick)
+        choice = chooser.choose()
+    for warning in choice.warnings:
+        warn(warning)
+    small = copy.deepcopy(run.shell.core) if choice.model is None else run.write(choice.model)
+    return run.shell.rebuild(small), partial(make_report, chooser, choice, small)
 
 
 def count_leaves(model: Any) -> int:
     """Return the leaves of all trees that a model predicts with, for any that `shrink` takes."""
     return open_model(unwrap(model).core).tree_sum.n_leaves
-
-
-def one_budget(
-    has_validation: bool, spell: Callable[[str], str] = str, **budgets: Any
-) -> tuple[str, Any]:
-    """Return the name and the value of the budget that was given, or of the default.
-
-    `spell` turns an argument's name into what the user typed.
-    """
-    given = {name: value for name, value in budgets.items() if value is not None}
-    if len(given) > 1:
-        raise ValueError(f"Give one budget, not {' and '.join(map(spell, given))}.")
-    name, value = given.popitem() if given else ("relative_tolerance", RELATIVE_TOLERANCE)
-    if name.startswith("max"):
-        return name, check_count(spell(name), value)
-    value = check_between(spell(name), value, 0, math.inf, ends=True)
-    if not has_validation:
-        raise ValueError(
-            f"Give {spell('max_leaves')} or {spell('max_bytes')}, or else {spell('validation')} "
-            "to decide a tolerance on: rows that trained nothing."
-        )
-    return name, value
-
-
-def meet_budget(
-    run: Shrinking, judge: Judge, name: str, budget: Any, n_threads: int = 1, bar: Any = None
-) -> tuple[TreeSum | None, str]:
-    """Return the tree sum that meets a budget, or None and the reason for keeping the original."""
-    original = run.original
-    whole = run.format.n_bytes(run.shell.core) if name == "max_bytes" else original.n_leaves
-    if name.startswith("max") and whole <= budget:
-        return None, f"The model is already within {name}, so this is a copy."
-    smallest = run.writer.tree_sum.n_groups
-    if name == "max_leaves" and budget < smallest:
-        raise ValueError(f"max_leaves must be at least {smallest}, for a tree of each class.")
-    if original.n_leaves == len(original.trees):
-        return original.as_constant(), ""
-    search = run.search
-    search.n_threads = n_threads
-    if bar is not None:
-        search.tick = lambda n_leaves: (
-            bar.set_postfix(leaves=n_leaves, refresh=False),
-            bar.update(),
-        )
-    if judge.rows is not run.training:
-        search.rate = lambda student: judge(student.model()).value
-    if name == "max_leaves":
-        small = search.at_most(budget).model()
-        if judge.rows is run.training:
-            return small, ""
-        firsts = [own for own in search.models("first") if own.n_leaves <= budget]
-        return max([small, *firsts[-1:]], key=lambda own: judge(own).value), ""
-    if name == "max_bytes":
-        return search.within_bytes(
-            budget, lambda own: run.writer.n_bytes(run.write(own)), whole
-        ), ""
-    before = judge(original)
-    if name == "tolerance":
-        floor, limit = before, -budget
-    else:
-        floor, limit = before * (1 - math.copysign(1, before.value) * budget), 0.0
-    found = search.smallest_that(
-        lambda own: (judge(own) - floor).is_surely_above(limit, CONFIDENCE)
-    )
-    return found, "" if found else (
-        f"{len(judge.scorer.y)} validation rows show no smaller model to be within {name}="
-        f"{budget:g}, so this is a copy. Give more rows, a larger tolerance or max_leaves."
-    )
-
-
-def _report(
-    run: Shrinking, judge: Judge, small: Any, tree_sum: TreeSum | None, note: str
-) -> ShrinkReport:
-    X, writer = judge.rows.inner, run.format if tree_sum is None else run.writer
-    before, after = judge(run.original), judge.of_outputs(writer.outputs(small, X))
-    rows = [
-        measure(run.format, run.shell.core, run.original, X, before),
-        measure(writer, small, tree_sum or run.original, X, after),
-    ]
-    scored = "the validation rows" if judge.rows is not run.training else "X, which flatters both"
-    scored = "X, against the original's answers" if judge.rows.y is None else scored
-    change, table = after - before, pd.DataFrame(rows, ["before", "after"])
-    return ShrinkReport(table, change.value, change.margin(), judge.scorer.scoring, scored, note)

@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from boostprune.shrinking.api import settings_for
 from boostprune.shrinking.report import measure
-from boostprune.shrinking.run import Judge, Shrinking
+from boostprune.shrinking.rows import Rows
+from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.scores import ModelScorer
 from boostprune.shrinking.solver.path import sizes_between
-from boostprune.trees.formats.base import Format
-from boostprune.trees.formats.dispatch import open_model
+from boostprune.shrinking.solver.search import Search
+from boostprune.trees.formats.base import Format, Training
 from boostprune.trees.tree_sum import TreeSum
 
 LEAVES, RATES, MOST_ROUNDS, MOST_LEAVES = (4, 8, 16, 32), (0.15, 0.3, 0.5, 0.8), 250, 4000
@@ -33,9 +36,12 @@ def shrink_curve(
     X: Any,
     y: Any = None,
     *,
-    validation: tuple,
+    validation: tuple | dict,
     scoring: Any = None,
     sample_weight: Any = None,
+    offset: Any = None,
+    monotone: Any = None,
+    missing: float | None = None,
     form: str = "same",
     n_jobs: int = 2,
     random_state: Any = None,
@@ -53,27 +59,43 @@ def shrink_curve(
         Per `method` ("original", "shrink", "first_rounds" or "retrained") and size, the columns of
         `ShrinkReport.table`.
     """
-    run = Shrinking(model, X, y, sample_weight, form, random_state)
-    judge = run.judge(run.validation(validation), scoring)
+    run = Shrinking(
+        model,
+        X,
+        y,
+        validation=validation,
+        sample_weight=sample_weight,
+        offset=offset,
+        monotone=monotone,
+        missing=missing,
+        form=form,
+        random_state=random_state,
+        settings=settings_for(n_jobs),
+    )
     sizes = sizes_between(run.writer.tree_sum.n_groups, run.original.n_leaves)
     with threadpool_limits(1, "blas"):
-        methods = {"shrink": shrunk(run, judge, 2 if n_jobs == -1 else n_jobs)}
-    methods["first_rounds"] = first_rounds(run.format, judge, sizes)
-    if y is not None:
-        methods["retrained"] = retrained(run, judge, sizes)
-    inner, original = judge.rows.inner, run.original
-    rows = [
-        {
-            "method": "original",
-            **measure(run.format, run.shell.core, original, inner, judge(original)),
-        }
-    ]
+        methods = {"shrink": shrunk(run, scoring)}
+    scorer = run.scorer(scoring)
+    methods["first_rounds"] = first_rounds(run.format, scorer, sizes)
+    if y is not None and not run.objective.doubt:  # otherwise a rival would learn another task
+        methods["retrained"] = retrained(run, scorer, sizes)
+    inner = next(scorer.rows.blocks()).inner
+    original = measure(run.format, run.shell.core, run.original, inner, scorer.original)
+    rows = [{"method": "original", **original}]
     for method, candidates in methods.items():
-        for tree_sum, _, writer in frontier(candidates, sizes):
-            native = run.write(tree_sum, writer)
-            score = judge.of_outputs(writer.outputs(native, inner))
-            rows.append({"method": method, **measure(writer, native, tree_sum, inner, score)})
+        for candidate in frontier(candidates, sizes):
+            tree_sum, _, writer = candidate
+            score = scorer.of_outputs(outputs_of(candidate, scorer.rows))
+            costs = measure(writer, writer.write(tree_sum), tree_sum, inner, score)
+            rows.append({"method": method, **costs})
     return pd.DataFrame(rows)
+
+
+def outputs_of(candidate: Candidate, rows: Rows) -> np.ndarray:
+    """Return the outputs of a model that may encode rows otherwise than the original."""
+    model, writer = candidate.tree_sum, candidate.writer
+    raw = np.vstack([model.raw(writer.encode(block.inner)) for block in rows.blocks()])
+    return model.linked(raw if rows.offset is None else raw + writer.raw_offset(rows.offset))
 
 
 def frontier(candidates: Iterable[Candidate], sizes: list[int]) -> list[Candidate]:
@@ -88,20 +110,20 @@ def frontier(candidates: Iterable[Candidate], sizes: list[int]) -> list[Candidat
     return best
 
 
-def shrunk(run: Shrinking, judge: Judge, n_threads: int = 1) -> list[Candidate]:
+def shrunk(run: Shrinking, scoring: Any = None) -> list[Candidate]:
     """Return the models on the paths of `shrink`.
 
     Growth ends where it equals the original, or has stopped improving.
     """
     if run.original.n_leaves == len(run.original.trees):
         return []
-    search, enough = run.search, judge(run.original).value
-    search.n_threads = n_threads
+    search, scorer = Search(run.paths()), run.scorer(scoring)
+    enough = scorer.original.value
 
     def walked(path: str) -> list[Candidate]:
         candidates = []
         for model in search.models(path):
-            candidates.append(Candidate(model, judge(model).value, run.writer))
+            candidates.append(Candidate(model, scorer(model).value, run.writer))
             scores = [candidate.score for candidate in candidates]
             is_stalled = (
                 model.n_leaves > 100 * model.n_groups and np.argmax(scores) < len(scores) - STALL
@@ -111,26 +133,29 @@ def shrunk(run: Shrinking, judge: Judge, n_threads: int = 1) -> list[Candidate]:
         return candidates
 
     paths = ["grown", "first"] if run.original.is_mean else ["cut", "grown"]
-    return [candidate for own in search.side_by_side(walked, paths) for candidate in own]
+    return [candidate for walk in search.side_by_side(walked, paths) for candidate in walk]
 
 
-def first_rounds(own: Format, judge: Judge, sizes: list[int]) -> list[Candidate]:
+def first_rounds(form: Format, scorer: ModelScorer, sizes: list[int]) -> list[Candidate]:
     """Return the longest start of a model within each size."""
-    whole, columns = own.tree_sum, own.encode(judge.rows.inner)
+    rows, used = scorer.rows, form.tree_sum.used_columns
+    columns = np.hstack([form.encode(block.inner)[used] for block in rows.blocks()])
+    whole = form.tree_sum.with_only(used)
+    start = whole.base + (0 if rows.offset is None else form.raw_offset(rows.offset))
     raw, n_added, candidates = np.zeros((columns.shape[1], len(whole.base))), 0, []
     for count in whole.rounds_within(sizes):
         for tree in whole.trees[n_added : (n_added := count * whole.n_groups)]:
             tree.add_to(raw, columns)
         scale = len(whole.trees) / n_added if whole.is_mean else 1
-        score = judge.of_outputs(whole.linked(whole.base + scale * raw)).value
-        candidates.append(Candidate(whole.first_rounds(count), score, own))
+        score = scorer.of_outputs(whole.linked(start + scale * raw)).value
+        candidates.append(Candidate(form.tree_sum.first_rounds(count), score, form))
     return candidates
 
 
-def retraining_grid(own: Format, n_leaves: int) -> Iterator[dict[str, Any]]:
+def retraining_grid(form: Format, n_leaves: int) -> Iterator[dict[str, Any]]:
     """Yield the settings of each small model, with rounds for up to `n_leaves`."""
-    most = min(MOST_LEAVES, n_leaves // own.tree_sum.n_groups)
-    if own.is_forest:
+    most = min(MOST_LEAVES, n_leaves // form.tree_sum.n_groups)
+    if form.is_forest:
         for leaves in FOREST_LEAVES:
             yield {"leaves": leaves, "rounds": min(MOST_FOREST_TREES, n_leaves // leaves + 1)}
     else:
@@ -138,13 +163,31 @@ def retraining_grid(own: Format, n_leaves: int) -> Iterator[dict[str, Any]]:
             yield {"leaves": leaves, "rate": rate, "rounds": min(MOST_ROUNDS, most // leaves + 1)}
 
 
-def retrained(run: Shrinking, judge: Judge, sizes: list[int]) -> list[Candidate]:
-    """Return the starts of small models that the original's library trains on the same rows."""
-    rows, writer, candidates = run.training, run.writer, []
-    for settings in retraining_grid(writer, sizes[-1]):
-        small = writer.retrained(rows.inner, rows.y, rows.weights, **settings)
-        candidates += first_rounds(open_model(small), judge, sizes)
-    return candidates
+def retrained(run: Shrinking, scorer: ModelScorer, sizes: list[int]) -> list[Candidate]:
+    """Return the starts of small models that the library trains on all rows, under one objective."""
+    training = rival_training(run)
+    return [
+        candidate
+        for settings in retraining_grid(run.writer, sizes[-1])
+        for candidate in first_rounds(run.writer.retrained(training, **settings), scorer, sizes)
+    ]
+
+
+def rival_training(run: Shrinking) -> Training:
+    """Return the rows, weights, offset and constraints that a retrained model gets."""
+    rows, signs = run.everything, np.zeros(run.format.n_features, int)
+    for column, sign in run.limits.monotone.items():
+        signs[run.format.features_of(column)] = sign
+    assert rows.y is not None
+    weights = run.objective.weights(rows)
+    is_even = (weights == 1).all()
+    return Training(
+        rows.inner,
+        rows.y,
+        None if is_even else weights,
+        rows.offset,
+        signs if signs.any() else None,
+    )
 
 
 def plot_shrink_curve(curve: pd.DataFrame) -> Any:
@@ -157,8 +200,8 @@ def plot_shrink_curve(curve: pd.DataFrame) -> Any:
         band = original["score"] - original["interval"], original["score"] + original["interval"]
         axes.axhspan(*band, color="black", alpha=0.08, linewidth=0)
         axes.plot(original[size], original["score"], "*", color="black", ms=9, label="Original")
-        for method, own in curve[curve["method"] != "original"].groupby("method", sort=False):
-            axes.plot(own[size], own["score"], ms=3, **style.line(method))
+        for method, points in curve[curve["method"] != "original"].groupby("method", sort=False):
+            axes.plot(points[size], points["score"], ms=3, **style.line(method))
         axes.set(xscale="log", xlabel=size.capitalize())
     figure.axes[0].set(ylabel="Score")
     figure.axes[0].legend(frameon=False)

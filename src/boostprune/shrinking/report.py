@@ -8,9 +8,12 @@ import pandas as pd
 
 from boostprune.scoring.estimate import Estimate
 from boostprune.scoring.footprint import latency
+from boostprune.shrinking.choice import Choice, Chooser
+from boostprune.shrinking.constraints import feature_names
 from boostprune.trees.formats.base import Format
 from boostprune.trees.tree_sum import TreeSum
 
+_LISTED = 20
 _FORMATS = dict.fromkeys(["leaves", "trees", "bytes"], "{:,}") | {"latency": "{:.3g}"}
 
 
@@ -30,7 +33,11 @@ class ShrinkReport:
     rows : str
         Which rows were scored.
     note : str
-        Why the result is only a copy, or "".
+        What else to know, such as why the result is only a copy, or "".
+    features : tuple
+        The names, or else the positions, of the features that the small model still uses.
+    monotone : dict or None
+        The features in which it is monotone, with 1 if it rises and -1 if it falls.
     """
 
     table: pd.DataFrame
@@ -39,6 +46,8 @@ class ShrinkReport:
     scoring: Any
     rows: str
     note: str = ""
+    features: tuple = ()
+    monotone: dict | None = None
 
     def __str__(self) -> str:
         formats = {name: _FORMATS.get(name, "{:.5g}").format for name in self.table}
@@ -48,16 +57,58 @@ class ShrinkReport:
             f"The score is {self.scoring}, on {self.rows}; higher is better.",
             f"It changes by {self.difference:+.3g} ± {self.difference_interval:.2g} (paired, 95%).",
         ]
+        if self.features:
+            lines.append(f"It uses {len(self.features)} features: {_listed(self.features)}.")
+        if self.monotone:
+            signed = [f"{name} ({sign:+d})" for name, sign in self.monotone.items()]
+            lines.append(f"It is monotone in {_listed(signed)}.")
         return "\n".join([*lines, self.note]).strip("\n")
 
 
-def measure(own: Format, model: Any, tree_sum: TreeSum, X: Any, score: Estimate) -> dict[str, Any]:
+def make_report(chooser: Chooser, choice: Choice, small: Any) -> ShrinkReport:
+    """Measure a choice, whose native model is `small`."""
+    run, scorer, is_copy = chooser.run, chooser.scorers()[0], choice.model is None
+    model, rows = choice.model or run.original, scorer.rows
+    X, after = next(rows.blocks()).inner, scorer(model)
+    table = pd.DataFrame(
+        [
+            measure(run.format, run.shell.core, run.original, X, scorer.original),
+            measure(run.format if is_copy else run.writer, small, model, X, after),
+        ],
+        ["before", "after"],
+    )
+    if chooser.budget.size is not None:
+        table["bytes"] = [chooser.n_bytes(native) for native in (run.shell.core, small)]
+    scored = "X" if run.validation is None else "the validation rows"
+    scored += ", against the original's answers" * (rows.truth is None)
+    scored += ", with the model's class weights" * (
+        scorer.scoring is None and run.objective.class_weights is not None
+    )
+    names, change = feature_names(run.training), after - scorer.original
+    signs = sorted(run.limits.monotone.items())
+    return ShrinkReport(
+        table,
+        change.value,
+        change.margin(),
+        scorer.name,
+        scored,
+        "\n".join(choice.warnings + choice.notes),
+        tuple(names[feature] for feature in run.features_used(model)),
+        {names[run.format.features_of(column)[0]]: sign for column, sign in signs},
+    )
+
+
+def _listed(items: Any) -> str:
+    return ", ".join(map(str, items[:_LISTED])) + ", ..." * (len(items) > _LISTED)
+
+
+def measure(form: Format, model: Any, tree_sum: TreeSum, X: Any, score: Estimate) -> dict[str, Any]:
     """Return one row of a report or a curve, with the library's own bytes and latency."""
     return {
         "leaves": tree_sum.n_leaves,
         "trees": len(tree_sum.trees),
-        "bytes": own.n_bytes(model),
-        "latency": latency(partial(own.outputs, model), X),
+        "bytes": form.n_bytes(model),
+        "latency": latency(partial(form.outputs, model), X),
         "score": score.value,
         "interval": score.margin(),
     }

@@ -1,21 +1,24 @@
-"""One tree model and its rows: read and checked, scored, and written back."""
+"""One tree model and its rows: read and checked, prepared for the solver, and written back."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.sparse
-from sklearn.utils import _safe_indexing as take_rows  # public despite its name
-from sklearn.utils.validation import column_or_1d
 
-from boostprune.core.checks import check_targets, check_weights, count_rows
 from boostprune.core.names import check_choice
 from boostprune.core.wrappers import unwrap
-from boostprune.scoring.estimate import Estimate
-from boostprune.scoring.metrics import ROOT_BRIER
-from boostprune.scoring.scorer import Scorer
+from boostprune.shrinking import diagnosis, tuning
+from boostprune.shrinking.constraints import find_limits
+from boostprune.shrinking.rows import Reader, Rows
+from boostprune.shrinking.sampling import sample
+from boostprune.shrinking.scores import ModelScorer
+from boostprune.shrinking.solver.bins import Bins
+from boostprune.shrinking.solver.distillation import Examples, make_examples
 from boostprune.shrinking.solver.path import Paths
-from boostprune.shrinking.solver.search import Search
+from boostprune.shrinking.solver.settings import Settings
+from boostprune.shrinking.solver.synthetic import near_rows
+from boostprune.shrinking.validation import read_validation
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
@@ -23,162 +26,158 @@ from boostprune.trees.tree_sum import TreeSum
 
 MAX_LEAVES, MAX_TREES, MAX_FEATURES, MAX_OUTPUTS = 20_000_000, 50_000, 20_000, 200
 MOST_ROWS, MOST_CELLS = 40_000, 20_000_000  # of more, a sample is used
-MOST_ROWS_TIMES_TREES = 120_000_000  # each tree holds an order of the real and the made-up rows
-CHECKED_ROWS, SINGLE_ROWS = 10_000, 3
-WORST_FIT = 2.0  # squared error over variance, beyond which y is not what the model predicts
-WORST_CORRELATION = -0.3  # of probabilities and labels, likewise
-
-
-class Rows:
-    """Rows as the user gave them (`X`), as the trees' model takes them, and encoded."""
-
-    def __init__(self, run: "Shrinking", X: Any, y: Any, weights: Any) -> None:
-        self.X, self.y, self.weights = X, y, weights
-        self.inner = run.shell.transform(X)
-        run.format.check_columns(self.inner)
-        self.columns = run.format.encode(self.inner)
+MOST_ROWS_TIMES_TREES = 120_000_000  # each tree holds an order of the real and the synthetic rows
+CHECKED_ROWS, CHECKED_CELLS, SINGLE_ROWS = 10_000, 4_000_000, 3
+BETWEEN_ROWS = 5000
 
 
 class Shrinking:
-    """Reading fails at once if the model cannot be shrunk, or if its trees were misread."""
+    """Making this fails at once if the model cannot be shrunk, or if it misreads the rows.
+
+    The arguments are those of `shrink`. `training` is the sample of X that the solver sees.
+    """
 
     def __init__(
-        self, model: Any, X: Any, y: Any, weights: Any, form: str, random_state: Any
+        self,
+        model: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        validation: Any = None,
+        sample_weight: Any = None,
+        offset: Any = None,
+        monotone: Any = None,
+        missing: float | None = None,
+        max_depth: int | None = None,
+        max_trees: int | None = None,
+        max_features: int | None = None,
+        form: str = "same",
+        random_state: Any = None,
+        settings: Settings | None = None,
+        at_best_round: bool = False,
     ) -> None:
         check_choice("form", form, ("same", "free"))
         self.shell, self.rng = unwrap(model), np.random.default_rng(random_state)
-        self.format = self.writer = open_model(self.shell.core, is_free=form == "free")
-        self.original, self.classes = self.format.tree_sum, self.format.classes
+        self.settings, self.max_features = settings or Settings(), max_features
+        self.format = open_model(self.shell.core, form == "free", missing, at_best_round)
+        self.original, self.writer = self.format.tree_sum, self.format
         if form == "free" and self.original.link == "average":
             self.writer = boosting_in_place_of(self.shell.core)
-        n_features = getattr(self.shell.core, "n_features_in_", 0) or max(np.shape(X)[1:] or (1,))
-        self._check_limits(n_features)
-        most = min(MOST_ROWS, MOST_CELLS // max(n_features, 8 * len(self.original.base)))
+        self._check_size()
+        self.reader = Reader(self.shell, self.format)
+        self.everything = self.reader.rows(X, y, sample_weight, offset)
+        most = min(MOST_ROWS, MOST_CELLS // max(len(self.reader.used), 8 * len(self.original.base)))
         most = min(most, MOST_ROWS_TIMES_TREES // len(self.original.trees))
-        self.training = self.rows(X, y, weights, "", most)
+        self.training = sample(self.everything, most, self.rng)
         self._check(self.format, self.shell.core, self.original, "As read")
+        self.objective = diagnosis.find_objective(self.training)
+        if missing is None:
+            diagnosis.check_missing_marker(self.training, self.objective)
+        self.validation = None if validation is None else read_validation(validation, self.training)
+        if y is None and self.validation is not None and self.validation.truth is not None:
+            self.objective = diagnosis.find_objective(self.validation)
+        self.limits = find_limits(self.training, monotone, max_depth, max_trees)
 
-    def rows(self, X: Any, y: Any, weights: Any, of: str, most: int | None = None) -> Rows:
-        """Check rows, and keep at most a random `most` of them. `of` names them in an error."""
-        if type(X).__name__.endswith(("DMatrix", "Dataset", "Pool")):
-            raise TypeError(
-                f"X{of} is a {type(X).__name__}. Pass the table or array that it holds."
+    def paths(self, most_leaves: int | None = None) -> Paths:
+        """Return the ways to smaller models, tuned for a size. This can add to the objective's doubt."""
+        bins, most_leaves = self.bins, most_leaves or self.original.n_leaves // 4
+        examples = self._examples(bins)
+        form, loss_name = self.writer.tree_sum, self.format.loss
+        paths = Paths(self.original, form, bins, examples, loss_name, self.limits, self.settings)
+        if examples.labels is not None and not diagnosis.has_seen_its_labels(self.training):
+            share = tuning.label_share(
+                paths, self.objective, self.training, self.validation, most_leaves, self.rng
             )
-        X, n_rows = X.tocsr() if scipy.sparse.issparse(X) else X, count_rows(X)
-        if not n_rows:
-            raise ValueError(f"X{of} has no rows.")
-        weights = check_weights(weights, n_rows, f"sample_weight{of}")
-        y = None if y is None else self._checked_targets(column_or_1d(y), n_rows, of)
-        if most is not None and (n_rows > most or (weights is not None and not weights.all())):
-            counted = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
-            kept = np.sort(self.rng.permutation(counted)[:most])
-            X, y, weights = (
-                None if own is None else take_rows(own, kept) for own in (X, y, weights)
-            )
-        return Rows(self, X, y, weights)
+            if share is None:
+                self.objective = replace(self.objective, doubt=diagnosis.MISFIT)
+            paths = replace(paths, settings=replace(self.settings, label_share=share or 0.0))
+        if self.max_features is not None:
+            features = {column: self.format.features_of(column) for column in bins.columns.tolist()}
+            columns = tuning.best_columns(paths, features, self.max_features, most_leaves)
+            paths = replace(paths, limits=replace(self.limits, columns=columns))
+        return paths
 
-    def validation(self, rows: Any) -> Rows:
-        """Check the argument of that name."""
-        if not isinstance(rows, tuple | list) or len(rows) not in (2, 3) or rows[1] is None:
-            raise ValueError("validation must be (X, y) or (X, y, sample_weight).")
-        return self.rows(rows[0], rows[1], rows[2] if len(rows) == 3 else None, " of validation")
+    def scorer(self, scoring: Any = None, positive: Any = 1) -> ModelScorer:
+        """Return the score on the validation rows, or else against the original's answers on X.
+
+        The labels of X would flatter a model that has learnt them.
+        """
+        rows = self.training if self.validation is None else self.validation
+        if self.validation is None or (self.objective.doubt and scoring is None):
+            rows = rows.changed(y=None, truth=None)
+        return ModelScorer(rows, self.objective, scoring, positive)
 
     @cached_property
-    def paths(self) -> Paths:
-        """The ways to smaller models."""
-        rows, truth = self.training, None
-        if rows.y is not None and self.format.fits_the_mean:
-            truth = self.format.label_codes(rows.y)[:, None]
-            if self.classes is not None:
-                truth = 1.0 * (truth == np.arange(len(self.classes)))
-                self._check_labels(truth)
-                truth = truth[:, -len(self.original.base) :]
-            else:
-                self._check_fit(truth)
-        weights = np.ones(rows.columns.shape[1]) if rows.weights is None else rows.weights
-        return Paths(self.original, self.writer.tree_sum, rows.columns, truth, weights, self.rng)
+    def between(self) -> Rows:
+        """Synthetic rows near those of X, on which no model has been trained."""
+        rows, bins = self.training, self.bins
+        count = min(BETWEEN_ROWS, CHECKED_CELLS // len(bins.columns))
+        (block, *_) = near_rows(rows.columns, bins, count, 1, self.rng)
+        between = rows.take(block.sources).changed(y=None, truth=None)
+        vars(between).pop("answers", None)
+        vars(between)["columns"] = block.columns
+        return between
 
     @cached_property
-    def search(self) -> Search:
-        """The search along those."""
-        return Search(self.paths)
+    def bins(self) -> Bins:
+        """The conditions that the original tests."""
+        return Bins(self.original)
 
-    def judge(self, rows: Rows, scoring: Any, positive: Any = 1) -> "Judge":
-        """Return the score on some rows. Without targets, the original's answers stand in."""
-        y, classes = rows.y, None if self.classes is None else np.sort(self.classes)
-        if y is None:
-            outputs = self.original.outputs(rows.columns)
-            y = outputs[:, 0] if self.classes is None else self.classes[outputs.argmax(axis=1)]
-            scoring = scoring or (None if self.classes is None else "accuracy")
-        scoring = scoring or ("neg_root_mean_squared_error" if classes is None else ROOT_BRIER)
-        scorer = Scorer(scoring, classes, rows.X, y, rows.weights, positive=positive)
-        return Judge(
-            rows, scorer, np.arange(1) if self.classes is None else np.argsort(self.classes)
-        )
+    def features_used(self, model: TreeSum) -> list[int]:
+        """Return the positions of the features that a model needs."""
+        return sorted({f for c in model.used_columns.tolist() for f in self.format.features_of(c)})
 
-    def write(self, tree_sum: TreeSum, writer: Format | None = None) -> Any:
+    def write(self, tree_sum: TreeSum) -> Any:
         """Return the native model without its wrappers, after reloading and checking it."""
-        writer = writer or self.writer
-        model = writer.write(tree_sum.recounted(self.training.columns))
-        self._check(writer, writer.reloaded(model), tree_sum, "As written")
+        model = self.writer.write(tree_sum.recounted(self.training.columns, self.reader.used))
+        if 0 < (getattr(model, "max_depth", None) or 0) < tree_sum.depth:
+            model.max_depth = tree_sum.depth
+        self._check(self.writer, self.writer.reloaded(model), tree_sum, "As written")
         return model
 
-    def _check(self, own: Format, model: Any, tree_sum: TreeSum, when: str) -> None:
-        """A library can route a single row by other code than a batch."""
-        n_rows = self.training.columns.shape[1]
-        batch = np.arange(0, n_rows, n_rows // CHECKED_ROWS + 1)
-        for rows in (batch, *batch[:SINGLE_ROWS, None]):
-            X = take_rows(self.training.inner, rows)
-            is_known = own is self.format
-            columns = self.training.columns.take(rows, axis=1) if is_known else own.encode(X)
-            own.check(model, tree_sum, X, columns, when)
+    def _examples(self, bins: Bins) -> Examples:
+        rows, objective = self.training, self.objective
+        examples = make_examples(
+            self.format,
+            bins,
+            rows.columns,
+            rows.weights,
+            rows.raw_offset,
+            self.settings,
+            self.rng,
+        )
+        if objective.class_weights is not None:
+            examples = examples.with_class_weights(objective.class_weights)
+        if rows.truth is None or objective.doubt or not objective.loss.can_learn_labels:
+            return examples
+        labels, weights = rows.truth, objective.weights(rows)
+        if objective.loss.fits_the_mean and self.format.classes is None:
+            # The labels may teach the shape, but not move the total.
+            raw = objective.loss.to_raw(rows.answers)
+            shift = objective.loss.best_shift(labels, raw, weights)
+            labels = (
+                labels - shift
+                if self.original.link == "identity"
+                else labels / np.exp(shift.clip(-9))
+            )
+        return replace(examples, labels=labels, label_weights=weights)
 
-    def _check_limits(self, n_features: int) -> None:
+    def _check(self, form: Format, model: Any, tree_sum: TreeSum, when: str) -> None:
+        """A library can route a single row by other code than a batch."""
+        n_rows = len(self.training)
+        batch = np.arange(
+            0, n_rows, n_rows // min(CHECKED_ROWS, CHECKED_CELLS // form.n_features) + 1
+        )
+        for places in (batch, *batch[:SINGLE_ROWS, None]):
+            X = self.training.take(places).inner
+            form.check(model, tree_sum, X, form.encode(X), when)
+
+    def _check_size(self) -> None:
         for count, limit, what in (
             (self.original.n_leaves, MAX_LEAVES, "leaves"),
             (len(self.original.trees), MAX_TREES, "trees"),
             (len(self.original.base), MAX_OUTPUTS, "classes"),
-            (n_features, MAX_FEATURES, "features"),
+            (self.format.n_features, MAX_FEATURES, "features"),
         ):
             if count > limit:
                 raise ValueError(f"The model has {count:,} {what}; the limit is {limit:,}.")
-
-    def _checked_targets(self, y: np.ndarray, n_rows: int, of: str) -> np.ndarray:
-        check_targets(y, n_rows, self.classes, f"y{of}")
-        if self.original.link == "log" and y.min() < 0:
-            raise ValueError(f"y{of} has negative values, which this objective cannot predict.")
-        return y
-
-    def _check_labels(self, truth: np.ndarray) -> None:
-        if np.count_nonzero(truth.any(axis=0)) < 2:
-            raise ValueError("y has one class only. Pass rows of every class, or leave y out.")
-        outputs = self.original.outputs(self.training.columns)
-        said, true = outputs - outputs.mean(axis=0), truth - truth.mean(axis=0)
-        if np.vdot(said, true) < WORST_CORRELATION * np.linalg.norm(said) * np.linalg.norm(true):
-            raise ValueError(
-                "The model gives the labels of y less probability than chance would. Are the "
-                "classes coded otherwise than in training? Leave y out to imitate it."
-            )
-
-    def _check_fit(self, truth: np.ndarray) -> None:
-        error = np.mean(np.square(self.original.outputs(self.training.columns) - truth))
-        if error > WORST_FIT * truth.var() > 0:
-            raise ValueError(
-                "The model predicts y far worse than a constant does. Was it trained on another "
-                "scale, with an offset or with a custom objective? Leave y out to imitate it."
-            )
-
-
-class Judge:
-    """Scores tree sums on rows that are encoded once."""
-
-    def __init__(self, rows: Rows, scorer: Scorer, order: np.ndarray) -> None:
-        self.rows, self.scorer, self.order = rows, scorer, order
-
-    def __call__(self, tree_sum: TreeSum, columns: np.ndarray | None = None) -> Estimate:
-        """`columns` are the same rows under another model's encoding."""
-        return self.of_outputs(tree_sum.outputs(self.rows.columns if columns is None else columns))
-
-    def of_outputs(self, outputs: np.ndarray) -> Estimate:
-        """Score outputs whose classes stand in the model's order."""
-        return self.scorer.of_outputs(outputs[:, self.order])

@@ -13,6 +13,7 @@ LINKS = {
     "logistic": expit,  # with several outputs, each against the rest
     "softmax": lambda raw: softmax(raw, axis=1),
     "average": lambda raw: raw,  # of trees whose every leaf is a distribution
+    "positive": lambda raw: raw,  # likewise, of trees with no negative leaf
 }
 _ROWS_PER_BLOCK = 8192
 
@@ -46,11 +47,21 @@ class Tree:
         """For a tree without unreachable nodes."""
         return (len(self.left) + 1) // 2
 
+    @property
+    def depth(self) -> int:
+        """For a tidy tree, whose last node is among the deepest."""
+        splits, node, depth = np.flatnonzero(self.left >= 0), len(self.left) - 1, 0
+        while node:
+            node, depth = splits[(node - 1) // 2], depth + 1
+        return depth
+
     def tidy(self) -> "Tree":
         """Number the reachable nodes level by level, so that a right child follows the left."""
-        depths = [np.array([0])]
+        depths, n_reached = [np.array([0])], 1
         while len(splits := depths[-1][self.left[depths[-1]] >= 0]):
             depths.append(np.column_stack([self.left[splits], self.right[splits]]).ravel())
+            if (n_reached := n_reached + 2 * len(splits)) > len(self.left):
+                raise ValueError("The model is damaged: a tree's nodes do not form a tree.")
         old = np.concatenate(depths)
         is_split, place = self.left[old] >= 0, np.full(len(self.left), -1)
         place[old] = np.arange(len(old))
@@ -63,7 +74,11 @@ class Tree:
             is_split & (self.missing_left[old] != 0),
             self.value[old].astype(float).reshape(len(old), -1),
             self.count[old].astype(float),
-            {int(place[node]): own for node, own in self.categories.items() if place[node] >= 0},
+            {
+                int(place[node]): codes
+                for node, codes in self.categories.items()
+                if place[node] >= 0
+            },
             self.output,
         )
 
@@ -114,6 +129,21 @@ class TreeSum:
         """The size of the model."""
         return sum(tree.n_leaves for tree in self.trees)
 
+    @property
+    def depth(self) -> int:
+        """The most splits that a row can pass in one tree."""
+        return max(tree.depth for tree in self.trees)
+
+    @property
+    def used_columns(self) -> np.ndarray:
+        """The ascending columns that some split tests."""
+        return np.unique(np.concatenate([tree.feature[tree.left >= 0] for tree in self.trees]))
+
+    def with_only(self, columns: np.ndarray) -> "TreeSum":
+        """Return the same model for rows that have only these ascending columns."""
+        trees = [replace(t, feature=columns.searchsorted(t.feature)) for t in self.trees]
+        return replace(self, trees=trees)
+
     def raw(self, columns: np.ndarray) -> np.ndarray:
         """Return the sum, shaped (rows, outputs), for encoded rows shaped (features, rows)."""
         raw = np.tile(self.base.astype(float), (columns.shape[1], 1))
@@ -137,12 +167,14 @@ class TreeSum:
     def padded(self) -> "TreeSum":
         """Add the one-leaf trees that a library needs, and order the trees round by round."""
         firsts = range(0, len(self.base), self.width)
-        own = [[tree for tree in self.trees if tree.output == first] for first in firsts]
-        n_rounds = max(map(len, own))
-        for first, trees in zip(firsts, own, strict=True):
+        by_output = [[tree for tree in self.trees if tree.output == first] for first in firsts]
+        n_rounds = max(map(len, by_output))
+        for first, trees in zip(firsts, by_output, strict=True):
             lacking = (n_rounds if self.whole_rounds else 1) - len(trees)
             trees += [Tree.constant(np.zeros(self.width), first)] * lacking
-        rounds = (trees[place] for place in range(n_rounds) for trees in own if place < len(trees))
+        rounds = (
+            trees[place] for place in range(n_rounds) for trees in by_output if place < len(trees)
+        )
         return replace(self, trees=list(rounds))
 
     @property
@@ -169,12 +201,12 @@ class TreeSum:
         zero = Tree.constant(np.zeros(self.width))
         return replace(self, base=self.raw(np.zeros((1, 1)))[0], trees=[zero]).padded()
 
-    def recounted(self, columns: np.ndarray) -> "TreeSum":
-        """Count these rows in every leaf, plus one so that none is empty."""
+    def recounted(self, columns: np.ndarray, which: np.ndarray) -> "TreeSum":
+        """Count in every leaf the rows that have only `which` columns, plus one so none is empty."""
         raw = np.zeros((columns.shape[1], len(self.base)))
-        return replace(
-            self, trees=[replace(t, count=t.add_to(raw, columns) + 1) for t in self.trees]
-        )
+        counts = [tree.add_to(raw, columns) + 1 for tree in self.with_only(which).trees]
+        trees = [replace(t, count=count) for t, count in zip(self.trees, counts, strict=True)]
+        return replace(self, trees=trees)
 
 
 @kernel
@@ -226,9 +258,9 @@ def _route(
             if left[node] < 0:
                 counts[node] += stop - start
                 for column in range(value.shape[1]):
-                    own, target = value[node, column], np.uint64(output + column)
+                    amount, target = value[node, column], np.uint64(output + column)
                     for place in range(start, stop):
-                        raw[rows[place], target] += own
+                        raw[rows[place], target] += amount
                 continue
             cells, limit, if_missing = columns[feature[node]], threshold[node], missing_left[node]
             is_categorical, middle, n_right = bounds[node, 1] > 0, start, np.uint64(0)

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.linalg
 
-from boostprune.core.kernel import allow_interrupt, kernel, popcount, vector_kernel
+from boostprune.core.kernel import allow_interrupt, kernel, popcount
 from boostprune.shrinking.solver.student import Student
 
 _NEGLIGIBLE = 1e-3  # share of the curvature, held by the rows that are left out
@@ -14,10 +14,10 @@ class Diagonal:
 
     def __init__(self, student: Student) -> None:
         self.per_row = student.loss.hessian(student.response)
-        masses = student.totals(self.per_row[:, :, None])[:, 0]
-        student.recentre(masses)
+        self.masses = student.totals(self.per_row[:, :, None])[:, 0]
+        student.recentre(self.masses)
         share = student.share[: student.size]
-        self.of_splits = masses * share * (1 - share) + student.loss.ridge
+        self.of_splits = self.masses * share * (1 - share) + student.loss.ridge
         self.of_intercepts = self.per_row.sum(axis=1) + 1e-12
 
     def solve(self, slopes: np.ndarray, constant: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,14 +37,16 @@ class Explicit(Diagonal):
         splits = student.splits
         self.splits = [splits[student.group[splits] == g] for g in range(student.n_groups)]
         self.inverses = [
-            _inverse(_products(student, own, per_row), self.of_splits[own], student.loss.ridge)
-            for own, per_row in zip(self.splits, self.per_row, strict=True)
+            _inverse(
+                _products(student, of_group, per_row), self.of_splits[of_group], student.loss.ridge
+            )
+            for of_group, per_row in zip(self.splits, self.per_row, strict=True)
         ]
 
     def solve(self, slopes: np.ndarray, constant: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         steps = np.zeros_like(slopes)
-        for own, inverse in zip(self.splits, self.inverses, strict=True):
-            steps[own] = inverse @ slopes[own]
+        for of_group, inverse in zip(self.splits, self.inverses, strict=True):
+            steps[of_group] = inverse @ slopes[of_group]
         return steps, constant / self.of_intercepts[:, None]
 
 
@@ -72,9 +74,11 @@ def _products(student: Student, splits: np.ndarray, per_row: np.ndarray) -> np.n
     bits = np.zeros((len(splits), len(starts) + 1), np.uint64)
     _mark_rows(children, student.slot, student.start, student.stop, student.orders, place, bits)
     overlaps = np.empty((len(splits) + 1,) * 2)
-    _weigh_overlaps(bits, weights, overlaps)
+    unit = max(weights.max(), 1e-200) / 2**31  # whole numbers add exactly, in any order
+    _weigh_overlaps(bits, np.rint(weights / unit).astype(np.uint32), overlaps)
+    overlaps[:-1, :-1] *= unit
     overlaps[-1, :-1] = overlaps[:-1, -1] = overlaps.diagonal()[:-1]  # the last stands for all rows
-    overlaps[-1, -1] = reached[n_rows - 1]
+    overlaps[-1, -1] = unit * np.rint(weights / unit) @ np.diff(starts, append=n_rows)
     below = student.children_among(splits)
     half = _centred(overlaps, below, student.share[splits])
     return _centred(np.ascontiguousarray(half.T), below, student.share[splits])
@@ -91,21 +95,21 @@ def _mark_rows(
     bits: np.ndarray,
 ) -> None:
     for position, node in enumerate(nodes):
-        own = bits[position]
+        words = bits[position]
         for row in orders[slot[node], start[node] : stop[node]]:
             bit = np.uint64(place[row])
-            own[bit >> np.uint64(6)] |= np.uint64(1) << (bit & np.uint64(63))
+            words[bit >> np.uint64(6)] |= np.uint64(1) << (bit & np.uint64(63))
 
 
-@vector_kernel
+@kernel
 def _weigh_overlaps(bits: np.ndarray, weights: np.ndarray, overlaps: np.ndarray) -> None:
     for first in range(0, len(bits), 4):  # a band stays in the cache
         allow_interrupt()
         for j in range(first, len(bits)):
             for i in range(first, min(first + 4, j + 1)):
-                total, one, other = 0.0, bits[i], bits[j]
+                total, one, other = np.int64(0), bits[i], bits[j]
                 for word in range(len(weights)):
-                    total += weights[word] * np.int64(popcount(one[word] & other[word]))
+                    total += np.int64(weights[word]) * np.int64(popcount(one[word] & other[word]))
                 overlaps[i, j] = overlaps[j, i] = total
 
 

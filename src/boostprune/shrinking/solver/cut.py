@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boostprune.core.kernel import allow_interrupt, vector_kernel
+from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
@@ -32,7 +32,7 @@ def cut(student: Student, curvature: Diagonal, n_leaves: int) -> None:
         for group, plan in enumerate(plans):
             plan.correct(student, int(np.sum(student.group[nodes] == group)))
     else:
-        order = weakest_first(student.left, _worth(student, curvature), _freed(student))
+        order = weakest_first(student.left, worth_of(student, curvature), _freed(student))
         nodes = _just_enough(student, order, n_leaves)
     student.remove(nodes)
     student.refresh()
@@ -42,22 +42,23 @@ def precut(model: TreeSum, n_leaves: int) -> TreeSum:
     """Cut by the model's own counts, which needs no rows and little memory."""
     described = [tree.described() for tree in model.trees]
     prices = [np.zeros(len(gain)) for _, gain, _ in described]
-    for (tree, gain, _), own in zip(described, prices, strict=True):
-        _prices(tree.left, gain, np.ones(len(gain)), own)
+    for (tree, gain, _), price in zip(described, prices, strict=True):
+        _prices(tree.left, gain, np.ones(len(gain)), price)
     n_splits = max(n_leaves - len(model.trees), 1)
     limit = -np.partition(-np.concatenate(prices), n_splits)[n_splits]
     trees = [
         replace(
             tree,
-            left=np.where(own > limit, tree.left, -1),
-            categories={n: c for n, c in tree.categories.items() if own[n] > limit},
+            left=np.where(price > limit, tree.left, -1),
+            categories={n: c for n, c in tree.categories.items() if price[n] > limit},
         ).tidy()
-        for (tree, _, _), own in zip(described, prices, strict=True)
+        for (tree, _, _), price in zip(described, prices, strict=True)
     ]
     return replace(model, trees=trees)
 
 
-def _worth(student: Student, curvature: Diagonal) -> np.ndarray:
+def worth_of(student: Student, curvature: Diagonal) -> np.ndarray:
+    """Return twice what removing each split alone would cost."""
     return np.square(student.coef[: student.size]).sum(axis=1) * curvature.of_splits
 
 
@@ -65,7 +66,7 @@ def _whole_levels(student: Student, curvature: Diagonal, n_leaves: int) -> np.nd
     """Give all splits of a level their mean worth, so that they go together."""
     depths = student.depths()
     levels = student.slot[: student.size] * (depths.max() + 1) + depths
-    worth = np.bincount(levels, _worth(student, curvature)) / np.bincount(levels).clip(1)
+    worth = np.bincount(levels, worth_of(student, curvature)) / np.bincount(levels).clip(1)
     order = weakest_first(student.left, worth[levels], _freed(student))
     return order[np.isin(levels[order], levels[_just_enough(student, order, n_leaves)])]
 
@@ -120,7 +121,7 @@ class _Surgery:
         student.coef[self.splits] -= self.columns[:count].T @ self.amounts[:count]
 
 
-@vector_kernel
+@kernel
 def _prices(left: np.ndarray, worth: np.ndarray, freed: np.ndarray, prices: np.ndarray) -> None:
     """A split takes along each subtree below it that is worth more per leaf than itself."""
     total, leaves = worth.copy(), freed.copy()
@@ -140,7 +141,7 @@ def _prices(left: np.ndarray, worth: np.ndarray, freed: np.ndarray, prices: np.n
                 prices[child] = min(prices[child], prices[node])
 
 
-@vector_kernel
+@kernel
 def _operate(
     below: np.ndarray,
     freed: np.ndarray,

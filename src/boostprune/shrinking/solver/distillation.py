@@ -1,118 +1,133 @@
-"""What a smaller model learns from: the real rows, and made-up ones that the original labels."""
+"""What a student learns from: real and synthetic rows, with the original's answers and any labels."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
-from scipy.spatial import cKDTree
+from scipy.special import entr
 
+from boostprune.shrinking.solver import losses
 from boostprune.shrinking.solver.bins import Bins
-from boostprune.shrinking.solver.losses import Loss
+from boostprune.shrinking.solver.settings import Settings
+from boostprune.shrinking.solver.synthetic import Block, lacking_rows, near_rows
+from boostprune.trees.formats.base import Format, LossName
 from boostprune.trees.tree_sum import LINKS, TreeSum
 
-MADE_UP_PER_ROW, FEWEST_MADE_UP = 1.6, 12_000
-SHARE_BETWEEN = 0.75  # of the made-up rows, which lie towards a neighbour
-REACH = 1.5  # how far, in distances to that neighbour
-LABEL_SHARE = 0.8  # of a real row's target; the rest is the original's response
-_COMPARED_FEATURES, _COMPARED_ROWS, _NEIGHBOURS = 32, 8, 3
+RIDGE_TUNED_AT = 20_000  # rows
 
 
-def make_lessons(
-    original: TreeSum,
-    form: TreeSum,
+@dataclass(frozen=True)
+class Examples:
+    """The real rows come first. Arrays of outputs are shaped (rows, outputs).
+
+    `answers` are the original's responses, under any `offset`. `labels` and `label_weights` are
+    for the real rows alone.
+    """
+
+    cells: np.ndarray  # (features, rows)
+    sources: np.ndarray  # the real row that each is, or started from
+    n_real: int
+    answers: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray | None = None
+    labels: np.ndarray | None = None
+    label_weights: np.ndarray | None = None
+
+    def take(self, is_kept: np.ndarray) -> "Examples":
+        """Keep the marked rows."""
+        is_real = is_kept[: self.n_real]
+        return Examples(
+            np.ascontiguousarray(self.cells[:, is_kept]),
+            self.sources[is_kept],
+            int(is_real.sum()),
+            self.answers[is_kept],
+            self.weights[is_kept],
+            None if self.offset is None else self.offset[is_kept],
+            None if self.labels is None else self.labels[is_real],
+            None if self.label_weights is None else self.label_weights[is_real],
+        )
+
+    def with_class_weights(self, class_weights: np.ndarray) -> "Examples":
+        """Weigh each answer by the class weight that is expected there.
+
+        The answers are probabilities under those weights already, so this is their harmonic mean.
+        """
+        answers = self.answers
+        if answers.shape[1] == 1:
+            answers = np.hstack([1 - answers, answers])
+        factors = answers.sum(axis=1) / (answers @ (1 / class_weights))
+        return replace(self, weights=self.weights * factors)
+
+
+def make_examples(
+    model: Format,
     bins: Bins,
     columns: np.ndarray,
-    truth: np.ndarray | None,
     weights: np.ndarray,
+    offset: np.ndarray | None,
+    settings: Settings,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, Loss]:
-    """Return the bins of all rows, and the loss on them of a model with the link of `form`.
-
-    `truth` is shaped like the original's response. A real row's target lies between the two.
-    """
-    n_rows = columns.shape[1]
-    columns, sources = make_up_rows(columns, bins, rng)
-    targets = LINKS[original.link](original.raw(columns))
-    weights = weights / weights.mean()
-    # Of few real rows more are made up, but with no more weight in all.
-    weights = np.append(weights, weights[sources] * MADE_UP_PER_ROW * n_rows / len(sources))
-    if truth is not None:
-        say = LABEL_SHARE * _class_weights(original, targets[:n_rows], truth, weights[:n_rows])
-        whole = say + 1 - LABEL_SHARE
-        targets[:n_rows] += (truth - targets[:n_rows]) * (say / whole)[:, None]
-        weights[:n_rows] *= whole
-    targets = targets[:, -len(form.base) :]  # one logistic output stands for a forest's two
-    grouped = targets.reshape(len(targets), -1, form.width).transpose(1, 0, 2)
-    return bins.encode(columns), Loss(form.link, np.ascontiguousarray(grouped), weights)
+) -> Examples:
+    """Add synthetic rows to the real ones, and let the original answer all."""
+    original = model.tree_sum
+    n_rows, teacher = columns.shape[1], original.with_only(bins.columns)
+    # Of few real rows more are made, but with no more weight in all.
+    count = max(int(settings.synthetic_per_row * n_rows), settings.fewest_synthetic)
+    blocks = chain(
+        [Block(columns, np.arange(n_rows), np.ones(n_rows))],
+        near_rows(columns, bins, count, settings.synthetic_per_row, rng),
+        lacking_rows(columns, bins, model.category_profiles(), count // 2, rng),
+    )
+    parts = [(bins.encode(rows).T, teacher.raw(rows), *rest) for rows, *rest in blocks]
+    cells, raw, sources, factors = map(np.concatenate, zip(*parts, strict=True))
+    offset = None if offset is None else offset[sources]
+    answers = LINKS[original.link](raw if offset is None else raw + offset)
+    cells = np.ascontiguousarray(cells.T)
+    return Examples(cells, sources, n_rows, answers, weights[sources] * factors, offset)
 
 
-def make_up_rows(
-    columns: np.ndarray, bins: Bins, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Append made-up rows, and return the real row that each started from.
+def make_loss(examples: Examples, form: TreeSum, name: LossName, settings: Settings) -> losses.Loss:
+    """Return the loss of a student with the link of `form`, for an original trained on `name`."""
 
-    Most are drawn towards a near neighbour. The others get a cell or two of a random row.
-    """
-    n_rows, n_features = columns.shape[1], len(bins.features)
-    n_made = max(int(MADE_UP_PER_ROW * n_rows), FEWEST_MADE_UP)
-    sources = np.sort(np.resize(rng.permutation(n_rows), n_made))
-    is_between = rng.random(n_made) < SHARE_BETWEEN
-    neighbours = _neighbours(columns, bins, rng)
-    near = neighbours[rng.integers(len(neighbours), size=len(sources)), sources]
-    partners = np.where(is_between, near, rng.integers(n_rows, size=len(sources)))
-    swapped = rng.integers(n_features, size=(2, len(sources)))
-    swapped[1] = np.where(rng.random(len(sources)) < 0.5, *swapped)
-    made = columns.take(sources, axis=1)
-    for place, feature in enumerate(bins.features):
-        own, other = made[feature.column], columns[feature.column, partners]
-        step = np.where(is_between, REACH * rng.random(len(own)), (swapped == place).any(axis=0))
-        with np.errstate(invalid="ignore", over="ignore"):
-            between = own + step * (other - own)
-        is_smooth = is_between & np.isfinite(between) & (not feature.is_categorical)
-        own[:] = np.where(is_smooth, between, np.where(step > 0.5, other, own))
-    return np.hstack([columns, made]), sources
+    def grouped(outputs: np.ndarray) -> np.ndarray:
+        outputs = outputs[:, -len(form.base) :]  # one logistic output stands for a forest's two
+        return np.ascontiguousarray(
+            outputs.reshape(len(outputs), -1, form.width).transpose(1, 0, 2)
+        )
 
-
-def _neighbours(columns: np.ndarray, bins: Bins, rng: np.random.Generator) -> np.ndarray:
-    """Return a few near rows for each: the nearest of those beside it in a random k-d tree."""
-    features = sorted(bins.features, key=lambda feature: -feature.importance)[:_COMPARED_FEATURES]
-    points = np.empty((columns.shape[1], len(features)), np.float32)
-    for place, feature in enumerate(features):
-        own = feature.bins(columns[feature.column])
-        ranks = np.cumsum(counts := np.bincount(own)) - counts / 2
-        scale = (feature.importance / (features[0].importance or 1)) ** 0.25
-        points[:, place] = ranks[own] / len(own) * scale
-    found = np.empty((_NEIGHBOURS, len(points)), np.int64)
-    for nearest in found:
-        order = cKDTree(points * rng.lognormal(0, 0.5, len(features)), leafsize=8).indices
-        ordered, least = points[order], np.full(len(points), np.inf)
-        best = np.arange(len(points))
-        for gap in range(1, min(_COMPARED_ROWS + 1, len(points))):
-            apart = ordered[gap:] - ordered[:-gap]
-            distances = np.einsum("rf,rf->r", apart, apart)
-            for shift, start in ((gap, 0), (-gap, gap)):
-                nearer = np.flatnonzero(distances < least[start : start + len(distances)])
-                least[nearer + start], best[nearer + start] = (
-                    distances[nearer],
-                    nearer + start + shift,
-                )
-        nearest[order] = order[best]
-    return found
+    n_real, labels = examples.n_real, examples.labels
+    unit = examples.weights[:n_real].mean()
+    weights, targets = examples.weights / unit, grouped(examples.answers).copy()
+    offset = None if examples.offset is None else grouped(examples.offset)
+    loss: losses.Loss | None = None
+    if labels is not None and examples.label_weights is not None:
+        say = settings.label_share * examples.label_weights / unit
+        weights[:n_real] *= 1 - settings.label_share
+        if name.name == "quantile":
+            noise = _logistic_scale(examples, name.parameter)
+            loss = losses.Pinball(
+                targets, weights, offset, name.parameter, noise, labels[:, 0], say
+            )
+        else:  # these losses are linear in the target, so two terms are one of their mean
+            weights[:n_real] += say
+            real = targets[:, :n_real]
+            real += (grouped(labels) - real) * (say / weights[:n_real].clip(1e-300))[:, None]
+    if form.link == "log":
+        loss = losses.Tweedie(targets, weights, offset, name.parameter or 1)
+    elif loss is None:
+        kinds = {"logistic": losses.Logistic, "softmax": losses.Softmax}
+        loss = kinds.get(form.link, losses.SquaredError)(targets, weights, offset)
+    curvature = max(
+        loss.hessian(grouped(examples.answers)).mean(axis=0).sum() / weights.sum(), 1e-9
+    )
+    loss.ridge = settings.ridge * curvature * float(loss.weights.sum() / RIDGE_TUNED_AT) ** 0.5
+    return loss
 
 
-def _class_weights(
-    original: TreeSum, response: np.ndarray, truth: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """Return each row's class weight, inferred as those under which the original is unbiased.
-
-    Unweighted labels would pull a model that was trained with class weights back to the majority.
-    """
-    if original.link in ("identity", "log"):
-        return np.ones(len(truth))
-    if truth.shape[1] == 1:
-        response, truth = (np.hstack([1 - own, own]) for own in (response, truth))
-    confusion = (truth * weights[:, None]).T @ response
-    is_present = confusion.sum(axis=1) > 0
-    confusion = confusion[np.ix_(is_present, is_present)]
-    confusion += 1  # so that a faultless model has weights of 1
-    balance = confusion.T - np.diag(confusion.sum(axis=1))
-    system = np.vstack([balance, confusion.sum(axis=1)])
-    factors = np.linalg.lstsq(system, np.append(np.zeros(len(balance)), confusion.sum()), None)[0]
-    return truth[:, is_present] @ factors.clip(1e-3)
+def _logistic_scale(examples: Examples, quantile: float) -> float:
+    """Return the scale of logistic noise that would give the original's pinball loss."""
+    assert examples.labels is not None
+    answers = examples.answers[: examples.n_real]
+    errors = (examples.labels - answers)[:, 0]
+    pinball = np.average(errors * (quantile - (errors < 0)), weights=examples.label_weights)
+    return float(max(pinball / (entr(quantile) + entr(1 - quantile)), 1e-3 * answers.std(), 1e-100))

@@ -4,157 +4,200 @@ With all leaves fixed, a row near a threshold would do better on one side or the
 threshold follows from a sum over bins (Carreira-Perpiñán and Tavallali, 2018).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from boostprune.core.kernel import inner_kernel, kernel
+from boostprune.shrinking.solver.losses import LOGISTIC, QUADRATIC, Local
 from boostprune.shrinking.solver.student import Student
 
-QUADRATIC, LOGISTIC, POISSON = range(3)
 WINDOWS = 14  # a threshold moves by at most one such part of its feature's bins at a time
 
 
+class _Nodes(NamedTuple):
+    """A student's arrays, by node. `odds` is the exponential of the first of the `values`."""
+
+    left: np.ndarray
+    feature: np.ndarray
+    mask_start: np.ndarray
+    masks: np.ndarray
+    values: np.ndarray  # (nodes, width)
+    odds: np.ndarray
+
+
 def move_thresholds(student: Student) -> None:
-    """Give every numeric split its best nearby threshold, and every level its better side."""
-    loss, bins = student.loss, student.bins
-    kind = (
-        QUADRATIC
-        if loss.is_quadratic or student.width > 1
-        else POISSON
-        if loss.link == "log"
-        else LOGISTIC
-    )
-    curvature = loss.hessian(student.response) / loss.weights.clip(1e-300)
-    values = student.values()
-    _move(
-        *student.layout,
-        student.feature,
-        student.mask,
-        values,
-        np.exp(values[:, 0].clip(-100, 100)) if kind != QUADRATIC else values[:, 0].copy(),
-        student.cells,
-        student.by_row,
-        bins.n_edges,
-        bins.is_categorical,
-        student.response.copy(),
-        loss.targets,
-        loss.weights,
-        curvature,
-        kind,
-    )
+    """Give every numeric split its best nearby threshold, and every category its better side."""
+    local, values = student.loss.local(student.response), student.values()
+    odds = np.exp(values[:, 0].clip(-100, 100))
+    nodes = _Nodes(student.left, student.feature, student.mask_start, student.masks, values, odds)
+    features = student.bins.n_bins, student.bins.is_categorical
+    families = local.family == QUADRATIC, local.family == LOGISTIC
+    _move(nodes, *student.layout[1:], student.cells, student.by_row, *features, local, *families)
     student.refresh()
-
-
-@inner_kernel
-def _leaf(
-    node: int, row: int, left: np.ndarray, feature: np.ndarray, mask: np.ndarray, by_row: np.ndarray
-) -> int:
-    while left[node]:
-        node = left[node] + 1 - mask[node, by_row[row, feature[node]]]
-    return node
 
 
 @kernel
 def _move(
-    left: np.ndarray,
+    nodes: _Nodes,
     group: np.ndarray,
     slot: np.ndarray,
     start: np.ndarray,
     stop: np.ndarray,
     orders: np.ndarray,
-    feature: np.ndarray,
-    mask: np.ndarray,
-    values: np.ndarray,
-    odds: np.ndarray,
     cells: np.ndarray,
     by_row: np.ndarray,
-    n_edges: np.ndarray,
+    n_bins: np.ndarray,
     is_categorical: np.ndarray,
-    response: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
-    curvature: np.ndarray,
-    kind: int,
+    local: Local,
+    is_quadratic: bool,
+    is_logistic: bool,
 ) -> None:
-    n_rows, width = cells.shape[1], values.shape[1]
-    near, spare = np.empty(n_rows + 1, np.uint32), np.empty(n_rows, np.uint32)
-    ends = np.empty((n_rows, 2), np.int64)
-    is_near, changes = np.zeros(mask.shape[1], np.uint8), np.zeros(mask.shape[1])
-    is_stale = np.zeros(len(values), np.bool_)
-    for node in range(len(values)):
-        child = left[node]
+    """Visit the splits from the roots down, and keep the rows' orders and means up to date.
+
+    `cells` is shaped (features, rows), and `by_row` is its transpose.
+    """
+    near, spare = np.empty(len(by_row) + 1, np.uint32), np.empty(len(by_row), np.uint32)
+    ends = np.empty((len(by_row), 2), np.int64)  # of each near row: its leaf, and the other side's
+    is_near, changes = np.zeros(n_bins.max(), np.uint8), np.zeros(n_bins.max())
+    is_stale = np.zeros(len(nodes.values), np.bool_)
+    for node in range(len(nodes.values)):
+        child, feature, g = nodes.left[node], nodes.feature[node], group[node]
         if not child:
             continue
-        own, g, n_bins = cells[feature[node]], group[node], n_edges[feature[node]]
-        rows, goes_left, edge = orders[slot[node], start[node] : stop[node]], mask[node], 0
-        for place in range(n_bins):
+        bins, rows = cells[feature], orders[slot[node], start[node] : stop[node]]
+        goes_left = nodes.masks[nodes.mask_start[node] :][: n_bins[feature]]
+        n_edges, edge = n_bins[feature] - 2, 0
+        for place in range(n_edges):
             edge += goes_left[place]
-        reach = 1 + n_bins // WINDOWS
-        low, high = max(edge - reach, 1), min(edge + reach, n_bins)
-        if is_categorical[feature[node]]:
-            low, high = 0, n_bins
-        for place in range(len(is_near)):
+        low, high = (
+            max(edge - 1 - n_edges // WINDOWS, 1),
+            min(edge + 1 + n_edges // WINDOWS, n_edges),
+        )
+        if is_categorical[feature]:
+            low, high = 0, n_edges
+        for place in range(n_bins[feature]):
             is_near[place], changes[place] = low <= place < high, 0.0
         count = np.uint64(0)
         for row in rows:
             near[count] = row
-            count += is_near[own[row]]
+            count += is_near[bins[row]]
         for place in range(count):
             row = near[place]
-            side = goes_left[own[row]]
-            old = ends[place, 0] = _leaf(child + 1 - side, row, left, feature, mask, by_row)
-            new = ends[place, 1] = _leaf(child + side, row, left, feature, mask, by_row)
-            change = 0.0
-            for k in range(width):
-                step, mean = values[new, k] - values[old, k], response[g, row, k]
-                if kind == QUADRATIC:
-                    change += step * (mean + step * curvature[g, row] / 2)
-                else:
-                    growth = mean * (odds[new] / odds[old] - 1)
-                    change += np.log(max(1 + growth, 1e-300)) if kind == LOGISTIC else growth
-                change -= step * targets[g, row, k]
-            changes[own[row]] += weights[row] * change
-        first = last = edge  # the bins from first to before last change sides
-        if is_categorical[feature[node]]:
-            for place in range(n_bins):
-                is_near[place] = changes[place] < 0
+            side = goes_left[bins[row]]
+            old = ends[place, 0] = _leaf(nodes, child + 1 - side, by_row, row)
+            new = ends[place, 1] = _leaf(nodes, child + side, by_row, row)
+            changes[bins[row]] += _change(nodes, local, is_quadratic, is_logistic, g, row, old, new)
+        if is_categorical[feature]:
+            _mark_better_categories(changes, goes_left, n_edges, is_near)
         else:
-            least = total = 0.0
-            for place in range(edge, high):
-                total += changes[place]
-                if total < least:
-                    least, last = total, place + 1
-            total = 0.0
-            for place in range(edge - 1, low - 1, -1):
-                total += changes[place]
-                if total < least:
-                    least, first, last = total, place, edge
-            for place in range(low, high):
-                is_near[place] = first <= place < last
+            _mark_best_run(changes, low, edge, high, is_near)
         for place in range(low, high):
             goes_left[place] ^= is_near[place]
             is_stale[node] |= is_near[place] > 0
         for place in range(count):
-            row = near[place]
-            if is_near[own[row]]:
+            if is_near[bins[near[place]]]:
                 old, new = ends[place, 0], ends[place, 1]
-                for k in range(width):
-                    mean = response[g, row, k]
-                    if kind == QUADRATIC:
-                        mean += (values[new, k] - values[old, k]) * curvature[g, row]
-                    else:
-                        ratio = odds[new] / odds[old]
-                        mean *= ratio / (
-                            max(1 + mean * (ratio - 1), 1e-300) if kind == LOGISTIC else 1
-                        )
-                    response[g, row, k] = mean
+                _update_means(nodes, local, is_quadratic, is_logistic, g, near[place], old, new)
         if is_stale[node]:
-            n_left, n_right, one = np.uint64(0), np.uint64(0), np.uint64(1)
-            for row in rows:
-                side = np.uint64(goes_left[own[row]])
-                rows[n_left], spare[n_right] = row, row
-                n_left, n_right = n_left + side, n_right + one - side
-            for place in range(n_right):
-                rows[n_left + place] = spare[place]
             start[child], stop[child + 1] = start[node], stop[node]
-            stop[child] = start[child + 1] = start[node] + np.int64(n_left)
+            stop[child] = start[child + 1] = start[node] + _divide(rows, bins, goes_left, spare)
             is_stale[child] = is_stale[child + 1] = True
+
+
+@inner_kernel
+def _leaf(nodes: _Nodes, node: int, by_row: np.ndarray, row: int) -> int:
+    while nodes.left[node]:
+        place = nodes.mask_start[node] + by_row[row, nodes.feature[node]]
+        node = nodes.left[node] + 1 - nodes.masks[place]
+    return node
+
+
+@inner_kernel
+def _change(
+    nodes: _Nodes,
+    local: Local,
+    is_quadratic: bool,
+    is_logistic: bool,
+    group: int,
+    row: int,
+    old: int,
+    new: int,
+) -> float:
+    """Return how the loss would change if a row went from one leaf to another."""
+    change = 0.0
+    for k in range(nodes.values.shape[1]):
+        step, mean = nodes.values[new, k] - nodes.values[old, k], local.means[group, row, k]
+        if is_quadratic:
+            change += step * (mean + step * local.curvature[group, row] / 2)
+        else:
+            growth = mean * (nodes.odds[new] / nodes.odds[old] - 1)
+            change += np.log(max(1 + growth, 1e-300)) if is_logistic else growth
+        change -= step * local.targets[group, row, k]
+    return local.weights[row] * change
+
+
+@inner_kernel
+def _update_means(
+    nodes: _Nodes,
+    local: Local,
+    is_quadratic: bool,
+    is_logistic: bool,
+    group: int,
+    row: int,
+    old: int,
+    new: int,
+) -> None:
+    for k in range(nodes.values.shape[1]):
+        mean = local.means[group, row, k]
+        if is_quadratic:
+            mean += (nodes.values[new, k] - nodes.values[old, k]) * local.curvature[group, row]
+        else:
+            ratio = nodes.odds[new] / nodes.odds[old]
+            mean *= ratio / (max(1 + mean * (ratio - 1), 1e-300) if is_logistic else 1)
+        local.means[group, row, k] = mean
+
+
+@inner_kernel
+def _mark_better_categories(
+    changes: np.ndarray, goes_left: np.ndarray, n_edges: int, is_moved: np.ndarray
+) -> None:
+    """Mark those that gain on the other side, unless none would be left to list."""
+    n_listed = 0
+    for place in range(n_edges):
+        is_moved[place] = changes[place] < 0
+        n_listed += goes_left[place] != is_moved[place]
+    for place in range(0 if n_listed else n_edges):
+        is_moved[place] = 0
+
+
+@inner_kernel
+def _mark_best_run(
+    changes: np.ndarray, low: int, edge: int, high: int, is_moved: np.ndarray
+) -> None:
+    """Mark the run of bins next to the threshold that gains most on the other side."""
+    first = last = edge
+    least = total = 0.0
+    for place in range(edge, high):
+        total += changes[place]
+        if total < least:
+            least, last = total, place + 1
+    total = 0.0
+    for place in range(edge - 1, low - 1, -1):
+        total += changes[place]
+        if total < least:
+            least, first, last = total, place, edge
+    for place in range(low, high):
+        is_moved[place] = first <= place < last
+
+
+@inner_kernel
+def _divide(rows: np.ndarray, bins: np.ndarray, goes_left: np.ndarray, spare: np.ndarray) -> int:
+    n_left, n_right, one = np.uint64(0), np.uint64(0), np.uint64(1)
+    for row in rows:
+        side = np.uint64(goes_left[bins[row]])
+        rows[n_left], spare[n_right] = row, row
+        n_left, n_right = n_left + side, n_right + one - side
+    for place in range(n_right):
+        rows[n_left + place] = spare[place]
+    return int(np.int64(n_left))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boostprune.core.kernel import kernel, vector_kernel
+from boostprune.core.kernel import kernel
 
 
 @kernel
@@ -16,6 +16,17 @@ def partition(rows: np.ndarray, cells: np.ndarray, mask: np.ndarray, spare: np.n
     for place in range(n_right):
         rows[n_left + place] = spare[place]
     return int(np.int64(n_left))
+
+
+@kernel
+def packed(masks: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return some stretches of an array, end to end."""
+    joined, end = np.empty(lengths.sum(), np.uint8), 0
+    for stretch in range(len(starts)):
+        for place in range(lengths[stretch]):
+            joined[end + place] = masks[starts[stretch] + place]
+        end += lengths[stretch]
+    return joined
 
 
 @kernel
@@ -57,7 +68,7 @@ def count_ancestors(left: np.ndarray, depths: np.ndarray) -> None:
                 depths[child] = depths[node] + 1
 
 
-@vector_kernel
+@kernel
 def gather(
     left: np.ndarray,
     group: np.ndarray,
@@ -71,20 +82,26 @@ def gather(
     """Sum over the rows of each node."""
     width = totals.shape[1]
     for node in range(len(totals) - 1, -1, -1):
-        rows, own = orders[slot[node], start[node] : stop[node]], per_row[group[node]]
+        rows, of_group = orders[slot[node], start[node] : stop[node]], per_row[group[node]]
         child = left[node]
         if child:
             for k in range(width):
                 totals[node, k] = totals[child, k] + totals[child + 1, k]
         elif width == 1:
-            total, flat = 0.0, own.reshape(-1)
-            for place in range(len(rows)):
-                total += flat[rows[place]]
-            totals[node, 0] = total
+            flat, n_fours = of_group.reshape(-1), len(rows) // 4 * 4
+            first = second = third = fourth = 0.0  # four sums do not wait for each other
+            for place in range(0, n_fours, 4):
+                first += flat[rows[place]]
+                second += flat[rows[place + 1]]
+                third += flat[rows[place + 2]]
+                fourth += flat[rows[place + 3]]
+            for place in range(n_fours, len(rows)):
+                first += flat[rows[place]]
+            totals[node, 0] = first + second + third + fourth
         else:
             for row in rows:
                 for k in range(width):
-                    totals[node, k] += own[row, k]
+                    totals[node, k] += of_group[row, k]
 
 
 @kernel
@@ -102,12 +119,12 @@ def scatter(
     width = values.shape[1]
     for node in range(len(values)):
         if not left[node]:
-            rows, own = orders[slot[node], start[node] : stop[node]], raw[group[node]]
+            rows, of_group = orders[slot[node], start[node] : stop[node]], raw[group[node]]
             if width == 1:
-                value, flat = values[node, 0], own.reshape(-1)
+                value, flat = values[node, 0], of_group.reshape(-1)
                 for place in range(len(rows)):
                     flat[rows[place]] += value
             else:
                 for row in rows:
                     for k in range(width):
-                        own[row, k] += values[node, k]
+                        of_group[row, k] += values[node, k]

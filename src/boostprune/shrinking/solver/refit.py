@@ -3,10 +3,12 @@
 import numpy as np
 import scipy.sparse
 
+from boostprune.shrinking.solver import monotone, passes
 from boostprune.shrinking.solver.curvature import Diagonal
 from boostprune.shrinking.solver.student import Student
 
 _HALVINGS = 30
+_LEAST_POSITIVE = 1e-3  # of the mean, for a leaf of a Poisson forest
 
 
 def refit(student: Student, curvature: Diagonal, iterations: int, tolerance: float = 1e-3) -> None:
@@ -62,26 +64,76 @@ def _step(student: Student, coef: np.ndarray, constant: np.ndarray, slope: float
 
 
 def refit_average(student: Student, sweeps: int) -> None:
-    """Fit one tree after another, keeping each leaf a distribution over the number of trees."""
+    """Fit one tree after another, keeping each leaf a distribution or positive, over their number."""
     loss, roots, values = student.loss, student.roots, student.values()
-    weights, residual = loss.weights[:, None], (loss.targets - student.raw)[0]
+    weights, residual = loss.weights[:, None], (loss.targets - student.response)[0]
     leaves = np.flatnonzero(student.left[: student.size] == 0)
     for root in np.tile(roots, sweeps):
-        own = leaves[student.slot[leaves] == student.slot[root]]
+        of_tree = leaves[student.slot[leaves] == student.slot[root]]
         leaf_of = np.empty(student.n_rows, np.int32)
-        own = own[np.lexsort((student.stop[own], student.start[own]))]
+        of_tree = of_tree[np.lexsort((student.stop[of_tree], student.start[of_tree]))]
         leaf_of[student.rows(root)] = np.repeat(
-            np.arange(len(own)), student.stop[own] - student.start[own]
+            np.arange(len(of_tree)), student.stop[of_tree] - student.start[of_tree]
         )
         members = scipy.sparse.csc_array(
-            (weights[:, 0], leaf_of, np.arange(student.n_rows + 1)), (len(own), student.n_rows)
+            (weights[:, 0], leaf_of, np.arange(student.n_rows + 1)), (len(of_tree), student.n_rows)
         )
-        wanted = values[own] + members @ residual / (members.sum(axis=1)[:, None] + 1)
-        allowed = onto_simplex(wanted, 1 / len(roots))
-        residual -= (allowed - values[own]).take(leaf_of, axis=0)
-        values[own] = allowed
+        wanted = values[of_tree] + members @ residual / (members.sum(axis=1)[:, None] + 1)
+        if student.form.link == "average":
+            allowed = onto_simplex(wanted, 1 / len(roots))
+        else:
+            allowed = wanted.clip(_LEAST_POSITIVE * loss.start()[0, 0] / len(roots))
+        residual -= (allowed - values[of_tree]).take(leaf_of, axis=0)
+        values[of_tree] = allowed
     student.set_values(values)
     student.refresh()
+
+
+def refit_monotone(student: Student, sweeps: int) -> None:
+    """Give one tree after another its Newton step, and project its leaves onto monotone ones.
+
+    A tree of an average is only projected, which keeps its leaves within their range.
+    """
+    trees = [(nodes, left, student.ordered_leaves(nodes, left)) for nodes, left in student.trees()]
+    values, signs = student.values(), np.array(student.output_signs)
+    gaps = (values[nodes[pairs[:, 0]]] - values[nodes[pairs[:, 1]]] for nodes, _, pairs in trees)
+    if not any((signs * gap > 0).any() for gap in gaps):
+        return
+    loss = student.loss
+    for _ in range(1 if student.is_average else sweeps):
+        diagonal = Diagonal(student)
+        values, slopes = student.values(), loss.gradient(student.response)
+        change = np.empty_like(slopes[:1])
+        for nodes, left, pairs in trees:
+            group = student.group[nodes[0]]
+            layout = (
+                left,
+                0 * left,
+                *(field[nodes] for field in student.layout[2:5]),
+                student.orders,
+            )
+            new = values[nodes]
+            if not student.is_average:
+                totals = np.zeros_like(new)
+                passes.gather(*layout, slopes[group : group + 1], totals)
+                share, coef = student.share[nodes], student.coef[nodes]
+                step = totals[left] - share[:, None] * totals + loss.ridge * coef
+                step = (step / diagonal.of_splits[nodes, None]).clip(
+                    -loss.largest_step, loss.largest_step
+                )
+                new[0] -= totals[0] / diagonal.of_intercepts[group] / student.n_groups
+                passes.descend(left, share, coef - step, new)
+            for column, sign in enumerate(signs):
+                ordered = sign * new[:, column]
+                monotone.project(ordered, diagonal.masses[nodes] + loss.ridge, pairs)
+                monotone.repair(ordered, pairs)
+                new[:, column] = sign * ordered
+            change[:] = 0
+            passes.scatter(*layout, new - values[nodes], change)
+            slopes[group] += change[0] * diagonal.per_row[group, :, None]
+            values[nodes] = new
+        student.set_values(values)
+        student.refresh()
 
 
 def onto_simplex(points: np.ndarray, total: float) -> np.ndarray:

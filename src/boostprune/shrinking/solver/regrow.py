@@ -1,11 +1,12 @@
 """Add the splits that best fit what the model still gets wrong."""
 
 import heapq
+from collections import defaultdict
+from functools import cache
 
 import numpy as np
 
 from boostprune.shrinking.solver.split_search import (
-    N_BINS,
     add_gains,
     best_split,
     fill_histogram,
@@ -15,7 +16,6 @@ from boostprune.shrinking.solver.student import Student
 
 MAX_DEPTH, MAX_SYMMETRIC_DEPTH = 24, 6
 NEARLY = 0.7  # of the best stale gain, which a fresh one must reach
-LARGEST_STEP = 2.0  # of a new split under a link, where the quadratic model soon fails
 
 
 def regrow(student: Student, count: int, discount: float) -> None:
@@ -47,9 +47,15 @@ class _Grower:
         self.student, self.discount, self.n_added = student, discount, 0
         hessian = student.loss.hessian(student.response)[:, :, None]
         self.slopes = np.concatenate([student.loss.gradient(student.response), hessian], axis=2)
-        self.histogram = np.zeros((len(student.cells), N_BINS, student.width + 1))
+        self.histogram = np.zeros((student.bins.first[-1], student.width + 1))
         self.n_trees = np.bincount(student.group[student.roots], minlength=student.n_groups)
         self.depth = dict(enumerate(student.depths().tolist()))
+        self.most_depth = min(MAX_DEPTH, student.limits.depth)
+        self.above: dict[int, frozenset[int]] = defaultdict(frozenset)  # columns on a node's path
+        self.has_paths = bool(student.limits.groups) or student.limits.partners is not None
+        for node in student.splits.tolist() if self.has_paths else ():
+            self._extend_path(node)
+        self.features_after = cache(self._features_after)
         self.values = dict(enumerate(student.values())) if student.is_average else {}
         self.room = np.full((2, student.width), np.inf)  # how far a leaf's value may fall and rise
         self.found: dict[int, tuple[int, float, int, np.ndarray]] = {}
@@ -78,6 +84,15 @@ class _Grower:
         self.n_trees[group] += 1
         return opened + self._seed(group)
 
+    def _extend_path(self, split: int) -> None:
+        student = self.student
+        path = self.above[split] | {int(student.bins.columns[student.feature[split]])}
+        self.above[student.left[split]] = self.above[student.left[split] + 1] = path
+
+    def _features_after(self, path: frozenset[int]) -> np.ndarray:
+        columns, allowed = self.student.bins.columns, self.student.limits.after(path)
+        return np.flatnonzero(np.isin(columns, columns if allowed is None else list(allowed)))
+
     def _open_nodes(self) -> list[int]:
         return np.flatnonzero(self.student.left[: self.student.size] == 0).tolist()
 
@@ -85,29 +100,42 @@ class _Grower:
         student = self.student
         slopes = self.slopes[student.group[leaf]]
         fill_histogram(
-            student.rows(leaf), student.by_row, slopes, student.bins.n_edges, self.histogram
+            student.rows(leaf), student.by_row, slopes, student.bins.first, self.histogram
         )
         return self.histogram
 
     def _search(self, leaf: int) -> tuple[float, int, np.ndarray]:
-        student, bins, mask = self.student, self.student.bins, np.zeros(N_BINS, np.uint8)
-        if self.depth[leaf] >= MAX_DEPTH:
+        student, bins = self.student, self.student.bins
+        mask = np.zeros(bins.n_bins.max(), np.uint8)
+        if self.depth[leaf] >= self.most_depth:
             return 0.0, 0, mask
         if student.is_average:
-            self.room[:] = self.values[leaf], 1 / self.n_trees[0] - self.values[leaf]
-        rules = bins.n_edges, bins.is_categorical, bins.missing_left, student.loss.ridge, self.room
-        feature, gain = best_split(self._fill(leaf), *rules, mask)
+            self.room[0] = self.values[leaf]
+        if student.form.link == "average":
+            self.room[1] = 1 / self.n_trees[0] - self.values[leaf]
+        feature, gain = best_split(
+            self._fill(leaf),
+            bins.first,
+            bins.is_categorical,
+            bins.missing_left,
+            self.features_after(self.above[leaf]),
+            student.signs,
+            student.loss.ridge,
+            self.room,
+            mask,
+        )
         return gain * self.discount ** self.depth[leaf], feature, mask
 
     def _divide(self, leaf: int, feature: int, mask: np.ndarray) -> list[int]:
         student, loss = self.student, self.student.loss
         child = student.divide(leaf, feature, mask)
         sides, coef = (student.rows(child), student.rows(child + 1)), student.coef[leaf]
-        limit = np.inf if loss.is_quadratic else LARGEST_STEP
         student.share[leaf] = settle(
-            *sides, self.slopes[student.group[leaf]], loss.ridge, limit, coef
+            *sides, self.slopes[student.group[leaf]], loss.ridge, loss.largest_step, coef
         )
         self.depth[child] = self.depth[child + 1] = self.depth[leaf] + 1
+        if self.has_paths:
+            self._extend_path(leaf)
         if student.is_average:
             self.values[child + 1] = self.values[leaf] - student.share[leaf] * coef
             self.values[child] = self.values[child + 1] + coef
@@ -116,7 +144,8 @@ class _Grower:
 
     def _seed(self, group: int) -> list[int]:
         is_ahead = self.n_trees[group] > self.n_trees.mean() + 1  # the others would need padding
-        if self.student.is_average or (is_ahead and self.student.form.whole_rounds):
+        is_full = self.n_trees[group] >= (self.student.limits.trees or 2**62) // len(self.n_trees)
+        if self.student.is_average or is_full or (is_ahead and self.student.form.whole_rounds):
             return []
         root = self.student.add_root(group)
         self.seeds.add(root)
@@ -137,12 +166,15 @@ class _LevelGrower(_Grower):
         return nodes
 
     def _search(self, root: int) -> tuple[float, int, np.ndarray]:
-        leaves, bins = self._leaves(root), np.arange(N_BINS)
-        gains = np.zeros((len(self.histogram), N_BINS))
-        for leaf in leaves if len(leaves) < 2**MAX_SYMMETRIC_DEPTH else ():
-            add_gains(self._fill(leaf), self.student.bins.n_edges, self.student.loss.ridge, gains)
-        feature, edge = np.unravel_index(gains.argmax(), gains.shape)
-        return gains.max() / len(leaves), int(feature), (bins <= edge).astype(np.uint8)
+        leaves, bins = self._leaves(root), self.student.bins
+        gains = np.zeros(bins.first[-1])
+        for leaf in leaves if len(leaves) < 2 ** min(MAX_SYMMETRIC_DEPTH, self.most_depth) else ():
+            add_gains(self._fill(leaf), bins.first, self.student.loss.ridge, gains)
+        feature_of = np.repeat(np.arange(len(bins.n_bins)), bins.n_bins)
+        gains *= np.isin(feature_of, self.features_after(self.above[leaves[0]]))
+        feature = feature_of[best := gains.argmax()]
+        mask = np.arange(bins.n_bins[feature]) <= best - bins.first[feature]
+        return gains[best] / len(leaves), int(feature), mask.astype(np.uint8)
 
     def _divide(self, root: int, feature: int, mask: np.ndarray) -> list[int]:
         for leaf in self._leaves(root):

@@ -6,32 +6,36 @@ from itertools import tee
 from threading import Event, Lock
 from typing import Any, TypeVar
 
-from boostprune.shrinking.solver.path import Paths, resize, sizes_between
+from boostprune.shrinking.solver.path import Paths
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
 Result = TypeVar("Result")
 
-# Above these leaves an output, a model is cut and not grown from nothing.
-GROWN_UP_TO, FOREST_GROWN_UP_TO = 300, 8000
 PATIENCE = 2  # failures in a row that end the way down
 BYTE_TRIES = 8
 
 
 class Search:
-    """`rate` judges a student, the higher the better. `tick` is told the size at each step.
+    """`rate` scores a model, the higher the better; without it, the student's own loss decides.
 
-    With two threads the paths run side by side, which changes no result.
+    `tick` is told the size at each step. With two threads the paths run side by side, which changes
+    no result.
     """
 
-    def __init__(self, paths: Paths) -> None:
-        self.paths, self.n_threads, self._stop = paths, 1, Event()
-        self.rate: Callable[[Student], float] = lambda student: -student.objective
-        self.tick: Callable[[int], Any] = lambda n_leaves: None
-        self.smallest, most = paths.form.n_groups, paths.original.n_leaves
-        each = FOREST_GROWN_UP_TO if paths.original.is_mean else GROWN_UP_TO
-        self.grown_up_to = int(each * self.smallest**0.5)
-        sizes = sizes_between(self.smallest, most)[:-1]
+    def __init__(
+        self,
+        paths: Paths,
+        rate: Callable[[TreeSum], float] | None = None,
+        tick: Callable[[int], Any] = lambda n_leaves: None,
+    ) -> None:
+        self.paths, self.rate, self.tick, self._stop = paths, rate, tick, Event()
+        self.smallest, most, settings = paths.form.n_groups, paths.original.n_leaves, paths.settings
+        if paths.original.is_mean:
+            self.grown_up_to = int(settings.forest_grown_up_to * self.smallest**0.5)
+        else:
+            self.grown_up_to = settings.grown_up_to * self.smallest if paths.can_cut else most
+        sizes = paths.sizes(self.smallest, most)[:-1]
         walks = {
             "cut": paths.cutting(sizes) if sizes and paths.can_cut else iter(()),
             "grown": paths.growing([size for size in sizes if size <= self.grown_up_to]),
@@ -40,48 +44,54 @@ class Search:
             name: (student.model() for student in self.steps(walk)) for name, walk in walks.items()
         }
         # Leaves that must stay distributions can do worse than a forest's own first trees.
-        counts = paths.original.rounds_within(sizes) if paths.form.link == "average" else []
-        self._models["first"] = map(paths.original.first_rounds, counts)
+        counts = (
+            paths.original.rounds_within(sizes)
+            if paths.form.link in ("average", "positive")
+            else []
+        )
+        firsts = map(paths.original.first_rounds, counts)
+        self._models["first"] = filter(paths.limits.admit_whole, firsts)
 
     def models(self, path: str) -> Iterator[TreeSum]:
         """Walk the path "cut", "grown" or "first" as far as is asked, making each model once."""
-        self._models[path], own = tee(self._models[path])
-        return own
+        self._models[path], walk = tee(self._models[path])
+        return walk
 
     def at_most(self, n_leaves: int) -> Student:
         """Return the better of the two paths' models of this size."""
         walks, original = [], self.paths.original
         if n_leaves <= self.grown_up_to or not self.paths.can_cut:
-            walks.append(self.paths.growing(sizes_between(self.smallest, n_leaves)))
+            walks.append(self.paths.growing(self.paths.sizes(self.smallest, n_leaves)))
         if not walks or (self.paths.can_cut and not original.is_mean):
-            walks.append(self.paths.cutting(sizes_between(n_leaves, original.n_leaves)))
+            walks.append(self.paths.cutting(self.paths.sizes(n_leaves, original.n_leaves)))
 
         def finished(walk: Iterator[Student]) -> Student:
             *_, student = self.steps(walk)
-            resize(student, n_leaves, is_from_above=True)
+            self.paths.resize(student, n_leaves, is_from_above=True)
             return student
 
-        return max(self.side_by_side(finished, walks), key=self.rate)
+        students = self.side_by_side(finished, walks)
+        return max(students, key=lambda s: self.rate(s.model()) if self.rate else -s.objective)
 
     def within_bytes(
-        self, max_bytes: int, n_bytes: Callable[[TreeSum], int], whole: int
+        self, max_bytes: int, n_bytes: Callable[[TreeSum], int], whole: int, most: int
     ) -> TreeSum:
-        """Guess a size from the `whole` original's bytes, and then correct it."""
+        """Guess a size from the `whole` original's bytes, and correct it, up to `most` leaves."""
         best = next(self.paths.growing([self.smallest])).model()
         if (fixed := n_bytes(best)) > max_bytes:
             raise ValueError(f"max_bytes is {max_bytes:,}, but a constant model takes {fixed:,}.")
-        most = self.paths.original.n_leaves
-        size = max(most * (max_bytes - fixed) // (whole - fixed), self.smallest)
+        size = self.paths.original.n_leaves * (max_bytes - fixed) // max(whole - fixed, 1)
+        size = min(max(size, self.smallest), most)
         student = self.at_most(size)
         for tries in range(BYTE_TRIES):
             taken = n_bytes(model := student.model())
             if taken <= max_bytes and model.n_leaves >= best.n_leaves:
                 best = model
             room = (max_bytes - fixed) / max(taken - fixed, 1)
-            if 1 <= room < 1.05:
+            if room >= 1 and (room < 1.05 or size >= most):
                 break
             size = int(model.n_leaves * min(room, 1.5) * (1 - 0.02 * (tries + 1)))
-            resize(student, min(max(size, self.smallest), most), is_from_above=True)
+            self.paths.resize(student, min(max(size, self.smallest), most), is_from_above=True)
         return best
 
     def smallest_that(self, passes: Callable[[TreeSum], bool]) -> TreeSum | None:
@@ -129,7 +139,7 @@ class Search:
 
     def side_by_side(self, function: Callable[[Any], Result], items: list) -> list[Result]:
         """Map a function over the paths, the first in this thread."""
-        if self.n_threads < 2:
+        if self.paths.settings.n_threads < 2:
             return [function(item) for item in items]
         with ThreadPoolExecutor(1) as pool:
             others = [pool.submit(function, item) for item in items[1:]]

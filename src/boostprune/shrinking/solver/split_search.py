@@ -1,10 +1,14 @@
-"""Find a leaf's best split from a histogram of the loss's slopes."""
+"""Find a leaf's best split from a histogram of the loss's slopes.
+
+`slopes` is shaped (rows, width + 1): a gradient for each output, and then the curvature. A
+histogram holds their sums, shaped (bins, width + 1), where feature f has the bins from `first[f]`.
+"""
 
 import numpy as np
 
 from boostprune.core.kernel import kernel
 
-N_BINS, OTHER, MISSING = 256, 254, 255  # OTHER is any level that has no bin of its own
+CATEGORY_SMOOTHING = 0.25  # in ridges, which draws a rare category's mean towards the leaf's
 
 
 @kernel
@@ -12,120 +16,112 @@ def fill_histogram(
     rows: np.ndarray,
     cells: np.ndarray,
     slopes: np.ndarray,
-    n_edges: np.ndarray,
+    first: np.ndarray,
     histogram: np.ndarray,
 ) -> None:
-    """Sum the gradients and the curvature in each bin of each feature."""
-    n_features, _, n_sums = histogram.shape
-    for feature in range(n_features):
-        for k in range(n_sums):
-            histogram[feature, OTHER, k] = histogram[feature, MISSING, k] = 0.0
-        for own in range(n_edges[feature] + 1):
-            for k in range(n_sums):
-                histogram[feature, own, k] = 0.0
+    """Sum the slopes of some rows in each bin. `cells` is shaped (rows, features)."""
+    n_features, n_sums = cells.shape[1], histogram.shape[1]
     flat = histogram.reshape(-1)
+    flat[:] = 0.0
     for row in rows:
         if n_sums == 2:
             gradient, curvature = slopes[row, 0], slopes[row, 1]
             for feature in range(np.uint64(n_features)):
-                cell = np.uint64(2) * (feature * np.uint64(N_BINS) + cells[row, feature])
+                cell = np.uint64(2) * (np.uint64(first[feature]) + cells[row, feature])
                 flat[cell] += gradient
                 flat[cell + np.uint64(1)] += curvature
         else:
             for feature in range(n_features):
-                own = cells[row, feature]
+                place = first[feature] + cells[row, feature]
                 for k in range(n_sums):
-                    histogram[feature, own, k] += slopes[row, k]
+                    histogram[place, k] += slopes[row, k]
 
 
 @kernel
 def best_split(
     histogram: np.ndarray,
-    n_edges: np.ndarray,
+    first: np.ndarray,
     is_categorical: np.ndarray,
     missing_left: np.ndarray,
+    features: np.ndarray,
+    signs: np.ndarray,
     ridge: float,
     room: np.ndarray,
     mask: np.ndarray,
 ) -> tuple[int, float]:
-    """Fill in the mask of the best split, and return its feature and its gain.
+    """Fill in the mask of the best split on any of `features`, and return its feature and gain.
 
-    A child's value may fall by room[0] and rise by room[1].
+    The last output may only rise with a feature of sign +1, and fall with one of -1. A child's
+    value may fall by room[0] and rise by room[1].
     """
-    width = histogram.shape[2] - 1
+    width = histogram.shape[1] - 1
     whole, side = np.zeros(width + 1), np.zeros(width + 1)
-    order, keys = np.zeros(N_BINS, np.int64), np.zeros(N_BINS)
-    for own in range(N_BINS):
-        if own <= n_edges[0] or own >= OTHER:
-            for k in range(width + 1):
-                whole[k] += histogram[0, own, k]
+    for place in range(first[1]):
+        for k in range(width + 1):
+            whole[k] += histogram[place, k]
+    in_order = np.arange(len(mask))
     best_feature, best_gain, is_bounded = 0, 0.0, room[0, 0] < np.inf
-    for feature in range(len(histogram)):
-        sums, n_bins = histogram[feature], n_edges[feature]
-        for own in range(n_bins):
-            order[own] = own
-        if is_categorical[feature]:  # the unlisted levels and the missing values stay together
+    for feature in features:
+        sums = histogram[first[feature] : first[feature + 1]]
+        other, missing = len(sums) - 2, len(sums) - 1
+        order, has_missing = in_order[: other + 1], sums[missing, width] > 0
+        if is_categorical[feature]:  # the unlisted categories and the missing values stay together
             for k in range(width + 1):
-                sums[OTHER, k] += sums[MISSING, k]
-            n_bins = _sort_levels(sums, n_bins, order, keys) - 1
-        best_place, with_missing = -1, False
-        has_missing = sums[MISSING, width] > 0 and not is_categorical[feature]
+                sums[other, k] += sums[missing, k]
+            order, has_missing = _sorted_categories(sums[:missing], whole, ridge), False
+        best_place, with_missing, best_share = -1, False, 0.0
         for takes_missing in range(1 + has_missing):
             for k in range(width + 1):
-                side[k] = takes_missing * sums[MISSING, k]
-            for place in range(n_bins):
-                own = order[place]
-                if not sums[own, width]:
+                side[k] = takes_missing * sums[missing, k]
+            for place in range(len(order) - 1):
+                if not sums[order[place], width]:
                     continue
                 for k in range(width + 1):
-                    side[k] += sums[own, k]
+                    side[k] += sums[order[place], k]
                 share = side[width] / whole[width]
                 if share > 1 - 1e-9:
                     break
-                gain, curvature = 0.0, side[width] * (1 - share) + ridge
+                gain, step, curvature = 0.0, 0.0, side[width] * (1 - share) + ridge
                 for k in range(width):
                     slope = side[k] - share * whole[k]
-                    step = -slope / curvature
+                    step = -slope / curvature  # the left's value less the right's
                     if is_bounded:
                         step = min(step, room[1, k] / (1 - share), room[0, k] / share)
                         step = max(step, -room[0, k] / (1 - share), -room[1, k] / share)
                     gain -= step * (2 * slope + step * curvature)
-                if gain > best_gain:
-                    best_gain, best_place, with_missing = gain, place, takes_missing > 0
-        if best_place >= 0:
-            best_feature = feature
-            for own in range(N_BINS):
-                mask[own] = 0
-            for place in range(best_place + 1):
-                mask[order[place]] = 1
-            if not is_categorical[feature]:
-                mask[MISSING] = with_missing if has_missing else missing_left[feature, best_place]
-            elif mask[OTHER]:
-                for place in range(n_bins + 1):
-                    mask[order[place]] = place > best_place
+                if gain > best_gain and step * signs[feature] <= 0:
+                    best_gain, best_place = gain, place
+                    with_missing, best_share = takes_missing > 0, share
+        if best_place < 0:
+            continue
+        best_feature = feature
+        mask[: len(sums)] = 0
+        for place in range(best_place + 1):
+            mask[order[place]] = 1
+        if not is_categorical[feature]:
+            as_original = missing_left[first[feature] + best_place]
+            mask[missing] = with_missing if has_missing else as_original
+        elif mask[other] or (not sums[other, width] and best_share > 0.5):
+            # What is not listed goes right, which is thus the heavier side if there is a choice.
+            for place in range(len(order)):
+                mask[order[place]] = place > best_place
     return best_feature, best_gain
 
 
 @kernel
-def _sort_levels(sums: np.ndarray, n_levels: int, order: np.ndarray, keys: np.ndarray) -> int:
-    """Order the levels that occur by the mean of their strongest gradient, and count them."""
-    width, strongest, most = sums.shape[1] - 1, 0, -1.0
+def _sorted_categories(sums: np.ndarray, whole: np.ndarray, ridge: float) -> np.ndarray:
+    """Return the categories that occur, in the order of their strongest mean gradient."""
+    width, present = sums.shape[1] - 1, np.flatnonzero(sums[:, -1] > 0)
+    keys, best_keys, most = np.zeros(len(present)), np.zeros(len(present)), -1.0
     for k in range(width):
         energy = 0.0
-        for level in range(n_levels):
-            energy += sums[level, k] ** 2 / (sums[level, width] + 1)
+        for place, category in enumerate(present):
+            centred = sums[category, k] - sums[category, width] * whole[k] / whole[width]
+            keys[place] = centred / (sums[category, width] + CATEGORY_SMOOTHING * ridge)
+            energy += centred * keys[place]
         if energy > most:
-            strongest, most = k, energy
-    count = 0
-    for position in range(n_levels + 1):
-        level = position if position < n_levels else OTHER
-        if sums[level, width] > 0:
-            key, gap = sums[level, strongest] / sums[level, width], count
-            while gap and keys[gap - 1] > key:
-                keys[gap], order[gap] = keys[gap - 1], order[gap - 1]
-                gap -= 1
-            keys[gap], order[gap], count = key, level, count + 1
-    return count
+            keys, best_keys, most = best_keys, keys, energy
+    return present[np.argsort(best_keys)]
 
 
 @kernel
@@ -137,7 +133,7 @@ def settle(
     limit: float,
     coef: np.ndarray,
 ) -> float:
-    """Give a new split its Newton step, update the slopes, and return the left's share."""
+    """Give a new split its Newton step, update its rows' slopes, and return the left's share."""
     width = len(coef)
     sums = np.zeros((2, width + 1))
     for side, rows in enumerate((left, right)):
@@ -158,16 +154,16 @@ def settle(
 
 
 @kernel
-def add_gains(histogram: np.ndarray, n_edges: np.ndarray, ridge: float, gains: np.ndarray) -> None:
-    """Add the gain of each threshold of each feature."""
-    width = histogram.shape[2] - 1
-    for feature in range(len(histogram)):
-        sums, last = histogram[feature], n_edges[feature]
-        for own in range(last):
+def add_gains(histogram: np.ndarray, first: np.ndarray, ridge: float, gains: np.ndarray) -> None:
+    """Add to `gains`, shaped (bins,), the gain of splitting above each bin."""
+    width = histogram.shape[1] - 1
+    for feature in range(len(first) - 1):
+        start, last = first[feature], first[feature + 1] - 2
+        for place in range(start, last):
             for k in range(width + 1):
-                sums[own + 1, k] += sums[own, k]
-        for own in range(last if sums[last, width] > 0 else 0):
-            share = sums[own, width] / sums[last, width]
+                histogram[place + 1, k] += histogram[place, k]
+        for place in range(start, last if histogram[last, width] > 0 else start):
+            share = histogram[place, width] / histogram[last, width]
             for k in range(width):
-                slope = sums[own, k] - share * sums[last, k]
-                gains[feature, own] += slope * slope / (sums[own, width] * (1 - share) + ridge)
+                slope = histogram[place, k] - share * histogram[last, k]
+                gains[place] += slope * slope / (histogram[place, width] * (1 - share) + ridge)

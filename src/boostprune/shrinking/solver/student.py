@@ -7,6 +7,7 @@ removes a split, and a ridge penalty draws a leaf towards its parent.
 Each tree keeps its own order of the rows, in which every node's rows lie together.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -14,30 +15,35 @@ import numpy as np
 from boostprune.shrinking.solver import passes
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.losses import Loss
-from boostprune.shrinking.solver.split_search import N_BINS
+from boostprune.shrinking.solver.monotone import ordered_leaves, repair
+from boostprune.shrinking.solver.settings import Limits
 from boostprune.trees.tree_sum import Tree, TreeSum
 
-_FIELDS = ("left", "group", "slot", "start", "stop", "feature", "mask", "share", "coef", "offset")
+_WHOLE_FIELDS = ("left", "group", "slot", "start", "stop", "feature", "mask_start")
+_FIELDS = (*_WHOLE_FIELDS, "share", "coef", "offset")
 
 
 class Student:
     """Nodes of all trees in one pool, parents first. `left` is 0 at a leaf.
 
-    `form` gives the link and the library's rules. With the link "average", each root has an
-    `offset`, and no tree is ever removed.
+    `form` gives the link and the library's rules. If each tree must be a model by itself
+    (`is_average`), each root has an `offset`, and no tree is ever removed. A split's mask is the
+    stretch of `masks` from its `mask_start`.
     """
 
-    def __init__(self, form: TreeSum, bins: Bins, cells: np.ndarray, loss: Loss) -> None:
-        self.form, self.bins, self.loss = form, bins, loss
+    def __init__(
+        self, form: TreeSum, bins: Bins, cells: np.ndarray, loss: Loss, limits: Limits
+    ) -> None:
+        self.form, self.bins, self.loss, self.limits = form, bins, loss, limits
+        self.signs = np.array([limits.monotone.get(c, 0) for c in bins.columns.tolist()], np.int64)
         self.cells, self.by_row = cells, np.ascontiguousarray(cells.T)
-        self.is_average = form.link == "average"
+        self.is_average = form.link in ("average", "positive")
         self.intercept = loss.start() * (not self.is_average)
         self.n_groups, self.n_rows, self.width = loss.targets.shape
         self.size = 0
-        self.left, self.group, self.slot, self.start, self.stop, self.feature = np.zeros(
-            (6, 0), int
-        )
-        self.mask, self.share = np.zeros((0, N_BINS), np.uint8), np.zeros(0)
+        self.left, self.group, self.slot, self.start, self.stop = np.zeros((5, 0), int)
+        self.feature, self.mask_start = np.zeros((2, 0), int)
+        self.masks, self._masks_end, self.share = np.zeros(0, np.uint8), 0, np.zeros(0)
         self.coef, self.offset = np.zeros((2, 0, self.width))
         self.orders = np.empty((0, self.n_rows), np.uint32)
         self._free_slots: list[int] = []
@@ -85,6 +91,23 @@ class Student:
         """Return the rows that reach a node."""
         return self.orders[self.slot[node], self.start[node] : self.stop[node]]
 
+    def mask(self, node: int) -> np.ndarray:
+        """Return the bins that a split sends left."""
+        return self.masks[self.mask_start[node] :][: self.bins.n_bins[self.feature[node]]]
+
+    def trees(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each tree's nodes, and the position among those of each one's left child, or 0."""
+        by_tree = np.argsort(self.slot[: self.size], kind="stable")
+        for nodes in np.split(by_tree, np.flatnonzero(np.diff(self.slot[by_tree])) + 1)[
+            : self.size
+        ]:
+            yield nodes, np.searchsorted(nodes, self.left[nodes])
+
+    def ordered_leaves(self, nodes: np.ndarray, left: np.ndarray) -> np.ndarray:
+        """Return the pairs of one tree's leaves that a monotone feature puts in order."""
+        masks = [self.mask(node) for node in nodes]
+        return ordered_leaves(left, self.feature[nodes], masks, self.bins, self.signs)
+
     def add_root(self, group: int) -> int:
         """Start a tree, and return its only node."""
         if not self._free_slots:
@@ -116,8 +139,12 @@ class Student:
     def divide(self, node: int, feature: int, mask: np.ndarray) -> int:
         """Split a leaf with a coefficient of zero, and return its left child."""
         child = self._allocate(2)
-        self.left[node], self.feature[node], self.mask[node] = child, feature, mask
-        n_left = passes.partition(self.rows(node), self.cells[feature], self.mask[node], self.spare)
+        self.left[node], self.feature[node], self.mask_start[node] = child, feature, self._masks_end
+        self._masks_end += self.bins.n_bins[feature]
+        if self._masks_end > len(self.masks):
+            self.masks = np.pad(self.masks, (0, self._masks_end))
+        self.mask(node)[:] = mask[: self.bins.n_bins[feature]]
+        n_left = passes.partition(self.rows(node), self.cells[feature], self.mask(node), self.spare)
         start, stop, both = self.start[node], self.stop[node], slice(child, child + 2)
         self.start[both], self.stop[both] = (start, start + n_left), (start + n_left, stop)
         self.group[both], self.slot[both] = self.group[node], self.slot[node]
@@ -129,11 +156,13 @@ class Student:
         self.reserve_trees(len(model.trees))
         values = np.zeros((sum(len(tree.left) for tree in model.trees), self.width))
         for tree in model.trees:
-            features, masks = self.bins.masks(tree)
+            features = self.bins.columns.searchsorted(tree.feature)
             nodes = np.full(len(tree.left), self.add_root(tree.output // self.width))
-            for own in np.flatnonzero(tree.left >= 0):
-                child = self.divide(nodes[own], features[own], masks[own])
-                nodes[tree.left[own]], nodes[tree.right[own]] = child, child + 1
+            for split in np.flatnonzero(tree.left >= 0).tolist():
+                rule = tree.threshold[split], tree.categories.get(split), tree.missing_left[split]
+                mask = self.bins.features[features[split]].mask(*rule)
+                child = self.divide(nodes[split], features[split], mask)
+                nodes[tree.left[split]], nodes[tree.right[split]] = child, child + 1
             values[nodes] = tree.value
         self.intercept = model.base.reshape(self.intercept.shape).copy()
         self.set_values(values)
@@ -195,28 +224,51 @@ class Student:
         for name in _FIELDS:
             setattr(self, name, getattr(self, name)[kept])
         self.left, self.size = np.where(self.left > 0, place[self.left], 0), len(kept)
+        splits = self.splits
+        lengths = self.bins.n_bins[self.feature[splits]]
+        starts, self._masks_end = np.cumsum(lengths) - lengths, lengths.sum()
+        self.masks = passes.packed(self.masks, self.mask_start[splits], lengths)
+        self.mask_start[splits] = starts
 
     def model(self) -> TreeSum:
         """Return the tree sum as it stands."""
-        values, trees = self.values(), []
-        by_tree = np.argsort(self.slot[: self.size], kind="stable")
-        for nodes in np.split(by_tree, np.flatnonzero(np.diff(self.slot[by_tree])) + 1)[
-            : self.size
-        ]:
-            is_split = self.left[nodes] > 0
-            left = np.where(is_split, np.searchsorted(nodes, self.left[nodes]), -1)
-            tree = Tree(
-                left,
-                np.where(is_split, left + 1, -1),
-                value=values[nodes],
-                count=1.0 + self.stop[nodes] - self.start[nodes],
-                output=int(self.group[nodes[0]]) * self.width,
-                **self.bins.conditions(self.feature[nodes], self.mask[nodes], is_split),
-            )
-            trees.append(tree.tidy())
+        values = self.values()
+        trees = [self._tree(nodes, left, values[nodes]) for nodes, left in self.trees()]
         trees = trees or [Tree.constant(np.zeros(self.width))]
         model = replace(self.form, base=self.intercept.flatten(), trees=trees, is_mean=False)
         return model.padded()
+
+    def _tree(self, nodes: np.ndarray, left: np.ndarray, values: np.ndarray) -> Tree:
+        if self.signs.any():  # rounding can undo a tie
+            pairs = self.ordered_leaves(nodes, left)
+            for column, sign in enumerate(self.output_signs):
+                ordered = sign * values[:, column]
+                repair(ordered, pairs)
+                values[:, column] = sign * ordered
+        threshold, missing_left, categories = np.zeros(len(nodes)), np.zeros(len(nodes), bool), {}
+        for split in np.flatnonzero(left).tolist():
+            feature, mask = self.bins.features[self.feature[nodes[split]]], self.mask(nodes[split])
+            missing_left[split] = mask[-1]
+            if feature.is_categorical:
+                categories[split] = feature.edges[mask[:-2] > 0].astype(np.int64)
+            else:
+                threshold[split] = feature.edges[np.count_nonzero(mask[:-2]) - 1]
+        return Tree(
+            np.where(left > 0, left, -1),
+            np.where(left > 0, left + 1, -1),
+            self.bins.columns[self.feature[nodes]],
+            threshold,
+            missing_left,
+            values.clip(0) if self.is_average else values,
+            1.0 + self.stop[nodes] - self.start[nodes],
+            categories,
+            int(self.group[nodes[0]]) * self.width,
+        ).tidy()
+
+    @property
+    def output_signs(self) -> list[int]:
+        """Of a forest's two classes, the first falls where the second rises."""
+        return [-1, 1] if self.is_average and self.width == 2 else [1] * self.width
 
     def _allocate(self, count: int) -> int:
         if self.size + count > len(self.left):

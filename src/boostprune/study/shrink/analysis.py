@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from boostprune.core.files import read_archive
 from boostprune.output import style
-from boostprune.shrinking.api import RELATIVE_TOLERANCE
+from boostprune.shrinking.tolerance import RELATIVE_TOLERANCE
 from boostprune.study.engine.job import Job
 from boostprune.study.render.cd_diagram import cd_diagram
 from boostprune.study.render.outputs import Outputs, analysis

@@ -10,11 +10,22 @@ import numpy as np
 
 from boostprune.core.files import read_archive, write_archive
 from boostprune.core.seeds import stream
-from boostprune.shrinking.api import RELATIVE_TOLERANCE, meet_budget
-from boostprune.shrinking.curve import Candidate, first_rounds, frontier, retrained, shrunk
+from boostprune.scoring.metrics import ROOT_BRIER
+from boostprune.shrinking.budget import Budget
+from boostprune.shrinking.choice import Chooser
+from boostprune.shrinking.curve import (
+    Candidate,
+    first_rounds,
+    frontier,
+    outputs_of,
+    retrained,
+    shrunk,
+)
 from boostprune.shrinking.report import measure
 from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.scores import ModelScorer
 from boostprune.shrinking.solver.path import sizes_between
+from boostprune.shrinking.tolerance import RELATIVE_TOLERANCE
 from boostprune.study.engine.job import Job
 from boostprune.study.shrink.originals import as_input, train_original
 from boostprune.study.shrink.rivals import imitators, selected_trees
@@ -41,24 +52,28 @@ def contest(job: Job) -> None:
 def _rows(
     model: Any, training: tuple, validation: tuple, test: tuple, convert: Any, seed: int
 ) -> Iterator[dict[str, Any]]:
-    X, y = training
-    run = Shrinking(model, X, y, None, "same", seed)
-    judge, final = (run.judge(run.validation(rows), None) for rows in (validation, test))
+    run, free = (
+        Shrinking(model, *training, validation=validation, form=form, random_state=seed)
+        for form in ("same", "free")
+    )
+    scoring = "neg_root_mean_squared_error" if run.format.classes is None else ROOT_BRIER
+    scorer = run.scorer(scoring)
+    final = ModelScorer(run.reader.rows(*test, None, None), run.objective, scoring)  # type: ignore[call-arg]
     sizes = sizes_between(run.original.n_groups, run.original.n_leaves)
     methods: dict[str, Callable[[], list[Candidate]]] = {
-        "shrink": partial(shrunk, run, judge),
-        "first_rounds": partial(first_rounds, run.format, judge, sizes),
-        "tree_selection": partial(selected_trees, run, judge, sizes),
-        "retrained": partial(retrained, run, judge, sizes),
-        "imitator": partial(imitators, run, judge, sizes, convert),
+        "shrink": partial(shrunk, run, scoring),
+        "first_rounds": partial(first_rounds, run.format, scorer, sizes),
+        "tree_selection": partial(selected_trees, run, scorer, sizes),
+        "retrained": partial(retrained, run, scorer, sizes),
+        "imitator": partial(imitators, run, scorer, sizes, convert),
     }
     if run.original.link == "average" or run.original.is_symmetric:
-        methods["shrink_free"] = lambda: shrunk(Shrinking(model, X, y, None, "free", seed), judge)
-    enough = -final(run.original).value * (1 + RELATIVE_TOLERANCE)
+        methods["shrink_free"] = partial(shrunk, free, scoring)
+    enough = -final.original.value * (1 + RELATIVE_TOLERANCE)
 
     def row(method: str, candidate: Candidate, native: Any = None) -> dict[str, Any]:
         tree_sum, score, writer = candidate
-        tested = final(tree_sum, writer.encode(test[0]))
+        tested = final.of_outputs(outputs_of(candidate, final.rows))
         found = {"method": method, "leaves": tree_sum.n_leaves, "validation_error": -score}
         found["test_error"] = -tested.value
         if native is not None:
@@ -66,17 +81,18 @@ def _rows(
             found |= {name: costs[name] for name in ("bytes", "latency")}
         return found
 
-    original = Candidate(run.original, judge(run.original).value, run.format)
+    original = Candidate(run.original, scorer.original.value, run.format)
     yield row("original", original, model)
     for method, candidates in methods.items():
         start, is_reached = time.perf_counter(), False
         for candidate in frontier(candidates(), sizes):
             found = row(method, candidate)
             if found["test_error"] <= enough and not is_reached:
-                found, is_reached = row(method, candidate, run.write(*candidate[::2])), True
+                native = candidate.writer.write(candidate.tree_sum)
+                found, is_reached = row(method, candidate, native), True
             yield found
         print(f"{method}: {time.perf_counter() - start:.1f} s")
-    if chosen := meet_budget(run, judge, "relative_tolerance", RELATIVE_TOLERANCE)[0]:
-        yield row("default", Candidate(chosen, judge(chosen).value, run.writer), run.write(chosen))
+    if chosen := Chooser(run, Budget(), [None]).choose().model:
+        yield row("default", Candidate(chosen, scorer(chosen).value, run.writer), run.write(chosen))
     else:
         yield row("default", original, model)

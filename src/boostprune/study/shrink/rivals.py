@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from boostprune.shrinking.curve import Candidate, first_rounds, retraining_grid
-from boostprune.shrinking.run import Judge, Shrinking
-from boostprune.shrinking.solver.distillation import make_up_rows
-from boostprune.trees.formats.dispatch import open_model
+from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.scores import ModelScorer
+from boostprune.shrinking.solver.synthetic import near_rows
+from boostprune.trees.formats.base import Training
 from boostprune.trees.tree_sum import LINKS
 
 IMITATION_RATE, IMITATION_TREES, LEAST_SHARE = 0.5, 8, 0.02
 _SELECTION_CELLS = 100_000
 
 
-def selected_trees(run: Shrinking, judge: Judge, sizes: list[int]) -> list[Candidate]:
+def selected_trees(run: Shrinking, scorer: ModelScorer, sizes: list[int]) -> list[Candidate]:
     """Choose whole rounds by orthogonal least squares on the original's raw outputs.
 
     Boosted rounds get the fitted weights, and a forest's trees equal ones.
@@ -25,7 +26,10 @@ def selected_trees(run: Shrinking, judge: Judge, sizes: list[int]) -> list[Candi
     columns = np.ascontiguousarray(run.training.columns[:, : _SELECTION_CELLS // len(whole.base)])
     rounds = [whole.trees[first : first + step] for first in range(0, len(whole.trees), step)]
     parts = np.array(
-        [replace(whole, base=0 * whole.base, trees=trees).raw(columns) for trees in rounds]
+        [
+            replace(whole, base=0 * whole.base, trees=trees).with_only(run.reader.used).raw(columns)
+            for trees in rounds
+        ]
     )
     response = LINKS[whole.link](whole.base + parts.sum(axis=0))
     curvature = (
@@ -49,7 +53,7 @@ def selected_trees(run: Shrinking, judge: Judge, sizes: list[int]) -> list[Candi
             for tree in rounds[place]
         ]
         model = replace(whole, base=base, trees=trees)
-        candidates.append(Candidate(model, judge(model).value, run.format))
+        candidates.append(Candidate(model, scorer(model).value, run.format))
     return candidates
 
 
@@ -66,24 +70,30 @@ def _forward_order(products: np.ndarray) -> list[int]:
 
 
 def imitators(
-    run: Shrinking, judge: Judge, sizes: list[int], as_input: Callable[[np.ndarray], Any]
+    run: Shrinking, scorer: ModelScorer, sizes: list[int], as_input: Callable[[np.ndarray], Any]
 ) -> list[Candidate]:
-    """Train small models on real and made-up rows that the original labels.
+    """Train small models on real and synthetic rows that the original labels.
 
     A row counts once for each likely class, weighted by its probability.
     """
-    columns, _ = make_up_rows(run.training.columns, run.paths.bins, run.rng)
+    real, settings = run.format.encode(run.training.inner), run.settings
+    count = max(int(settings.synthetic_per_row * real.shape[1]), settings.fewest_synthetic)
+    columns = real
+    for block in near_rows(run.training.columns, run.bins, count, 1, run.rng):
+        made = real[:, block.sources]
+        made[run.reader.used] = block.columns
+        columns = np.hstack([columns, made])
     outputs = run.original.outputs(columns)
     rows, y, weights = np.arange(len(outputs)), outputs[:, 0], None
-    if run.classes is not None:
+    if run.format.classes is not None:
         rows, codes = np.nonzero(outputs >= LEAST_SHARE * outputs.max(axis=1, keepdims=True))
-        y, weights = run.classes[codes], outputs[rows, codes]
+        y, weights = run.format.classes[codes], outputs[rows, codes]
     X, candidates = as_input(columns.T[rows]), []
-    for settings in retraining_grid(run.format, sizes[-1]):
+    for size in retraining_grid(run.format, sizes[-1]):
         if run.format.is_forest:
-            settings["rounds"] = min(settings["rounds"], IMITATION_TREES)
-        elif settings["rate"] != IMITATION_RATE:
+            size["rounds"] = min(size["rounds"], IMITATION_TREES)
+        elif size["rate"] != IMITATION_RATE:
             continue
-        small = run.format.retrained(X, y, weights, **settings)
-        candidates += first_rounds(open_model(small), judge, sizes)
+        small = run.format.retrained(Training(X, y, weights), **size)
+        candidates += first_rounds(small, scorer, sizes)
     return candidates

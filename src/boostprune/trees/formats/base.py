@@ -1,17 +1,45 @@
 """What every format offers."""
 
 import pickle
-from typing import Any
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
+from packaging.version import Version
 
+from boostprune.core.checks import check_targets
 from boostprune.trees.tree_sum import TreeSum
 
-CONSTRAINED = "it has monotone or interaction constraints, and refitting would break them"
-CUSTOM = "its objective is a custom one, so the meaning of its outputs is unknown"
-RANKING = "it ranks, and a ranking loss needs the groups of rows"
+RETRAIN = "Retrain it with fewer or smaller trees"
+CUSTOM = (
+    "its objective is a custom one, so the meaning of its probabilities is unknown. Pass its "
+    "booster, whose raw output is then imitated"
+)
+RANKING = f"it ranks, and a ranking loss needs the groups of rows. {RETRAIN}"
 SEVERAL_TARGETS = "it predicts several targets. Fit and shrink one model for each"
+
+
+class LossName(NamedTuple):
+    """What a model was trained to minimise, by a name of `shrinking.losses`."""
+
+    name: str
+    parameter: float = 0.0
+
+
+SQUARED, LOG_LOSS, UNKNOWN = LossName("squared"), LossName("log_loss"), LossName("unknown")
+
+
+class Training(NamedTuple):
+    """What a small rival is trained on and with. `weights` include any class weights."""
+
+    X: Any
+    y: np.ndarray
+    weights: np.ndarray | None = None
+    offset: np.ndarray | None = None  # as the user gave it
+    monotone: np.ndarray | None = None  # a sign for each feature
 
 
 class Format:
@@ -22,13 +50,20 @@ class Format:
     """
 
     precision = 1e-9  # of a prediction, relative to the largest terms of the sum
-    fits_the_mean = True  # otherwise, as with a quantile, true targets would pull the model away
     is_forest = False  # so that it has no learning rate
     classes: np.ndarray | None = None  # None for regression
+    takes_fractions = False  # as labels of two classes
+    takes_text = False  # in place of pandas categories
+    loss = UNKNOWN
+    class_weights: np.ndarray | str | None = None  # in the order of `classes`, or "balanced"
+    # By the trees' columns. They are empty without constraints, and None if the model does not say.
+    monotone: dict[int, int] | None
+    interactions: list[set[int]] | None
+    n_features: int
     tree_sum: TreeSum
 
     def __init__(self, model: Any) -> None:
-        self.model = model
+        self.model, self.monotone, self.interactions = model, {}, []
 
     def check_columns(self, X: Any) -> None:
         """Refuse columns that the library would misread, or fail on obscurely."""
@@ -47,9 +82,35 @@ class Format:
         return list(names) if len(names := getattr(self.model, "feature_names_in_", ())) else None
 
     @property
-    def categories(self) -> dict[int, list | None]:
-        """By column, the pandas categories that the model expects, or None for any text."""
+    def reads_target_statistics(self) -> bool:
+        """Whether some column is made from the training labels."""
+        return False
+
+    def features_of(self, column: int) -> list[int]:
+        """Return the positions of the features that one of the trees' columns is made from."""
+        return [column]
+
+    def category_profiles(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each feature that is read through statistics, its columns and their joint values.
+
+        The values are shaped (categories, columns), and cover all categories of the training rows.
+        """
+        return []
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether a column that is split by thresholds holds a feature's own numbers."""
+        return True
+
+    def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
+        """Return by feature the pandas categories that the model expects, or None if it has no list.
+
+        `found` gives the distinct texts of a table's column, for models that say too little.
+        """
         return {}
+
+    def raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        """Return what an offset, as the library takes it, adds to the tree sum."""
+        return offset
 
     def outputs(self, model: Any, X: Any) -> np.ndarray:
         """Ask the library for what `TreeSum.outputs` gives."""
@@ -65,16 +126,18 @@ class Format:
         """Return the size of the library's own file."""
         return len(pickle.dumps(model, protocol=5))
 
-    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
-        """Train a model like this one, but with other `leaves`, `rate` and `rounds`."""
+    def retrained(self, rows: Training, **size: Any) -> "Format":
+        """Train and read a model like this one, but with other `leaves`, `rate` and `rounds`."""
         raise NotImplementedError
 
     def check(self, model: Any, tree_sum: TreeSum, X: Any, columns: np.ndarray, when: str) -> None:
         """Raise an error unless the library's predictions on X are those of the tree sum."""
+        if not set(tree_sum.used_columns) <= set(range(len(columns))):
+            raise ValueError("The model is damaged: it splits on a feature that it does not have.")
         raw, theirs = tree_sum.raw(columns), self.outputs(model, X)
         ours = tree_sum.linked(raw)
         terms = np.abs(raw).max() + max(np.abs(tree.value).max() for tree in tree_sum.trees)
-        allowed = self.precision * (terms + (tree_sum.link != "identity"))
+        allowed = self.precision * (terms + (tree_sum.link not in ("identity", "positive")))
         allowed = allowed * (ours if tree_sum.link == "log" else 1)
         if ours.shape != theirs.shape or not (np.abs(ours - theirs) <= allowed).all():
             raise RuntimeError(
@@ -86,12 +149,41 @@ class Format:
         """Return the error for a model that cannot be shrunk."""
         return TypeError(f"Cannot shrink this {type(self.model).__name__}: {reason}.")
 
-    def label_codes(self, y: Any) -> np.ndarray:
-        """Return labels as positions in `classes`, and a regression's targets as they are."""
-        if self.classes is None:
-            return np.asarray(y, float)
-        order = np.argsort(self.classes)
-        return order[np.searchsorted(self.classes[order], y)]
+    def targets(self, y: Any, name: str = "y") -> np.ndarray:
+        """Return checked labels as positions in `classes`, and other targets as floats."""
+        y = np.asarray(y)
+        if self.takes_fractions and y.dtype.kind == "f" and ((y > 0) & (y < 1)).any():
+            if not ((y >= 0) & (y <= 1)).all():
+                raise ValueError(f"{name} must lie between 0 and 1, as the model's outputs do.")
+            return y.astype(float)
+        return check_targets(y, len(y), self.classes, name)
+
+    def _read_class_weights(self, declared: Any) -> None:
+        """Take scikit-learn's `class_weight`."""
+        if isinstance(declared, str):
+            self.class_weights = "balanced"
+        elif isinstance(declared, dict) and self.classes is not None:
+            self.class_weights = np.array([declared.get(c, 1.0) for c in self.classes.tolist()])
+
+
+def check_version(library: Any, oldest: str) -> None:
+    """Refuse an installed library that is too old for its format here."""
+    if Version(library.__version__) < Version(oldest):
+        raise ValueError(
+            f"boostprune needs {library.__name__} {oldest} or later, and {library.__version__} is "
+            "installed. Upgrade it here; the small model's file still opens in the older version."
+        )
+
+
+def signs_by_column(signs: Any) -> dict[int, int]:
+    """Turn one sign for each column into the constrained columns' signs."""
+    return {column: int(sign) for column, sign in enumerate(signs) if int(sign)}
+
+
+def category_key(value: Any) -> str:
+    """Spell a category alike, whether it is a number or text, and in any case or padding."""
+    text = unicodedata.normalize("NFC", str(value)).strip().casefold()
+    return re.sub(r"^(-?\d+)[.,]0*$", r"\1", text)
 
 
 def check_width(X: Any, n_features: int, *, allows_more: bool = False) -> None:

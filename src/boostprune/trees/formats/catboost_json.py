@@ -6,45 +6,66 @@ each counts here as a numeric column: the number of its borders that a row excee
 
 import copy
 import json
+import re
 import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import catboost
 import numpy as np
+import pandas as pd
 import scipy.sparse
 
+from boostprune.core.checks import check_targets
 from boostprune.trees.formats import base
 from boostprune.trees.tree_sum import LINKS, Tree, TreeSum
 
-_NOT_THE_MEAN = ("MAE", "Quantile", "Huber", "MAPE", "Expectile", "Lq", "LogCosh")
-_LINKS = {
-    **dict.fromkeys(["RMSE", *_NOT_THE_MEAN], "identity"),
-    **dict.fromkeys(["Poisson", "Tweedie"], "log"),
-    **dict.fromkeys(["Logloss", "CrossEntropy", "MultiClassOneVsAll"], "logistic"),
-    "MultiClass": "softmax",
+# By CatBoost's name: the link, the loss, and the setting and the default of its parameter.
+_LOSSES: dict[str, tuple[str, str, str, float]] = {
+    "RMSE": ("identity", "squared", "", 0),
+    "MAE": ("identity", "quantile", "", 0.5),
+    "Quantile": ("identity", "quantile", "alpha", 0.5),
+    "Expectile": ("identity", "expectile", "alpha", 0.5),
+    "Huber": ("identity", "huber", "delta", 1),
+    "MAPE": ("identity", "relative", "", 0),
+    "Lq": ("identity", "power", "q", 2),
+    "LogCosh": ("identity", "log_cosh", "", 0),
+    "": ("identity", "unknown", "", 0),
+    "Poisson": ("log", "tweedie", "", 1),
+    "Tweedie": ("log", "tweedie", "variance_power", 1.5),
+    "Logloss": ("logistic", "log_loss", "", 0),
+    "CrossEntropy": ("logistic", "log_loss", "", 0),
+    "MultiClassOneVsAll": ("logistic", "log_loss", "", 0),
+    "MultiClass": ("softmax", "log_loss", "", 0),
 }
+_UNKNOWN = "no such category"
 _RANKING = ("Pair", "Yeti", "Query", "Stochastic", "Lambda", "Group")
 
 
 class CatBoost(base.Format):
     """With `is_free`, symmetric trees are written in the depthwise form."""
 
-    precision = 1e-7
+    precision, takes_text = 1e-7, True
 
     def __init__(self, model: Any, is_free: bool = False) -> None:
         super().__init__(model)
-        settings = model.get_all_params()
-        self._check(loss := str(settings["loss_function"]).partition(":")[0], settings)
+        base.check_version(catboost, "1.2")
+        self._check_model()
         self.document = json.loads(_saved(model, "json"))
-        self.fits_the_mean, link = loss not in _NOT_THE_MEAN, _LINKS[loss]
+        about = self.document["model_info"]
+        self.settings = _parsed(about.get("params", {}))  # a sum of models has none
+        self.objective = _parsed(self.settings.get("loss_function", about.get("loss_function", {})))
+        link = self._read_loss()
         scale, bias = self.document.pop("scale_and_bias")
         self.floats = self.document["features_info"].get("float_features", [])
         self.tests = _tests(self.document["features_info"])
         self.column_of = {
             split["split_index"]: (column, threshold)
-            for column, own in enumerate(self.tests)
-            for threshold, split in own.items()
+            for column, entry in enumerate(self.tests)
+            for threshold, split in entry.items()
         }
         is_symmetric = "oblivious_trees" in self.document
         stored = self.document.pop("oblivious_trees" if is_symmetric else "trees")
@@ -55,20 +76,94 @@ class CatBoost(base.Format):
             self.classes = np.array(np.asarray(labels).tolist())
         self.tree_sum = TreeSum(np.resize(np.array(bias or [0], float), n_outputs), trees, link)
         self.tree_sum.is_symmetric = is_symmetric and not is_free
-
-    def _check(self, loss: str, settings: dict) -> None:
-        if loss.startswith(_RANKING):
-            raise self.refusal(base.RANKING)
-        if loss.startswith(("PythonUser", "UserPer")):
-            raise self.refusal(base.CUSTOM)
-        if loss.startswith("Multi") and loss not in _LINKS:
+        self.n_features = len(model.feature_names_)
+        if link == "identity" and n_outputs > 1:
             raise self.refusal(base.SEVERAL_TARGETS)
-        if loss not in _LINKS:
-            raise self.refusal(f"the loss {loss} has no known link")
-        if settings.get("monotone_constraints"):
-            raise self.refusal(base.CONSTRAINED)
+        self._read_training()
+
+    def _check_model(self) -> None:
+        if not type(self.model).__module__.startswith("catboost."):
+            raise self.refusal(
+                "a subclass may predict differently, and cannot be rebuilt from its trees. Save "
+                "it, and load the file into CatBoost's entry class"
+            )
         if self.model.get_text_feature_indices() or self.model.get_embedding_feature_indices():
-            raise self.refusal("CatBoost cannot export the models behind its text and embeddings")
+            reason = "CatBoost cannot export the models behind its text and embeddings"
+            raise self.refusal(f"{reason}. {base.RETRAIN}")
+
+    def _read_loss(self) -> str:
+        """Note the loss, and return its link."""
+        kind = self.objective.get("type", "")
+        if kind.startswith(_RANKING):
+            raise self.refusal(base.RANKING)
+        if kind.startswith(("PythonUser", "UserPer")):
+            if len(self.model.classes_):
+                raise self.refusal(f"it classifies under a custom objective. {base.RETRAIN}")
+            kind = ""
+        if kind.startswith("Multi") and kind not in _LOSSES:
+            raise self.refusal(base.SEVERAL_TARGETS)
+        if kind not in _LOSSES:
+            raise self.refusal(f"the loss {kind} has no known link. {base.RETRAIN}")
+        link, name, setting, default = _LOSSES[kind]
+        parameter = (self.objective.get("params") or {}).get(setting, default)
+        self.loss, self.takes_fractions = (
+            base.LossName(name, float(parameter)),
+            kind == "CrossEntropy",
+        )
+        return link
+
+    def _read_training(self) -> None:
+        data = self.settings.get("data_processing_options", {})
+        self.target_border = data.get("target_border")
+        self.takes_fractions |= self.target_border is not None
+        if weights := data.get("class_weights"):
+            self.class_weights = np.array(weights, float)
+        signs = self.settings.get("tree_learner_options", {}).get("monotone_constraints") or {}
+        signs = signs if isinstance(signs, dict) else dict(enumerate(signs))
+        signs = {int(feature): int(sign) for feature, sign in signs.items()}
+        by_column = (signs.get(feature["flat_feature_index"], 0) for feature in self.floats)
+        self.monotone = base.signs_by_column(by_column) if self.settings else None
+
+    def targets(self, y: Any, name: str = "y") -> np.ndarray:
+        if self.target_border is None:
+            return super().targets(y, name)
+        return 1 * (check_targets(y, len(y), None, name) > self.target_border)
+
+    @property
+    def reads_target_statistics(self) -> bool:
+        """Whether some column is made from the training labels."""
+        tables = self.document["features_info"].get("ctrs", [])
+        return any(table["ctr_type"] not in ("Counter", "FeatureFreq") for table in tables)
+
+    def category_profiles(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        tables = self.document["features_info"].get("ctrs", [])
+        by_feature: dict[int, dict[int, dict]] = defaultdict(dict)
+        for column, table in enumerate(tables, len(self.tests) - len(tables)):
+            if len(table["elements"]) == 1:
+                stored = self.document["ctr_data"][table["identifier"]]
+                by_feature[self.features_of(column)[0]][column] = _borders_passed(table, stored)
+        profiles = [
+            pd.DataFrame(columns).dropna().drop_duplicates() for columns in by_feature.values()
+        ]
+        return [(table.columns.to_numpy(), table.to_numpy(float)) for table in profiles]
+
+    def is_numeric(self, column: int) -> bool:
+        return column < len(self.floats)
+
+    def features_of(self, column: int) -> list[int]:
+        info = self.document["features_info"]
+        floats = [feature["flat_feature_index"] for feature in self.floats]
+        categorical = info.get("categorical_features", [])
+        places = [feature["flat_feature_index"] for feature in categorical]
+        one_hot = [f["flat_feature_index"] for f in categorical for _ in f.get("values") or []]
+        if column < len(single := floats + one_hot):
+            return [single[column]]
+        return [
+            places[part["cat_feature_index"]]
+            if "cat_feature_index" in part
+            else floats[part["float_feature_index"]]
+            for part in info["ctrs"][column - len(single)]["elements"]
+        ]
 
     def _symmetric(self, stored: dict, scale: float) -> Tree:
         """The last split decides the highest bit of a leaf's number, so it stands at the root."""
@@ -102,9 +197,17 @@ class CatBoost(base.Format):
         names = self.model.feature_names_
         return None if names[0] == "0" else names
 
-    @property
-    def categories(self) -> dict[int, list | None]:
-        return dict.fromkeys(self.model.get_cat_feature_indices())
+    def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
+        """The model holds only hashes, so ask it which spellings it tells from an unknown one."""
+        places, known = self.model.get_cat_feature_indices(), {}
+        for place in places:
+            texts = sorted({form for text in found(place) for form in _spellings(text)})
+            probe = np.zeros((len(texts) + 1, self.n_features), object)
+            probe[:, places], probe[:-1, place] = _UNKNOWN, texts
+            columns = self.encode(probe)
+            is_known = (columns[:, :-1] != columns[:, -1:]).any(axis=0)
+            known[place] = list(compress(texts, is_known))
+        return dict(known)
 
     def check_columns(self, X: Any) -> None:
         base.check_width(X, len(self.model.feature_names_), allows_more=True)
@@ -124,7 +227,9 @@ class CatBoost(base.Format):
         if categorical := self.tests[len(self.floats) :]:
             width = len(self.tree_sum.base)
             stump = {"leaf_values": [0.0] * 2 * width, "leaf_weights": [1, 1]}
-            stumps = [stump | {"splits": [split]} for own in categorical for split in own.values()]
+            stumps = [
+                stump | {"splits": [split]} for entry in categorical for split in entry.values()
+            ]
             probe = self._loaded(
                 {"oblivious_trees": stumps}, self.document["features_info"], np.zeros(width)
             )
@@ -143,19 +248,19 @@ class CatBoost(base.Format):
         if any(self.tests[column][at]["split_type"] == "OnlineCtr" for column, at in used):
             used |= {  # a table can be keyed on any of the other splits
                 (column, threshold)
-                for column, own in enumerate(self.tests)
-                for threshold, split in own.items()
+                for column, entry in enumerate(self.tests)
+                for threshold, split in entry.items()
                 if split["split_type"] != "OnlineCtr"
             }
         features = _with_only(self.document["features_info"], self.tests, used)
-        numbered = (split for own in _tests(features) for split in own.values())
+        numbered = (split for entry in _tests(features) for split in entry.values())
         splits = dict(zip(sorted(used), numbered, strict=True))
         if tree_sum.is_symmetric and used:
             parts = {"oblivious_trees": [_as_symmetric(tree, splits) for tree in tree_sum.trees]}
         else:
             parts = {"trees": [_as_nested(tree, 0, splits) for tree in tree_sum.trees]}
         small = self._loaded(parts, features, tree_sum.base)
-        vars(small)["_n_features_in"] = self.model.n_features_in_  # which loading leaves at 0
+        vars(small)["_n_features_in"] = self.n_features  # which loading leaves at 0
         if used:  # behind feature_importances_, which only `fit` sets
             vars(small)["_prediction_values_change"] = small.get_feature_importance(
                 type="PredictionValuesChange"
@@ -164,14 +269,17 @@ class CatBoost(base.Format):
 
     def _loaded(self, trees: dict, features: dict, bias: np.ndarray) -> Any:
         about = copy.deepcopy(self.document["model_info"])
-        about.pop("training", None)  # the scores of every round
+        # Leave out the scores of every round, and the records of the parts of a sum.
+        about = {
+            name: part for name, part in about.items() if not re.match(r"training|model\d+:", name)
+        }
         if "trees" in trees and "params" in about:
             about["params"]["tree_learner_options"]["grow_policy"] = "Depthwise"
             about["params"].get("flat_params", {})["grow_policy"] = "Depthwise"
             about["params"]["boosting_options"]["boosting_type"] = "Plain"
         document = trees | {"model_info": about, "features_info": features}
         document["scale_and_bias"] = [1, bias.tolist()]
-        if names := {own["identifier"] for own in features.get("ctrs", [])}:
+        if names := {entry["identifier"] for entry in features.get("ctrs", [])}:
             document["ctr_data"] = {name: self.document["ctr_data"][name] for name in sorted(names)}
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "model").write_text(json.dumps(document))
@@ -190,15 +298,66 @@ class CatBoost(base.Format):
     def n_bytes(self, model: Any) -> int:
         return len(_saved(model, "cbm"))
 
-    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
-        old = self.model.get_all_params()
-        same = ("loss_function", "class_weights", "class_names", "one_hot_max_size", "nan_mode")
-        settings = {name: old[name] for name in same if old.get(name)}
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
+        loss = self.objective["type"]
+        if parameters := self.objective.get("params"):
+            loss += ":" + ";".join(f"{k}={v}" for k, v in parameters.items() if k[0] != "_")
+        settings = {"loss_function": loss.rstrip(":"), "verbose": 0, "allow_writing_files": False}
         settings |= {"depth": size["leaves"].bit_length() - 1, "learning_rate": size["rate"]}
-        settings |= {"iterations": size["rounds"], "verbose": 0, "allow_writing_files": False}
-        settings["thread_count"] = self.model.get_params().get("thread_count", -1)
-        rows = catboost.Pool(X, y, self.model.get_cat_feature_indices(), weight=weights)
-        return catboost.CatBoost(settings).fit(rows)
+        settings["iterations"] = size["rounds"]
+        old = self.model.get_params()
+        settings |= {
+            n: old[n] for n in ("one_hot_max_size", "nan_mode", "thread_count") if n in old
+        }
+        if rows.monotone is not None:
+            settings["monotone_constraints"] = rows.monotone.tolist()
+        pool = catboost.Pool(
+            rows.X,
+            self.targets(rows.y),
+            self.model.get_cat_feature_indices(),
+            weight=rows.weights,
+            baseline=rows.offset,
+        )
+        return CatBoost(catboost.CatBoost(settings).fit(pool))
+
+
+def _borders_passed(table: dict, stored: dict) -> dict[str, int]:
+    """Work out a column for each category's hash, from the counts that the model stores."""
+    entries = np.array(stored["hash_map"], object).reshape(-1, stored["hash_stride"])
+    counts, border = entries[:, 1:].astype(float), table["target_border_idx"]
+    if table["ctr_type"] in ("Counter", "FeatureFreq"):
+        part, whole = counts[:, 0], stored["counter_denominator"]
+    elif table["ctr_type"] in ("Borders", "Buckets"):
+        is_bucket = table["ctr_type"] == "Buckets"
+        part, whole = (
+            counts[:, border] if is_bucket else counts[:, border + 1 :].sum(1),
+            counts.sum(1),
+        )
+    else:
+        part, whole = counts[:, 0], counts[:, -1]
+    mean = (part + table["prior_numerator"]) / (whole + table["prior_denomerator"])
+    passed = np.searchsorted(table["borders"], (mean + table["shift"]) * table["scale"])
+    return dict(zip(entries[:, 0], passed, strict=True))
+
+
+def _parsed(part: Any) -> dict:
+    return json.loads(part) if isinstance(part, str) else part
+
+
+def _spellings(text: str) -> set[str]:
+    """A text as it stands, and as it may have been before a program saved it."""
+    plain = text.strip()
+    if base.category_key(text) in ("", "nan", "na", "none"):
+        return {text, plain, "", "nan", "None"}
+    return {
+        text,
+        plain,
+        f" {plain}",
+        plain.lower(),
+        plain.upper(),
+        plain.title(),
+        base.category_key(text),
+    }
 
 
 def _tests(features: dict) -> list[dict[float, dict]]:
@@ -208,35 +367,35 @@ def _tests(features: dict) -> list[dict[float, dict]]:
             float(np.float32(border)): {
                 "split_type": "FloatFeature",
                 "border": border,
-                "float_feature_index": own["feature_index"],
+                "float_feature_index": entry["feature_index"],
             }
-            for border in own.get("borders") or []
+            for border in entry.get("borders") or []
         }
-        for own in features.get("float_features", [])
+        for entry in features.get("float_features", [])
     ]
     tests += [
         {
             0.5: {
                 "split_type": "OneHotFeature",
                 "value": value,
-                "cat_feature_index": own["feature_index"],
+                "cat_feature_index": entry["feature_index"],
             }
         }
-        for own in features.get("categorical_features", [])
-        for value in own.get("values") or []
+        for entry in features.get("categorical_features", [])
+        for value in entry.get("values") or []
     ]
     tests += [
         {
             place + 0.5: {
                 "split_type": "OnlineCtr",
                 "border": border,
-                "ctr_target_border_idx": own["target_border_idx"],
+                "ctr_target_border_idx": entry["target_border_idx"],
             }
-            for place, border in enumerate(own["borders"])
+            for place, border in enumerate(entry["borders"])
         }
-        for own in features.get("ctrs", [])
+        for entry in features.get("ctrs", [])
     ]
-    for number, split in enumerate(split for own in tests for split in own.values()):
+    for number, split in enumerate(split for entry in tests for split in entry.values()):
         split["split_index"] = number
     return tests
 
@@ -245,18 +404,18 @@ def _with_only(features: dict, tests: list[dict], used: set[tuple[int, float]]) 
     """Drop the unused borders and category tables, which can outweigh the trees."""
     features = copy.deepcopy(features)
     is_used = iter(
-        (column, threshold) in used for column, own in enumerate(tests) for threshold in own
+        (column, threshold) in used for column, entry in enumerate(tests) for threshold in entry
     )
-    for own in features.get("float_features", []):
-        own["borders"] = [border for border in own.get("borders") or [] if next(is_used)]
-    for own in features.get("categorical_features", []):
-        if values := [value for value in own.pop("values", None) or [] if next(is_used)]:
-            own["values"] = values
+    for entry in features.get("float_features", []):
+        entry["borders"] = [border for border in entry.get("borders") or [] if next(is_used)]
+    for entry in features.get("categorical_features", []):
+        if values := [value for value in entry.pop("values", None) or [] if next(is_used)]:
+            entry["values"] = values
     tables = features.pop("ctrs", [])
-    for own in tables:
-        own["borders"] = [border for border in own["borders"] if next(is_used)]
+    for entry in tables:
+        entry["borders"] = [border for border in entry["borders"] if next(is_used)]
     return features | (
-        {"ctrs": kept} if (kept := [own for own in tables if own["borders"]]) else {}
+        {"ctrs": kept} if (kept := [entry for entry in tables if entry["borders"]]) else {}
     )
 
 

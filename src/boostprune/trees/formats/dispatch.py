@@ -23,10 +23,17 @@ _OF_SKLEARN: dict[type, type[Format]] = {
 }
 
 
-def open_model(model: Any, is_free: bool = False) -> Format:
-    """Read a fitted model, or raise a TypeError that says why it cannot be shrunk."""
+def open_model(
+    model: Any, is_free: bool = False, missing: float | None = None, at_best_round: bool = False
+) -> Format:
+    """Read a fitted model, or raise a TypeError that says why it cannot be shrunk.
+
+    `is_free` is for CatBoost, and the other two are for XGBoost.
+    """
     name = type(model).__name__
     libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
+    if missing is not None and "xgboost" not in libraries:
+        raise ValueError(f"missing is for XGBoost. A {name} takes NaN for a missing value.")
     if "catboost" in libraries and hasattr(model, "is_fitted"):
         from boostprune.trees.formats.catboost_json import CatBoost
 
@@ -40,7 +47,7 @@ def open_model(model: Any, is_free: bool = False) -> Format:
     if "xgboost" in libraries and (name == "Booster" or hasattr(model, "fit")):
         from boostprune.trees.formats.xgboost_json import XGBoost
 
-        return XGBoost(model)
+        return XGBoost(model, missing, at_best_round)
     if type(model) not in _OF_SKLEARN:
         known = ", ".join(kind.__name__ for kind in _OF_SKLEARN)
         raise TypeError(

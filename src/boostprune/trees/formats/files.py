@@ -1,5 +1,9 @@
 """Each library's own model files, told apart by their first bytes."""
 
+import json
+import re
+import subprocess
+import sys
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -7,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import joblib
+from packaging.version import Version
 
 # What skops does not trust unasked, but scikit-learn's own tree models hold.
 _TRUSTED = (
@@ -19,6 +24,30 @@ _TRUSTED = (
     "functools.partial",
     "numpy.dtype",
 )
+# A damaged file can end or hang the process that loads it, so another process tries first.
+_TRIAL = """
+import sys
+sys.modules.update(sklearn=None, matplotlib=None)  # which are slow to import
+library, path, kind = sys.argv[1:]
+try:
+    if library == "lightgbm":
+        import lightgbm
+        lightgbm.Booster(model_file=path).model_to_string()
+    elif library == "xgboost":
+        import xgboost
+        model = xgboost.Booster(model_file=bytearray(open(path, "rb").read()))
+        model.save_raw()
+    else:
+        import catboost
+        catboost.CatBoost().load_model(path, kind).get_leaf_values()
+except Exception as error:
+    sys.exit(f"Cause: {error}")
+"""
+_TRIAL_SECONDS = 600
+_XGBOOST_VERSION = {
+    "json": rb'"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)\s*\]',
+    "ubj": rb"(?s)version\[#L\0{7}\x03i(.)i(.)i(.)",
+}
 
 
 class ModelFile(NamedTuple):
@@ -37,7 +66,7 @@ class ModelFile(NamedTuple):
 def load_model(path: Path, allow_pickle: bool, trusted: list[str]) -> ModelFile:
     """Load a file. A pickle can run any code, so it needs `allow_pickle`."""
     with path.open("rb") as file:
-        head = file.read(4096).lstrip()
+        head = file.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
     try:
         if head.startswith((b"tree\n", b"tree\r\n")):
             return _lightgbm(path)
@@ -45,48 +74,100 @@ def load_model(path: Path, allow_pickle: bool, trusted: list[str]) -> ModelFile:
             return _xgboost(path, "json" if head[1:].lstrip().startswith(b'"') else "ubj")
         if head.startswith((b"CBM1", b"{")):
             return _catboost(path, "json" if head.startswith(b"{") else "cbm")
-        if zipfile.is_zipfile(path):
+        if re.search(rb"\0{7}(gbtree|dart|gblinear)", head[:256]) and head[:1] != b"\x80":
+            raise ValueError(
+                "it is in XGBoost's old binary format. Load it with XGBoost 2.1, and save it under "
+                "a name that ends in .json."
+            )
+        if zipfile.is_zipfile(path) or head.startswith(b"PK"):
             return _skops(path, trusted)
         if allow_pickle:
             return ModelFile(joblib.load(path), joblib.dump)
     except Exception as error:  # each library has errors of its own
-        raise ValueError(f"{path} cannot be loaded: {str(error).strip()[:400]}") from error
+        cause = str(error).strip().partition("\n")[0][:400] or type(error).__name__
+        raise ValueError(f"{path} cannot be loaded: {cause}") from error
     raise ValueError(
         f"{path} is not a file of XGBoost, LightGBM, CatBoost or skops. If it is a pickle that "
         "you trust, add --allow-pickle."
     )
 
 
+def _try_elsewhere(library: str, path: Path, kind: str = "") -> None:
+    command = [sys.executable, "-P", "-c", _TRIAL, library, str(path), kind]
+    trial = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", timeout=_TRIAL_SECONDS
+    )
+    if trial.returncode:
+        cause = re.search(r"Cause: (?:.*?\.(?:cc|cpp|h):\d+: )?(.*)", trial.stderr)
+        raise ValueError("it is damaged or cut short" + (f" ({cause[1][:200]})." if cause else "."))
+
+
 def _lightgbm(path: Path) -> ModelFile:
     import lightgbm
 
-    text = path.read_text("utf-8")
-    if "end of trees" not in text:  # LightGBM would end the process
-        raise ValueError("it is cut short")
-    return ModelFile(lightgbm.Booster(model_str=text), lambda model, to: model.save_model(to))
+    text = path.read_text("utf-8-sig").lstrip()  # with plain line ends, which its offsets count
+    is_whole = re.search("end of trees|feature.importances:", text)
+    if not is_whole or ("\nparameters:" in text and "end of parameters" not in text):
+        raise ValueError("it is cut short.")
+    with tempfile.TemporaryDirectory() as folder:
+        (plain := Path(folder, "model")).write_text(text, "utf-8")
+        _try_elsewhere("lightgbm", plain)
+    version = re.search("(?m)^version=.*", text)
+
+    def save(model: Any, to: Path) -> None:
+        written = model.model_to_string()
+        if version:
+            written = re.sub("(?m)^version=.*", version[0], written, count=1)
+        to.write_text(written, "utf-8")
+
+    return ModelFile(lightgbm.Booster(model_str=text), save)
 
 
 def _xgboost(path: Path, kind: str) -> ModelFile:
-    """A wrapper's file is loaded as a wrapper, which stops at `best_iteration`."""
     import xgboost
 
-    content = bytearray(path.read_bytes())
-    model: Any = xgboost.Booster(model_file=content)
-    if saved_by := model.attr("scikit_learn"):
-        model = xgboost.XGBClassifier() if "classifier" in saved_by else xgboost.XGBRegressor()
-        model.load_model(content)
+    content = path.read_bytes()
+    found = re.search(_XGBOOST_VERSION[kind], content[-200:])
+    version = [(int if kind == "json" else ord)(part) for part in found.groups()] if found else []
+    if tuple(version[:2]) > Version(xgboost.__version__).release[:2]:
+        raise ValueError(
+            f"XGBoost {'.'.join(map(str, version))} saved it, and the installed "
+            f"{xgboost.__version__} could misread it. Upgrade XGBoost."
+        )
+    _try_elsewhere("xgboost", path)
 
     def save(model: Any, to: Path) -> None:
-        named = to if to.suffix in (".json", ".ubj") else to.with_suffix(f".{kind}")
-        model.save_model(named)  # it goes by the name
-        named.replace(to)
+        form = to.suffix[1:] if to.suffix in (".json", ".ubj") else kind
+        written = bytes(model.save_raw(form))
+        to.write_bytes(_for_older_xgboost(written, form, version) if version else written)
 
-    return ModelFile(model, save)
+    return ModelFile(xgboost.Booster(model_file=bytearray(content)), save)
+
+
+def _for_older_xgboost(content: bytes, form: str, version: list[int]) -> bytes:
+    """Up to 3.0, XGBoost takes a base_score in brackets for 0.5. It has one for all outputs."""
+    if version >= [3, 1]:
+        return content
+
+    def plain_score(match: re.Match) -> bytes:
+        number = match[1].split(b",")[0]
+        if form == "json":
+            return b'"base_score":"%s"' % number
+        return b"base_scoreSL" + len(number).to_bytes(8) + number
+
+    if form == "json":
+        score, stamp = rb'"base_score":"\[(.*?)\]"', f'"version":{json.dumps(version)}'.encode()
+    else:
+        score = rb"(?s)base_scoreSL.{8}\[(.*?)\]"
+        stamp = b"version[#L" + (3).to_bytes(8) + b"i%ci%ci%c" % tuple(version)
+    content = re.sub(score, plain_score, content)
+    return content[:-200] + re.sub(_XGBOOST_VERSION[form], lambda _: stamp, content[-200:])
 
 
 def _catboost(path: Path, kind: str) -> ModelFile:
     import catboost
 
+    _try_elsewhere("catboost", path, kind)
     model = catboost.CatBoost().load_model(str(path), kind)
     return ModelFile(model, lambda model, to: model.save_model(str(to), kind))
 

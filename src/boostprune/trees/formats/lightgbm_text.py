@@ -1,7 +1,9 @@
 """LightGBM, through its text model."""
 
 import copy
+import json
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +14,23 @@ import pandas as pd
 from boostprune.trees.formats import base
 from boostprune.trees.tree_sum import Tree, TreeSum
 
-_LINKS = {
-    **dict.fromkeys(
-        ["regression", "regression_l1", "huber", "fair", "quantile", "mape"], "identity"
-    ),
-    **dict.fromkeys(["poisson", "gamma", "tweedie"], "log"),
-    **dict.fromkeys(["binary", "multiclassova", "cross_entropy"], "logistic"),
-    "multiclass": "softmax",
+# By objective: the link, the loss, and the setting or the value of its parameter.
+_OBJECTIVES: dict[str, tuple[str, str, str | float]] = {
+    "regression": ("identity", "squared", 0),
+    "regression_l1": ("identity", "quantile", 0.5),
+    "quantile": ("identity", "quantile", "alpha"),
+    "huber": ("identity", "huber", "alpha"),
+    "fair": ("identity", "fair", "fair_c"),
+    "mape": ("identity", "relative", 0),
+    "custom": ("identity", "unknown", 0),
+    "poisson": ("log", "tweedie", 1),
+    "gamma": ("log", "tweedie", 2),
+    "tweedie": ("log", "tweedie", "tweedie_variance_power"),
+    "binary": ("logistic", "log_loss", 0),
+    "multiclassova": ("logistic", "log_loss", 0),
+    "cross_entropy": ("logistic", "log_loss", 0),
+    "multiclass": ("softmax", "log_loss", 0),
 }
-_NOT_THE_MEAN = ("regression_l1", "huber", "fair", "quantile", "mape")
 # The bits of decision_type: categorical, missing values go left, and two for what is missing.
 _CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
 _ZERO = float(np.float32(1e-35))  # what LightGBM takes for zero
@@ -32,22 +42,24 @@ class LightGBM(base.Format):
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
+        base.check_version(lightgbm, "3.3")
         self.booster = model if isinstance(model, lightgbm.Booster) else model.booster_
         text: str = self.booster.model_to_string()  # up to the best iteration, as in `predict`
         body, _, self.tail = text.partition(_END)
         self.head, *blocks = body.split("\nTree=")
         about, trees = _fields(self.head), [_fields(block) for block in blocks]
         objective, *details = about.get("objective", "custom").split()
+        self.about, self.settings = about, dict(re.findall(r"(?m)^\[(\w+): (.*)\]$", self.tail))
         self._check(objective, details, trees)
-        self.fits_the_mean = objective not in _NOT_THE_MEAN
         self.slope = float(dict(d.split(":") for d in details).get("sigmoid", 1))
         self.n_features, n_outputs = (
             int(about["max_feature_idx"]) + 1,
             int(about["num_tree_per_iteration"]),
         )
-        link, self.zero_is_missing = _LINKS[objective], np.zeros(self.n_features, bool)
+        link, self.zero_is_missing = _OBJECTIVES[objective][0], np.zeros(self.n_features, bool)
         if link in ("logistic", "softmax"):
             self.classes = np.asarray(getattr(model, "classes_", np.arange(max(n_outputs, 2))))
+        self._read_training(objective)
         is_mean = "\naverage_output" in self.head
         scale = self.slope * (n_outputs / len(trees) if is_mean else 1)
         read = [self._read(tree, scale, place % n_outputs) for place, tree in enumerate(trees)]
@@ -56,23 +68,35 @@ class LightGBM(base.Format):
     def _check(self, objective: str, details: list[str], trees: list[dict]) -> None:
         if objective in ("lambdarank", "rank_xendcg"):
             raise self.refusal(base.RANKING)
-        if objective == "custom":
+        if objective == "custom" and self.about["num_tree_per_iteration"] != "1":
+            raise self.refusal(f"it has a custom objective with several outputs. {base.RETRAIN}")
+        if objective == "custom" and isinstance(self.model, lightgbm.LGBMClassifier):
             raise self.refusal(base.CUSTOM)
-        if objective not in _LINKS or "sqrt" in details:
-            raise self.refusal(f"the objective {' '.join([objective, *details])} has no known link")
-        if isinstance(self.model, lightgbm.LGBMRegressor) and _LINKS[objective] not in (
-            "identity",
-            "log",
-        ):
-            raise self.refusal(
-                f"it is a regressor with the objective {objective}. Pass its booster_"
-            )
+        if objective not in _OBJECTIVES or "sqrt" in details:
+            named = " ".join([objective, *details])
+            raise self.refusal(f"the objective {named} has no known link. {base.RETRAIN}")
         if any(tree.get("is_linear") == "1" for tree in trees):
-            raise self.refusal("its leaves hold linear models, not constants")
-        if re.search(r"\[(monotone_constraints: .*1|interaction_constraints: .*\d)", self.tail):
-            raise self.refusal(base.CONSTRAINED)
+            raise self.refusal(f"its leaves hold linear models, not constants. {base.RETRAIN}")
         if not trees:
-            raise self.refusal("it has no trees")
+            raise self.refusal("it has no trees. Train it for a round or more")
+
+    def _read_training(self, objective: str) -> None:
+        """Read the loss and the constraints. Files from before 2019 list no settings."""
+        settings, (_, name, parameter) = self.settings, _OBJECTIVES[objective]
+        if not isinstance(parameter, str):
+            self.loss = base.LossName(name, parameter)
+        elif parameter in settings:
+            self.loss = base.LossName(name, float(settings[parameter]))
+        self.takes_fractions = objective == "cross_entropy"
+        self._read_class_weights(getattr(self.model, "class_weight", None))
+        if objective == "binary" and self.class_weights is None:
+            positive = float(settings.get("scale_pos_weight", 1))
+            is_balanced = settings.get("is_unbalance") == "1"
+            self.class_weights = "balanced" if is_balanced else np.array([1, positive])
+        signs = settings.get("monotone_constraints", "").split(",")
+        self.monotone = base.signs_by_column(filter(None, signs)) if settings else None
+        groups = re.sub(r"^\[\[(.*)\]\]$", r"[\1]", settings.get("interaction_constraints", ""))
+        self.interactions = list(map(set, json.loads(f"[{groups}]")))
 
     def _read(self, fields: dict[str, str], scale: float, output: int) -> Tree:
         def array(name: str, dtype: type = float) -> np.ndarray:
@@ -94,12 +118,12 @@ class LightGBM(base.Format):
             for node in np.flatnonzero(is_categorical).tolist()
         }
         left, right = (
-            np.append(np.where(own < 0, n_splits + ~own, own), [-1] * (n_splits + 1))
-            for own in (array("left_child", int), array("right_child", int))
+            np.append(np.where(side < 0, n_splits + ~side, side), [-1] * (n_splits + 1))
+            for side in (array("left_child", int), array("right_child", int))
         )
         features, thresholds, missing_left = (
-            np.pad(own, (0, n_splits + 1))
-            for own in (features, thresholds, missing_left & ~is_categorical)
+            np.pad(field, (0, n_splits + 1))
+            for field in (features, thresholds, missing_left & ~is_categorical)
         )
         value, count = (np.pad(array(name), (n_splits, 0)) for name in ("leaf_value", "leaf_count"))
         return Tree(
@@ -119,24 +143,42 @@ class LightGBM(base.Format):
         names = self.booster.feature_name()
         return None if names[0] == "Column_0" else names
 
-    @property
-    def categories(self) -> dict[int, list | None]:
-        listed = re.search(r"\[categorical_feature: ([\d,]+)", self.tail)
-        places = sorted(map(int, listed[1].split(","))) if listed else []
-        known = self.booster.pandas_categorical or []
-        return dict(zip(places, known, strict=True)) if len(places) == len(known) else {}
+    def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
+        """The model lists its categorical columns' categories, but not which columns those are.
+
+        An ordered one counts as a numeric feature, whose range is then that of its codes.
+        """
+        lists, matched = list(self.booster.pandas_categorical or []), {}
+        for place, info in enumerate(self.about["feature_infos"].split()):
+            if not lists:
+                break
+            keys = set(map(base.category_key, lists[0]))
+            if codes := re.fullmatch(r"\[\d+:(\d+)\]", info):
+                fits = int(codes[1]) < len(lists[0]) and _share_among(found(place), keys) > 0.8
+            elif info == "none":  # constant in training
+                fits = _share_among(found(place), keys) > 0
+            else:
+                fits = not info.startswith("[")
+            if fits:
+                matched[place] = lists.pop(0)
+        if lists:
+            raise ValueError(f"No column of the table has the model's categories {lists[0][:10]}.")
+        return matched
 
     def check_columns(self, X: Any) -> None:
         """LightGBM goes by position, whatever the names say."""
         base.check_width(X, self.n_features)
         given = [re.sub(r"\s", "_", str(name)) for name in getattr(X, "columns", ())]
         names = self.feature_names or []
-        for place, (own, name) in enumerate(zip(given, names, strict=False)):
-            if own != name and own in names:
+        for place, (column, name) in enumerate(zip(given, names, strict=False)):
+            if column != name and column in names:
                 raise ValueError(
-                    f"Column {place} of X is {own!r}, but the model has {name!r} there. Pass the "
+                    f"Column {place} of X is {column!r}, but the model has {name!r} there. Pass the "
                     "columns in the order of training."
                 )
+
+    def raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        return offset * self.slope
 
     def encode(self, X: Any) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
@@ -144,6 +186,11 @@ class LightGBM(base.Format):
                 p for p, dtype in enumerate(X.dtypes) if isinstance(dtype, pd.CategoricalDtype)
             ]
             X, known = X.copy(deep=False), self.booster.pandas_categorical
+            if known is not None and len(known) != len(places):
+                raise ValueError(
+                    f"X has {len(places)} columns of dtype category, but the model was trained "
+                    f"with {len(known)}. Give each column the dtype that it had then."
+                )
             for order, place in enumerate(places):
                 column = X.iloc[:, place]
                 codes = (
@@ -168,6 +215,8 @@ class LightGBM(base.Format):
         tail = re.sub(r"(?s)feature_importances:.*?\n\n", "", self.tail, count=1)
         tail = re.sub(r"\[boosting: \w+\]", "[boosting: gbdt]", tail)
         tail = re.sub(r"\[num_iterations: \d+\]", f"[num_iterations: {n_rounds}]", tail)
+        if 0 < int(self.settings.get("max_depth", 0)) < tree_sum.depth:
+            tail = re.sub(r"\[max_depth: \d+\]", f"[max_depth: {tree_sum.depth}]", tail)
         booster = lightgbm.Booster(model_str=f"{head}\n{''.join(blocks)}{_END}{tail}")
         if self.model is self.booster:
             return booster
@@ -193,7 +242,7 @@ class LightGBM(base.Format):
             "num_leaves": [tree.n_leaves],
             "num_cat": [len(tree.categories)],
             "split_feature": tree.feature[is_split],
-            "split_gain": [f"{own:.6g}" for own in gain[is_split]],
+            "split_gain": [f"{number:.6g}" for number in gain[is_split]],
             "threshold": thresholds[is_split],
             "decision_type": kinds[is_split],
             "left_child": number[tree.left[is_split]],
@@ -201,50 +250,49 @@ class LightGBM(base.Format):
             "leaf_value": tree.value[~is_split, 0],
             "leaf_weight": counts[~is_split],
             "leaf_count": counts[~is_split],
-            "internal_value": [f"{own:.6g}" for own in tree.value[is_split, 0]],
+            "internal_value": [f"{number:.6g}" for number in tree.value[is_split, 0]],
             "internal_weight": counts[is_split],
             "internal_count": counts[is_split],
             **({"cat_boundaries": starts, "cat_threshold": words} if words else {}),
             "is_linear": [0],
             "shrinkage": [1],
         }
-        return "".join(f"{name}={' '.join(map(str, own))}\n" for name, own in fields.items())
+        return "".join(f"{name}={' '.join(map(str, field))}\n" for name, field in fields.items())
 
     def outputs(self, model: Any, X: Any) -> np.ndarray:
         if self.classes is None:
             return super().outputs(model, X)
-        is_booster = isinstance(model, lightgbm.Booster)
-        probabilities = base.with_both_classes(
-            model.predict(X) if is_booster else model.predict_proba(X)
-        )
+        probabilities = base.with_both_classes(getattr(model, "predict_proba", model.predict)(X))
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def n_bytes(self, model: Any) -> int:
         return len(getattr(model, "booster_", model).model_to_string().encode())
 
-    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
-        stored = lightgbm.Booster(model_str=self.booster.model_to_string(1)).params
-        same = (
-            "objective",
-            "num_class",
-            "alpha",
-            "tweedie_variance_power",
-            "sigmoid",
-            "num_threads",
-        )
-        also = ("is_unbalance", "scale_pos_weight", "zero_as_missing", "use_missing")
-        settings = {name: stored[name] for name in (*same, *also) if name in stored}
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
+        same = ["alpha", "fair_c", "tweedie_variance_power", "sigmoid", "num_threads", "num_class"]
+        settings: dict[str, Any] = {n: self.settings[n] for n in same if n in self.settings}
+        for name in {"zero_as_missing", "use_missing"} & set(self.settings):
+            settings[name] = self.settings[name] == "1"
+        settings["objective"] = self.about["objective"].split()[0]
         settings |= {"num_leaves": size["leaves"], "learning_rate": size["rate"], "verbose": -1}
-        categorical = sorted(
-            {tree.feature[node] for tree in self.tree_sum.trees for node in tree.categories}
+        if rows.monotone is not None:
+            settings["monotone_constraints"] = rows.monotone.tolist()
+        if self.interactions:
+            settings["interaction_constraints"] = list(map(sorted, self.interactions))
+        trees = self.tree_sum.trees
+        categorical = sorted({int(t.feature[node]) for t in trees for node in t.categories})
+        dataset = lightgbm.Dataset(
+            rows.X,
+            self.targets(rows.y),
+            weight=rows.weights,
+            init_score=None if rows.offset is None else rows.offset.squeeze(),
+            categorical_feature="auto" if isinstance(rows.X, pd.DataFrame) else categorical,
         )
-        rows = lightgbm.Dataset(
-            X,
-            self.label_codes(y),
-            weight=weights,
-            categorical_feature="auto" if isinstance(X, pd.DataFrame) else [*map(int, categorical)],
-        )
-        return lightgbm.train(settings, rows, size["rounds"])
+        return LightGBM(lightgbm.train(settings, dataset, size["rounds"]))
+
+
+def _share_among(texts: list[str], keys: set[str]) -> float:
+    return float(np.mean([base.category_key(text) in keys for text in texts] or 1))
 
 
 def _fields(block: str) -> dict[str, str]:

@@ -1,17 +1,25 @@
 """scikit-learn's histogram gradient boosting, through its private predictors."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_regressor
+from sklearn.base import is_regressor
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from boostprune.trees.formats import base
+from boostprune.trees.formats.sklearn_trees import retrained_like
+from boostprune.trees.structure import path_columns
 from boostprune.trees.tree_sum import Tree, TreeSum
 
-_LINKS = {"squared_error": "identity", "absolute_error": "identity", "quantile": "identity"}
-_LINKS |= {"poisson": "log", "gamma": "log", "log_loss": "logistic"}
+_LOSSES = {
+    "squared_error": ("identity", base.SQUARED),
+    "absolute_error": ("identity", base.LossName("quantile", 0.5)),
+    "poisson": ("log", base.LossName("tweedie", 1)),
+    "gamma": ("log", base.LossName("tweedie", 2)),
+    "log_loss": ("logistic", base.LOG_LOSS),
+}
 _WORDS = 8  # of a set of categories
 
 
@@ -21,18 +29,50 @@ class HistogramBoosting(base.Format):
     def __init__(self, model: Any) -> None:
         super().__init__(model)
         if not isinstance(model.loss, str):
-            raise self.refusal(base.CUSTOM)
-        signs = model.monotonic_cst
-        if np.any([*signs.values()] if isinstance(signs, dict) else signs) or model.interaction_cst:
-            raise self.refusal(base.CONSTRAINED)
+            raise self.refusal(f"its loss is a custom one. {base.RETRAIN}")
         self.classes = None if is_regressor(model) else model.classes_
-        self.fits_the_mean = model.loss not in ("absolute_error", "quantile")
+        self.n_features = model.n_features_in_
+        is_numeric = np.ones(self.n_features, bool)
+        if model.is_categorical_ is not None:
+            is_numeric = ~model.is_categorical_
+        self.order = np.argsort(is_numeric, kind="stable").tolist()
+        if model.loss == "quantile":
+            link, self.loss = "identity", base.LossName("quantile", model.quantile)
+        else:
+            link, self.loss = _LOSSES[model.loss]
+        self._read_class_weights(getattr(model, "class_weight", None))
         trees = [
-            _read(own, output) for round_ in model._predictors for output, own in enumerate(round_)
+            _read(tree, output)
+            for round_ in model._predictors
+            for output, tree in enumerate(round_)
         ]
         start = model._baseline_prediction.flatten()
-        link = "softmax" if len(start) > 1 else _LINKS[model.loss]
-        self.tree_sum = TreeSum(start, trees, link, whole_rounds=True)
+        self.tree_sum = TreeSum(
+            start, trees, "softmax" if start[1:].size else link, whole_rounds=True
+        )
+        self._read_constraints()
+
+    def _read_constraints(self) -> None:
+        signs, groups = self.model.monotonic_cst, self.model.interaction_cst
+        if isinstance(signs, dict):
+            signs = [signs.get(name, 0) for name in self.feature_names or ()]
+        if signs is not None:
+            self.monotone = base.signs_by_column(np.asarray(signs)[self.order])
+        if groups is not None:
+            # Versions differ in how they number the features of a group. The paths leave no doubt.
+            self.interactions = list(map(set, path_columns(self.tree_sum)))
+
+    def features_of(self, column: int) -> list[int]:
+        return [self.order[column]]
+
+    def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
+        if self.model.is_categorical_ is None:
+            return {}
+        lists = self.model._preprocessor.named_transformers_["encoder"].categories_
+        return {
+            place: [category for category in known.tolist() if category == category]
+            for place, known in zip(self.order, lists, strict=False)
+        }
 
     def encode(self, X: Any) -> np.ndarray:
         return base.as_columns(self.model._preprocess_X(X, reset=False))
@@ -70,10 +110,10 @@ class HistogramBoosting(base.Format):
             sets[place] = base.bit_set(codes, _WORDS)
         return type(like)(nodes, sets.copy(), sets)
 
-    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
         settings = {"max_leaf_nodes": size["leaves"], "max_iter": size["rounds"]}
         settings |= {"learning_rate": size["rate"], "max_depth": None, "early_stopping": False}
-        return clone(self.model).set_params(**settings).fit(X, y, weights)
+        return HistogramBoosting(retrained_like(self.model, rows, settings))
 
 
 def boosting_in_place_of(forest: Any) -> HistogramBoosting:

@@ -13,6 +13,10 @@ from boostprune.trees.formats import base
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 _BY_BIT_SET = 1  # the `split_kind` of a categorical split, from scikit-learn 1.10 on
+_CRITERIA = {
+    "poisson": ("positive", base.LossName("tweedie", 1)),
+    "absolute_error": ("identity", base.LossName("quantile", 0.5)),
+}
 _OF_THE_TRAINING = ("_n_samples", "_n_samples_bootstrap", "_sample_weight")
 
 
@@ -25,12 +29,15 @@ class Forest(base.Format):
         super().__init__(model)
         if model.n_outputs_ > 1:
             raise self.refusal(base.SEVERAL_TARGETS)
-        if np.any(model.monotonic_cst):
-            raise self.refusal(base.CONSTRAINED)
-        self.fits_the_mean = model.criterion != "absolute_error"
         self.classes = None if is_regressor(model) else model.classes_
+        self.n_features = model.n_features_in_
+        if model.monotonic_cst is not None:
+            self.monotone = base.signs_by_column(model.monotonic_cst)
+        self._read_class_weights(model.class_weight)
+        link, self.loss = _CRITERIA.get(model.criterion, ("identity", base.SQUARED))
+        if self.classes is not None:
+            link, self.loss = "average", base.LossName("brier")
         trees = [self._read(tree, 1 / len(model.estimators_)) for tree in model.estimators_]
-        link = "identity" if self.classes is None else "average"
         self.tree_sum = TreeSum(np.zeros(trees[0].value.shape[1]), trees, link, is_mean=True)
 
     def _read(self, estimator: Any, scale: float, output: int = 0) -> Tree:
@@ -38,7 +45,7 @@ class Forest(base.Format):
         nodes, categories = state["nodes"], {}
         if "split_kind" in nodes.dtype.names:
             if (nodes["split_kind"][nodes["left_child"] >= 0] > _BY_BIT_SET).any():
-                raise self.refusal("it splits categories by a hash, not by a list")
+                raise self.refusal("it splits categories by a hash, not by a list. Use `prune`")
             categorical = np.flatnonzero(
                 (nodes["split_kind"] == _BY_BIT_SET) & (nodes["left_child"] >= 0)
             )
@@ -56,17 +63,15 @@ class Forest(base.Format):
         n_trees, like = len(tree_sum.trees), self.model.estimators_[0]
         values = [tree.value * n_trees + tree_sum.base for tree in tree_sum.trees]
         if self.classes is not None:  # only rounding is removed here
-            values = [
-                own.clip(0) / own.clip(0).sum(axis=1, keepdims=True).clip(1e-300) for own in values
-            ]
+            values = [v.clip(0) / v.clip(0).sum(axis=1, keepdims=True).clip(1e-300) for v in values]
         trees = [
             _written(like, replace(t, value=v)) for t, v in zip(tree_sum.trees, values, strict=True)
         ]
         return _rebuilt(self.model, estimators_=trees, n_estimators=n_trees, oob_score=False)
 
-    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
         settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
-        return clone(self.model).set_params(oob_score=False, **settings).fit(X, y, weights)
+        return Forest(retrained_like(self.model, rows, settings | {"oob_score": False}))
 
 
 class GradientBoosting(Forest):
@@ -75,13 +80,19 @@ class GradientBoosting(Forest):
     is_forest = False
 
     def __init__(self, model: Any) -> None:
-        self.model = model
+        base.Format.__init__(self, model)
         if not isinstance(model.init_, str | DummyClassifier | DummyRegressor) or (
             getattr(model.init_, "strategy", "") == "stratified"
         ):
-            raise self.refusal("it starts from another model, not from a constant")
+            raise self.refusal(f"it starts from another model, not from a constant. {base.RETRAIN}")
         self.classes = None if is_regressor(model) else model.classes_
-        self.fits_the_mean = self.classes is not None or model.loss == "squared_error"
+        self.n_features = model.n_features_in_
+        self.loss = {
+            "squared_error": base.SQUARED,
+            "absolute_error": base.LossName("quantile", 0.5),
+            "quantile": base.LossName("quantile", model.alpha),
+            "huber": base.UNKNOWN,  # its threshold changes from round to round
+        }.get(model.loss, base.LOG_LOSS)
         self.slope = 2.0 if model.loss == "exponential" else 1.0
         scale, n_outputs = model.learning_rate * self.slope, model.estimators_.shape[1]
         trees = [self._read(e, scale, t % n_outputs) for t, e in enumerate(model.estimators_.flat)]
@@ -109,10 +120,22 @@ class GradientBoosting(Forest):
             train_score_=np.full(n_rounds, np.nan),
         )
 
-    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
         settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
         settings |= {"learning_rate": size["rate"], "max_depth": None, "n_iter_no_change": None}
-        return clone(self.model).set_params(**settings).fit(X, y, weights)
+        return GradientBoosting(retrained_like(self.model, rows, settings))
+
+
+def retrained_like(model: Any, rows: base.Training, settings: dict[str, Any]) -> Any:
+    """Fit a clone with other settings."""
+    if rows.offset is not None:
+        raise ValueError("scikit-learn cannot train with an offset. Leave y out.")
+    known = model.get_params()
+    if "class_weight" in known:  # the rows' weights hold them
+        settings["class_weight"] = None
+    if "monotonic_cst" in known and rows.monotone is not None:
+        settings["monotonic_cst"] = rows.monotone
+    return clone(model).set_params(**settings).fit(rows.X, rows.y, rows.weights)
 
 
 def _written(like: Any, tree: Tree) -> Any:

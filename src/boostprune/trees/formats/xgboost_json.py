@@ -2,40 +2,54 @@
 
 import copy
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xgboost
-from scipy.special import expit, logit
+from scipy.special import logit, softmax
 
 from boostprune.trees.formats import base
+from boostprune.trees.formats.xgboost_categories import CategoryLists
 from boostprune.trees.tree_sum import Tree, TreeSum
 
-_NOT_THE_MEAN = (
-    "reg:absoluteerror",
-    "reg:pseudohubererror",
-    "reg:quantileerror",
-    "reg:squaredlogerror",
-)
-_LINKS = {
-    **dict.fromkeys(["reg:squarederror", *_NOT_THE_MEAN], "identity"),
-    **dict.fromkeys(["count:poisson", "reg:gamma", "reg:tweedie"], "log"),
-    **dict.fromkeys(["binary:logistic", "reg:logistic"], "logistic"),
-    **dict.fromkeys(["multi:softprob", "multi:softmax"], "softmax"),
+# By objective: the link, the loss, and the setting or the value of its parameter.
+_OBJECTIVES: dict[str, tuple[str, str, str | float]] = {
+    "reg:squarederror": ("identity", "squared", 0),
+    "reg:absoluteerror": ("identity", "quantile", 0.5),
+    "reg:quantileerror": ("identity", "quantile", "quantile_alpha"),
+    "reg:pseudohubererror": ("identity", "pseudo_huber", "huber_slope"),
+    "reg:squaredlogerror": ("identity", "squared_log", 0),
+    "count:poisson": ("log", "tweedie", 1),
+    "reg:gamma": ("log", "tweedie", 2),
+    "reg:tweedie": ("log", "tweedie", "tweedie_variance_power"),
+    "binary:logistic": ("logistic", "log_loss", 0),
+    "reg:logistic": ("logistic", "log_loss", 0),
+    "multi:softprob": ("softmax", "log_loss", 0),
+    "multi:softmax": ("softmax", "log_loss", 0),
 }
 # base_score is a response, except under softmax.
-_TO_RAW, _TO_RESPONSE = {"log": np.log, "logistic": logit}, {"log": np.exp, "logistic": expit}
+_TO_RAW = {"log": np.log, "logistic": logit}
 _NO_PARENT = 2**31 - 1
 
 
 class XGBoost(base.Format):
-    """A Booster, or a scikit-learn wrapper. Only the wrapper stops at `best_iteration`."""
+    """A Booster, or a scikit-learn wrapper.
+
+    A wrapper stops at `best_iteration`, and a Booster only with `at_best_round`. `missing` is the
+    marker that a Booster was trained with, which it does not record.
+    """
 
     precision = 1e-5
 
-    def __init__(self, model: Any) -> None:
+    def __init__(
+        self, model: Any, missing: float | None = None, at_best_round: bool = False
+    ) -> None:
         super().__init__(model)
+        base.check_version(xgboost, "2.1")
+        declared = getattr(model, "missing", None)
+        self.missing = missing if missing is not None else np.nan if declared is None else declared
         self.booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
         self.document = json.loads(self.booster.save_raw("json"))
         learner = self.document["learner"]
@@ -44,14 +58,20 @@ class XGBoost(base.Format):
         self._check(kind["name"], about)
         forest = kind.get("gbtree", kind)["model"]
         n_trees = len(forest["trees"])
-        if model is not self.booster and "best_iteration" in learner["attributes"]:
-            n_trees = forest["iteration_indptr"][int(learner["attributes"]["best_iteration"]) + 1]
+        self.rounds = (0, 0)  # all of them
+        if (at_best_round or model is not self.booster) and "best_iteration" in learner[
+            "attributes"
+        ]:
+            self.rounds = (0, int(learner["attributes"]["best_iteration"]) + 1)
+            n_trees = forest["iteration_indptr"][self.rounds[1]]
         if not n_trees:
-            raise self.refusal("it has no trees")
-        link, n_outputs = _LINKS[self.objective], max(int(about["num_class"]), 1)
-        self.fits_the_mean = self.objective not in _NOT_THE_MEAN
+            raise self.refusal("it has no trees. Train it for a round or more")
+        link, n_outputs = _OBJECTIVES[self.objective][0], max(int(about["num_class"]), 1)
+        self.n_features = int(about["num_feature"])
         if link in ("logistic", "softmax"):
-            self.classes = np.arange(max(n_outputs, 2))
+            self.classes, self.takes_fractions = np.arange(max(n_outputs, 2)), link == "logistic"
+        self.lists = CategoryLists(forest.get("cats", {}).get("enc", []))
+        self._read_training()
         # DART's weights stand beside the trees in 3.4, and a level above them in 3.2.
         weights = forest.pop("weight_drop", None) or kind.get("weight_drop") or np.ones(n_trees)
         trees = [
@@ -66,42 +86,59 @@ class XGBoost(base.Format):
     def _check(self, kind: str, about: dict) -> None:
         if self.objective.startswith("rank:"):
             raise self.refusal(base.RANKING)
-        if callable(getattr(self.model, "objective", None)):
-            raise self.refusal(base.CUSTOM)
         if kind == "gblinear":
-            raise self.refusal("it is a linear model, and has no trees")
-        if self.objective not in _LINKS:
-            raise self.refusal(f"the objective {self.objective} has no known link")
+            raise self.refusal("it is a linear model, and has no trees. Use it as it is")
+        if self.objective not in _OBJECTIVES:
+            raise self.refusal(f"the objective {self.objective} has no known link. {base.RETRAIN}")
         if int(about["num_target"]) > 1:
             raise self.refusal(base.SEVERAL_TARGETS)
-        if isinstance(self.model, xgboost.XGBRegressor) and self.objective.endswith("logistic"):
-            raise self.refusal(f"it is a regressor with {self.objective}. Pass its get_booster()")
+
+    @property
+    def _objective_settings(self) -> dict[str, str]:
+        parts = self.document["learner"]["objective"].values()
+        return {
+            name: text for part in parts if isinstance(part, dict) for name, text in part.items()
+        }
+
+    def _read_training(self) -> None:
+        """Read the loss and the constraints. A loaded file has lost the latter."""
+        settings, (link, name, parameter) = self._objective_settings, _OBJECTIVES[self.objective]
+        if isinstance(parameter, str):
+            parameter = float(settings[parameter].strip("[]()"))
+        if not callable(getattr(self.model, "objective", None)):
+            self.loss = base.LossName(name, parameter)
+        if link == "logistic":
+            self.class_weights = np.array([1, float(settings.get("scale_pos_weight", 1))])
         trained = json.loads(self.booster.save_config())["learner"]["gradient_booster"]
         trained = trained.get("gbtree", trained)["tree_train_param"]
-        if "1" in trained["monotone_constraints"] or trained["interaction_constraints"].strip("[]"):
-            raise self.refusal(base.CONSTRAINED)
+        signs = trained["monotone_constraints"].strip("()[]").split(",")
+        self.monotone = base.signs_by_column(filter(str.strip, signs)) or None
+        groups = json.loads(trained["interaction_constraints"] or "[]")
+        self.interactions = list(map(set, groups)) or None
 
     @property
     def feature_names(self) -> list[str] | None:
         return list(self.booster.feature_names or []) or None
 
-    @property
-    def categories(self) -> dict[int, list | None]:
-        known = self.booster.get_categories(export_to_arrow=True).to_arrow() or []
-        return {place: own.to_pylist() for place, (_, own) in enumerate(known) if own is not None}
+    def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
+        kinds = self.booster.feature_types or []
+        places = [place for place, kind in enumerate(kinds) if kind == "c"]
+        return {place: self.lists.names(place, found(place)) for place in places}
+
+    def check_columns(self, X: Any) -> None:
+        base.check_width(X, self.n_features)
+
+    def raw_offset(self, offset: np.ndarray) -> np.ndarray:
+        return offset - self.tree_sum.base  # base_margin replaces base_score
 
     def encode(self, X: Any) -> np.ndarray:
         if isinstance(X, pd.DataFrame) and any(dtype == "category" for dtype in X.dtypes):
-            X, known = X.copy(deep=False), self.categories
+            X = X.copy(deep=False)
             for place in np.flatnonzero([dtype == "category" for dtype in X.dtypes]).tolist():
-                column = X.iloc[:, place]
-                column = column.cat.set_categories(known[place]) if place in known else column
-                X.isetitem(place, column.cat.codes.where(column.notna()))
+                X.isetitem(place, self.lists.codes(place, X.iloc[:, place]))
         columns = base.as_columns(X, np.float32, absent=np.nan)
-        marker = getattr(self.model, "missing", None)
-        return np.where(
-            columns == np.float32(np.nan if marker is None else marker), np.nan, columns
-        )
+        columns[columns == np.float32(self.missing)] = np.nan
+        return columns
 
     def write(self, tree_sum: TreeSum) -> Any:
         document = copy.deepcopy(self.document)
@@ -109,12 +146,8 @@ class XGBoost(base.Format):
         about, kind = learner["learner_model_param"], learner["gradient_booster"]
         kind = learner["gradient_booster"] = kind.get("gbtree", kind)  # DART's weights are applied
         per_round = tree_sum.n_groups
-        score = _TO_RESPONSE.get(tree_sum.link, np.array)(tree_sum.base)
-        if tree_sum.link == "logistic":  # a float32 near 0 or 1 is too coarse for its logit
-            score = score.clip(0.01, 0.99)
-        score = np.float32(score).astype(float)
-        about["base_score"] = json.dumps(score.tolist(), separators=(",", ":"))
-        rest = (tree_sum.base - _TO_RAW.get(tree_sum.link, np.array)(score)).reshape(per_round, -1)
+        # base_score stays, since base_margin replaces it and a wrapper holds a copy of it.
+        rest = (tree_sum.base - self.tree_sum.base).reshape(per_round, -1)
         kind["model"] |= {
             "gbtree_model_param": {"num_parallel_tree": "1", "num_trees": str(len(trees))},
             "iteration_indptr": list(range(0, len(trees) + 1, per_round)),
@@ -128,7 +161,8 @@ class XGBoost(base.Format):
         }
         for name in ("best_iteration", "best_score", "best_ntree_limit"):
             learner["attributes"].pop(name, None)
-        booster = xgboost.Booster(model_file=bytearray(json.dumps(document).encode()))
+        text = json.dumps(document, ensure_ascii=False)  # XGBoost does not decode escapes
+        booster = xgboost.Booster(model_file=bytearray(text.encode()))
         if self.model is self.booster:
             return booster
         small = copy.copy(self.model)
@@ -142,35 +176,51 @@ class XGBoost(base.Format):
 
     def outputs(self, model: Any, X: Any) -> np.ndarray:
         if not isinstance(model, xgboost.Booster):
-            return super().outputs(model, X)
+            if not np.array_equal(self.missing, model.missing, equal_nan=True):
+                model = copy.copy(model)
+                model.missing = self.missing
+            if self.classes is None or hasattr(model, "predict_proba"):
+                return super().outputs(model, X)
+            return base.with_both_classes(model.predict(X))
         is_margin = self.objective == "multi:softmax"
-        response = model.inplace_predict(X, predict_type="margin" if is_margin else "value")
-        if is_margin:
-            response = np.exp(response - response.max(axis=1, keepdims=True))
-            return response / response.sum(axis=1, keepdims=True)
-        return (
-            response[:, None].astype(float)
-            if self.classes is None
-            else base.with_both_classes(response)
+        response = model.inplace_predict(
+            X,
+            iteration_range=self.rounds if model is self.model else (0, 0),
+            predict_type="margin" if is_margin else "value",
+            missing=self.missing,
         )
+        if is_margin:
+            return softmax(response.astype(float), axis=1)
+        if self.classes is None:
+            return response[:, None].astype(float)
+        return base.with_both_classes(response)
 
     def n_bytes(self, model: Any) -> int:
         booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
         return len(booster.save_raw("ubj"))
 
-    def retrained(self, X: Any, y: Any, weights: Any, **size: Any) -> Any:
-        objective = self.document["learner"]["objective"]
-        settings = {
-            k: v for part in objective.values() if isinstance(part, dict) for k, v in part.items()
-        }
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
+        settings: dict[str, Any] = self._objective_settings
+        settings.pop("scale_pos_weight", None)
         settings |= {"objective": self.objective, "grow_policy": "lossguide", "max_depth": 0}
         settings |= {"max_leaves": size["leaves"], "eta": size["rate"]}
-        marker = getattr(self.model, "missing", np.nan)
-        kinds = None if isinstance(X, pd.DataFrame) else self.booster.feature_types
-        rows = xgboost.DMatrix(
-            X, y, weight=weights, missing=marker, feature_types=kinds, enable_categorical=True
+        if rows.monotone is not None:
+            settings["monotone_constraints"] = tuple(rows.monotone.tolist())
+        if self.interactions:
+            settings["interaction_constraints"] = json.dumps(list(map(sorted, self.interactions)))
+        if rows.offset is not None:  # so that an offset means the same for both models
+            settings["base_score"] = self.document["learner"]["learner_model_param"]["base_score"]
+        matrix = xgboost.DMatrix(
+            rows.X,
+            self.targets(rows.y),
+            weight=rows.weights,
+            base_margin=rows.offset,
+            missing=self.missing,
+            feature_types=None if isinstance(rows.X, pd.DataFrame) else self.booster.feature_types,
+            enable_categorical=True,
         )
-        return xgboost.train(settings, rows, size["rounds"])
+        small = xgboost.train(settings, matrix, size["rounds"])
+        return XGBoost(small, self.missing)
 
 
 def _read(fields: dict, weight: float, output: int) -> Tree:
@@ -180,7 +230,11 @@ def _read(fields: dict, weight: float, output: int) -> Tree:
         np.float32(fields["split_conditions"]),
         np.array(fields["default_left"]) > 0,
     )
-    value, width = conditions.astype(float), int(fields["tree_param"]["size_leaf_vector"])
+    # At a categorical split, the condition can be NaN.
+    value, width = (
+        np.where(left < 0, conditions, 0.0).astype(float),
+        int(fields["tree_param"]["size_leaf_vector"]),
+    )
     if width > 1:  # a leaf's right child is its place among the vectors
         value = np.reshape(np.float32(fields["leaf_weights"]), (-1, width)).take(
             right, 0, mode="clip"
@@ -195,7 +249,7 @@ def _read(fields: dict, weight: float, output: int) -> Tree:
                 left[node],
                 not missing_left[node],
             )
-    thresholds = np.nextafter(conditions, np.float32(-np.inf))
+    thresholds = np.nextafter(np.nan_to_num(conditions, posinf=np.inf), np.float32(-np.inf))
     features, counts = np.array(fields["split_indices"]), np.array(fields["sum_hessian"])
     return Tree(
         left, right, features, thresholds, missing_left, value * weight, counts, categories, output
@@ -236,5 +290,5 @@ def _written(tree: Tree, shift: Any, number: int, n_features: str) -> dict:
         fields["leaf_weights"] = value[~is_split].ravel()
         fields["right_children"] = np.where(is_split, tree.right, np.cumsum(~is_split) - 1)
     shape = {"num_deleted": "0", "num_feature": n_features, "num_nodes": str(len(is_split))}
-    lists = {name: np.asarray(own).tolist() for name, own in fields.items()}
+    lists = {name: np.asarray(field).tolist() for name, field in fields.items()}
     return lists | {"id": number, "tree_param": shape | {"size_leaf_vector": str(width)}}

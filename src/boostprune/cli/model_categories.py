@@ -1,0 +1,140 @@
+"""Match the texts of a table's columns with the categories that a saved model knows."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from boostprune.data.spellings import MISSING
+from boostprune.trees.formats.base import Format, category_key
+
+
+class Spelt(NamedTuple):
+    """A column's distinct texts exactly as they stand in the file, and each row's position."""
+
+    texts: list[str]
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, cells: pa.ChunkedArray) -> "Spelt":
+        """A cell without a value is spelt as pandas spells it in text."""
+        encoded = cells.cast(pa.string()).fill_null("nan").dictionary_encode().combine_chunks()
+        return cls(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
+
+    def filled(self, with_gaps: bool = False) -> list[str]:
+        """Return the texts that are values."""
+        return [text for text in self.texts if with_gaps or category_key(text) not in MISSING]
+
+    def sorted_values(self) -> list:
+        """Return the categories that pandas would make."""
+        texts = sorted({text.strip() for text in self.filled()})
+        numbers = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce")
+        return texts if numbers.isna().any() else sorted(set(numbers.tolist()))
+
+    def matched(self, known: list, as_text: bool, where: str) -> Any:
+        """Return the column in the model's categories. `as_text` keeps the unknown ones."""
+        found = matches(self.texts, known)
+        if as_text:
+            kept = [
+                text if name is None else name for text, name in zip(self.texts, found, strict=True)
+            ]
+            return pd.Series(np.array(kept, object)[self.codes], dtype=object)
+        is_lost = [
+            name is None and category_key(text) not in MISSING
+            for text, name in zip(self.texts, found, strict=True)
+        ]
+        positions = pd.Index(known, dtype=object).get_indexer(pd.Index(found, dtype=object))[
+            self.codes
+        ]
+        if np.array(is_lost)[self.codes].sum() > (positions >= 0).sum():
+            raise ValueError(
+                f"{where}: most of it is not among the model's categories {known[:10]}."
+            )
+        return pd.Categorical.from_codes(positions, known)
+
+
+def matches(texts: list[str], known: list) -> list:
+    """Return for each text the category that is spelt so, or the only one like it, or None."""
+    counts = Counter(map(category_key, known))
+    alike = {category_key(name): name for name in known if counts[category_key(name)] == 1}
+    exact = {str(name): name for name in known}
+    return [
+        exact.get(text, exact.get(text.strip(), alike.get(category_key(text)))) for text in texts
+    ]
+
+
+def of_encoders(step: Any, names: list[str]) -> dict[int, list | None]:
+    """Return the lists of text categories of the encoders that read a pipeline's own columns."""
+    if hasattr(step, "transformers_"):
+        found = [of_encoders(part, names) for _, part, _ in step.transformers_]
+        return {place: known for lists in found for place, known in lists.items()}
+    if hasattr(step, "steps"):
+        return of_encoders(step.steps[0][1], names)
+    lists = zip(
+        getattr(step, "feature_names_in_", ()), getattr(step, "categories_", ()), strict=False
+    )
+    return {
+        names.index(name): known.tolist()
+        for name, known in lists
+        if name in names and all(isinstance(category, str) for category in known)
+    }
+
+
+def infer_lists(
+    X: pd.DataFrame, y: pd.Series | None, form: Format, places: list[int], path: Path
+) -> dict[int, list]:
+    """Find the categories of an XGBoost file that lists none. X has the sorted values as such.
+
+    They were either the sorted values, as pandas makes them, or whole numbers that are the codes.
+    """
+    ordered = {place: X.iloc[:, place].cat.categories.tolist() for place in places}
+    readings = [ordered]
+    if all(
+        isinstance(v, int | float) and v % 1 == 0 and 0 <= v < 2**24
+        for vs in ordered.values()
+        for v in vs
+    ):
+        readings.append(
+            {place: list(range(int(max(vs, default=0)) + 1)) for place, vs in ordered.items()}
+        )
+        if readings[0] == readings[1]:
+            return ordered
+    advice = (
+        "Save the model with XGBoost 3.1 or later, or write the codes 0, 1, ... in those columns."
+    )
+    problem = f"The model does not list the categories of {X.columns[places].tolist()}"
+    if y is None:
+        raise ValueError(f"{problem}, so --target is needed to check a guess. {advice}")
+    truth = y.to_numpy(float)[:, None] if y.dtype.kind == "f" else pd.get_dummies(y).to_numpy(float)
+
+    def error(lists: dict[int, list]) -> float:
+        rows = X.copy()
+        for place, known in lists.items():
+            rows.isetitem(place, rows.iloc[:, place].cat.set_categories(known))
+        return float(
+            np.square(form.tree_sum.outputs(form.encode(rows))[:, -truth.shape[1] :] - truth).sum()
+        )
+
+    best = min(readings, key=error)
+    trees = form.tree_sum.trees
+    is_short = any(
+        codes.max(initial=0) >= len(best[tree.feature[node]])
+        for tree in trees
+        for node, codes in tree.categories.items()
+        if tree.feature[node] in best
+    )
+    turned = [
+        best | {place: known[turn:] + known[:turn]}
+        for place, known in best.items()
+        for turn in (1, -1)
+    ]
+    if (
+        is_short
+        or error(best) > 1.05 * min(map(error, turned))
+        or error(best) > len(y) * truth.var(axis=0).sum()
+    ):
+        raise ValueError(f"{problem}, and the sorted values of {path} do not fit it. {advice}")
+    return best

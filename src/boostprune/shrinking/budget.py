@@ -1,0 +1,48 @@
+"""What the user asks of the small model."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from boostprune.core.checks import check_between, check_count
+
+SIZES = ("max_leaves", "max_bytes")
+LIMITS = ("max_depth", "max_trees", "max_features")
+TOLERANCES = ("tolerance", "relative_tolerance")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The arguments of `shrink` that have these names. All that are given must hold."""
+
+    max_leaves: int | None = None
+    max_bytes: int | None = None
+    max_depth: int | None = None
+    max_trees: int | None = None
+    max_features: int | None = None
+    tolerance: float | None = None
+    relative_tolerance: float | None = None
+    size: Callable[[Any], int] | None = None
+
+    def given(self, names: tuple[str, ...]) -> dict[str, Any]:
+        """Return those of some arguments that are set."""
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def check(self, has_validation: bool, spell: Callable[[str], str] = str) -> None:
+        """Refuse a budget that makes no sense. `spell` turns a name into what the user typed."""
+        for name, value in self.given(SIZES + LIMITS).items():
+            check_count(spell(name), value)
+        for name, value in self.given(TOLERANCES).items():
+            check_between(spell(name), value, 0, math.inf, ends=True)
+        if len(self.given(TOLERANCES)) > 1:
+            raise ValueError(f"Give one of {' and '.join(map(spell, TOLERANCES))}.")
+        if self.size is not None and (self.max_bytes is None or not callable(self.size)):
+            raise ValueError("size must be a function from a model to its bytes, for max_bytes.")
+        if not has_validation and self.given(TOLERANCES):
+            raise ValueError(f"A tolerance needs {spell('validation')}: rows that trained nothing.")
+        if not has_validation and not self.given(SIZES + LIMITS):
+            raise ValueError(
+                f"Give {spell('max_leaves')} or {spell('max_bytes')}, or else {spell('validation')} "
+                "to decide a tolerance on: rows that trained nothing."
+            )

@@ -1,0 +1,225 @@
+"""Choose the model that meets a budget, and say what the user should know about it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boostprune.scoring.estimate import FEWEST_ROWS
+from boostprune.shrinking import tolerance
+from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
+from boostprune.shrinking.diagnosis import MISFIT
+from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.scores import ModelScorer
+from boostprune.shrinking.solver.path import Paths
+from boostprune.shrinking.solver.search import Search
+from boostprune.trees.tree_sum import TreeSum
+
+# The shares that are worth a warning: of the gain over a constant, and of how the answers vary.
+COSTLY, UNFAITHFUL = 0.2, 0.3
+
+
+class Choice(NamedTuple):
+    """`model` is None if the original stays. `warnings` are for the user, and `notes` the report."""
+
+    model: TreeSum | None
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Chooser:
+    """Every one of `scorings` must be within a tolerance, and the first decides between models."""
+
+    def __init__(
+        self,
+        run: Shrinking,
+        budget: Budget,
+        scorings: list,
+        positive: Any = 1,
+        tick: Callable[[int], Any] = lambda n_leaves: None,
+    ) -> None:
+        self.run, self.budget, self.tick = run, budget, tick
+        self.scorings, self.positive = scorings, positive
+        self.scorers()  # which refuses an unknown one before the work
+
+    def scorers(self) -> list[ModelScorer]:
+        """Return the scores, under the objective as it now stands."""
+        return [self.run.scorer(scoring, self.positive) for scoring in self.scorings]
+
+    def n_bytes(self, core: Any, is_original: bool = False) -> int:
+        """Return the size of a native model, as the budget counts it."""
+        if self.budget.size is not None:
+            return int(self.budget.size(self.run.shell.rebuild(core)))
+        return (self.run.format if is_original else self.run.writer).n_bytes(core)
+
+    def choose(self) -> Choice:
+        """Return the best model of a size, or else the smallest within a tolerance."""
+        run, budget = self.run, self.budget
+        is_sized = bool(budget.given(SIZES)) or run.validation is None
+        if is_sized and self._fits(run.original):
+            limits = " and ".join(budget.given(SIZES + LIMITS))
+            return Choice(
+                None, notes=(f"The model is already within {limits}, so this is a copy.",)
+            )
+        smallest = run.writer.tree_sum.n_groups
+        if (budget.max_leaves or smallest) < smallest:
+            raise ValueError(f"max_leaves must be at least {smallest}, for a tree of each class.")
+        if run.original.n_leaves == len(run.original.trees):
+            return Choice(run.original.as_constant())
+        if not is_sized or budget.given(TOLERANCES):
+            self._check_validation()
+        paths = run.paths(budget.max_leaves)
+        choice = self._of_size(paths) if is_sized else self._within_tolerance(paths)
+        if choice.model is None:
+            return choice
+        warnings = [*choice.warnings, *self._cost(choice.model)]
+        if run.objective.doubt == MISFIT:
+            warnings.append(f"{MISFIT}. So its own outputs were imitated, and y was not used.")
+        return choice._replace(warnings=tuple(warnings))
+
+    def _of_size(self, paths: Paths) -> Choice:
+        run, budget, scorer = self.run, self.budget, self.scorers()[0]
+        rate = None if run.validation is None else lambda model: scorer(model).value
+        search = Search(paths, rate, self.tick)
+        most = min(budget.max_leaves or run.original.n_leaves, run.original.n_leaves)
+        if paths.limits.trees is not None:
+            most = min(most, paths.limits.trees << min(paths.limits.depth, 30))
+        if budget.max_bytes is None:
+            small = search.at_most(most).model()
+        else:
+            whole = self.n_bytes(run.shell.core, is_original=True)
+            small = search.within_bytes(
+                budget.max_bytes, lambda m: self.n_bytes(run.write(m)), whole, most
+            )
+        first = self._first_rounds(paths)
+        if first is not None and self._is_better(first, small, scorer):
+            small = first
+        if budget.given(TOLERANCES) and not self._test()(scorer.rows.outputs(small)):
+            change = scorer(small) - scorer.original
+            raise ValueError(
+                f"The best model within {_spelt(budget.given(SIZES + LIMITS))} is not shown to be "
+                f"within {_spelt(budget.given(TOLERANCES))}. Its {scorer.name} changes by "
+                f"{change.value:+.3g} ± {change.margin():.2g}. Allow more, or give more rows."
+            )
+        return Choice(small)
+
+    def _within_tolerance(self, paths: Paths) -> Choice:
+        test, rows = self._test(), self.scorers()[0].rows
+        small = Search(paths, tick=self.tick).smallest_that(lambda model: test(rows.outputs(model)))
+        first = self._first_rounds(paths, small.n_leaves) if small else None
+        if (
+            small
+            and first
+            and self._is_better(first, small, self.scorers()[0])
+            and test(rows.outputs(first))
+        ):
+            small = first
+        if small is not None:
+            return Choice(small)
+        asked = _spelt(
+            self.budget.given(TOLERANCES) or {"relative_tolerance": tolerance.RELATIVE_TOLERANCE}
+        )
+        if not self._fits(self.run.original):
+            raise ValueError(
+                f"{len(rows)} validation rows show no model that keeps to the limits to be within "
+                f"{asked}. Give more rows, a larger tolerance or max_leaves."
+            )
+        warning = (
+            f"{len(rows)} validation rows show no smaller model to be within {asked}, so this is a "
+            "copy. Give more rows, a larger tolerance or max_leaves."
+        )
+        return Choice(None, (warning,))
+
+    def _test(self) -> tolerance.Test:
+        budget, objective, scorers = self.budget, self.run.objective, self.scorers()
+        if budget.tolerance is not None:
+            tests = [tolerance.within_score(scorer, budget.tolerance, False) for scorer in scorers]
+            return lambda outputs: all(test(outputs) for test in tests)
+        share = budget.relative_tolerance
+        share = tolerance.RELATIVE_TOLERANCE if share is None else share
+        tests = [tolerance.within_score(s, share, True) for s in scorers if s.scoring is not None]
+        # A score such as accuracy can be within 2% for a constant, so it adds to the default test.
+        if budget.relative_tolerance is None or any(s.scoring is None for s in scorers):
+            rows = self.run.scorer().rows
+            kind = tolerance.close_to_the_original if rows.truth is None else tolerance.OwnLoss
+            tests.insert(0, kind(rows, objective, share))
+        return lambda outputs: all(test(outputs) for test in tests)
+
+    def _check_validation(self) -> None:
+        rows, objective = self.run.scorer().rows, self.run.objective
+        if rows.truth is None or len(rows) < FEWEST_ROWS:
+            return
+        constant = objective.constant(rows)
+        best = objective.mean_loss(rows, objective.recalibrated(rows, rows.answers, constant))
+        gain = objective.mean_loss(rows, constant) - best
+        if not gain.value > gain.standard_error / 2:
+            raise ValueError(
+                "On the validation rows, the model does not beat a constant, so they can decide "
+                "nothing. Check that they are like X in their columns, labels and offset. Give more "
+                "rows or max_leaves, or validation=(X, None) to stay close to the original."
+            )
+
+    def _fits(self, model: TreeSum) -> bool:
+        """Whether the original, or a part of it, is within all sizes and limits."""
+        run, budget = self.run, self.budget
+        if not run.limits.admit_whole(model) or model.n_leaves > (budget.max_leaves or np.inf):
+            return False
+        if len(run.features_used(model)) > (budget.max_features or np.inf):
+            return False
+        if budget.max_bytes is None:
+            return True
+        is_original = model is run.original
+        core = run.shell.core if is_original else run.write(model)
+        return self.n_bytes(core, is_original) <= budget.max_bytes
+
+    def _first_rounds(self, paths: Paths, most_leaves: int | None = None) -> TreeSum | None:
+        """Return the longest start of the original that fits, which a result must not trail."""
+        run, original = self.run, self.run.original
+        if paths.form.link != original.link:
+            return None
+        counts = original.rounds_within(
+            [most_leaves or self.budget.max_leaves or original.n_leaves]
+        )
+        low, high = 0, max(counts, default=0)
+        while low < high:
+            middle = high if not low and high == counts[0] else (low + high + 1) // 2
+            low, high = (
+                (middle, high) if self._fits(original.first_rounds(middle)) else (low, middle - 1)
+            )
+        return original.first_rounds(low) if low else None
+
+    def _is_better(self, first: TreeSum, small: TreeSum, scorer: ModelScorer) -> bool:
+        if self.run.validation is not None:
+            return scorer(first).value > scorer(small).value
+        # On X itself, the first trees of a forest only recall the labels.
+        rows, divergence = self.run.between, self.run.objective.divergence
+        return (
+            divergence(rows, rows.outputs(first)).value
+            < divergence(rows, rows.outputs(small)).value
+        )
+
+    def _cost(self, model: TreeSum) -> list[str]:
+        objective, rows = self.run.objective, self.run.scorer().rows
+        advice = "A larger budget would keep more; `shrink_curve` shows how much."
+        if rows.truth is None:
+            between = self.run.between
+            lost = objective.divergence(between, between.outputs(model)).value
+            lost /= max(objective.spread(between), 1e-300)
+            if lost > UNFAITHFUL:
+                return [
+                    f"The small model misses {min(lost, 1):.0%} of how the original's answers vary. {advice}"
+                ]
+            return []
+        before = objective.mean_loss(rows, rows.answers)
+        gain = objective.mean_loss(rows, objective.constant(rows)).value - before.value
+        excess = objective.mean_loss(rows, rows.outputs(model)).value - before.value
+        if excess > COSTLY * gain > 0:
+            return [
+                f"On the validation rows, the small model loses {excess / gain:.0%} of what the "
+                f"original gains over a constant. {advice}"
+            ]
+        return []
+
+
+def _spelt(arguments: dict[str, Any]) -> str:
+    return " and ".join(f"{name}={value:g}" for name, value in arguments.items())

@@ -1,0 +1,39 @@
+"""Take a sample of many rows that keeps the rare ones, with weights that undo the choice."""
+
+import numpy as np
+
+from boostprune.shrinking.rows import Rows
+
+
+def sample(rows: Rows, count: int, rng: np.random.Generator) -> Rows:
+    """Return about `count` rows, or all if there are no more.
+
+    Half are drawn by weight. The other half give each class, or the events of a count, an equal
+    part, both by the labels and by the original's answers.
+    """
+    if len(rows) <= count:
+        return rows
+    chances = rows.weights / rows.weights.sum()
+    if rows.reader.format.tree_sum.link != "identity":
+        signs = [rows.answers] if rows.truth is None else [rows.answers, rows.truth]
+        rarity = sum(sign @ _reciprocal(rows.weights @ sign) for sign in signs) * rows.weights
+        chances = chances + rarity / rarity.sum()
+    chances = _scaled_to(chances, count)
+    # A systematic sample of a random order: each row has its chance, and the count is exact.
+    order = rng.permutation(len(rows))
+    marks = np.floor(np.cumsum(chances[order]) + (start := rng.random()))
+    kept = np.sort(order[np.diff(marks, prepend=np.floor(start)) > 0])
+    taken = rows.take(kept)
+    return taken.changed(weights=taken.weights / chances[kept])
+
+
+def _reciprocal(totals: np.ndarray) -> np.ndarray:
+    return np.divide(1, totals, out=np.zeros(len(totals)), where=totals > 0)
+
+
+def _scaled_to(chances: np.ndarray, count: int) -> np.ndarray:
+    """Scale chances so that they sum to `count`, with none above one."""
+    descending = -np.sort(-chances)
+    rest = np.cumsum(descending[::-1])[::-1][:count]
+    scales = (count - np.arange(count)) / rest  # if that many of the largest are certain
+    return np.minimum(chances * scales[np.argmax(descending[:count] * scales <= 1)], 1)
