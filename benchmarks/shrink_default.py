@@ -1,6 +1,6 @@
 """What the default call of `shrink` saves, and what it costs on test rows that it never saw.
 
-LightGBM trains on 60% of at most 20,000 rows of each table, and stops by itself on a fifth of those.
+LightGBM trains on 60% of at most 20,000 rows of each table, and stops early on a fifth of those.
 The two-class tables also run thinned to 2% positives, with and without class weights.
 """
 

@@ -216,11 +216,12 @@ import sys, numpy as np
 library, name, objective, step = sys.argv[1:]
 X, y = np.load("X.npy"), np.load("y.npy")
 if library == "lightgbm":
-    np.array = (lambda array: lambda *a, copy=True, **k: array(*a, copy=copy or None, **k))(np.array)
+    array = np.array  # this release takes copy=False for what NumPy 2 calls copy=None
+    np.array = lambda *a, copy=True, **k: array(*a, copy=copy or None, **k)
     sys.modules.update(pandas=None, sklearn=None)
     import lightgbm
     if step == "train":
-        settings = {"objective": objective, "num_class": 3 if "multi" in objective else 1, "verbose": -1}
+        settings = {"objective": objective, "num_class": 3 if "multi" in objective else 1}
         lightgbm.train(settings, lightgbm.Dataset(X, y), 30).save_model(name)
     np.save(step, lightgbm.Booster(model_file=name).predict(X))
 else:

@@ -104,7 +104,10 @@ class RowReader:
         return _numbers(column, name, path)
 
     def _classes(self, y: pd.Series, X: Any, path: Path) -> np.ndarray:
-        """A booster knows only 0, 1 and so on. Those are taken for the sorted labels, if that fits."""
+        """A booster knows only 0, 1 and so on.
+
+        Those are taken for the sorted labels, if that fits.
+        """
         assert self.format.classes is not None
         classes = self.format.classes.tolist()
         labels, codes = np.unique(y.to_numpy(), return_inverse=True)

@@ -43,6 +43,6 @@ class Budget:
             raise ValueError(f"A tolerance needs {spell('validation')}: rows that trained nothing.")
         if not has_validation and not self.given(SIZES + LIMITS):
             raise ValueError(
-                f"Give {spell('max_leaves')} or {spell('max_bytes')}, or else {spell('validation')} "
-                "to decide a tolerance on: rows that trained nothing."
+                f"Give {spell('max_leaves')} or {spell('max_bytes')}, or else "
+                f"{spell('validation')} to decide a tolerance on: rows that trained nothing."
             )

@@ -20,7 +20,10 @@ COSTLY, UNFAITHFUL = 0.2, 0.3
 
 
 class Choice(NamedTuple):
-    """`model` is None if the original stays. `warnings` are for the user, and `notes` the report."""
+    """`model` is None if the original stays.
+
+    `warnings` are for the user, and `notes` the report.
+    """
 
     model: TreeSum | None
     warnings: tuple[str, ...] = ()
@@ -155,8 +158,8 @@ class Chooser:
         if not gain.value > gain.standard_error / 2:
             raise ValueError(
                 "On the validation rows, the model does not beat a constant, so they can decide "
-                "nothing. Check that they are like X in their columns, labels and offset. Give more "
-                "rows or max_leaves, or validation=(X, None) to stay close to the original."
+                "nothing. Check that they are like X in their columns, labels and offset. Give "
+                "more rows or max_leaves, or validation=(X, None) to stay close to the original."
             )
 
     def _fits(self, model: TreeSum) -> bool:
@@ -174,7 +177,7 @@ class Chooser:
 
     def _first_rounds(self, paths: Paths, most_leaves: int | None = None) -> TreeSum | None:
         """Return the longest start of the original that fits, which a result must not trail."""
-        run, original = self.run, self.run.original
+        original = self.run.original
         if paths.form.link != original.link:
             return None
         counts = original.rounds_within(
@@ -207,7 +210,8 @@ class Chooser:
             lost /= max(objective.spread(between), 1e-300)
             if lost > UNFAITHFUL:
                 return [
-                    f"The small model misses {min(lost, 1):.0%} of how the original's answers vary. {advice}"
+                    f"The small model misses {min(lost, 1):.0%} of how the original's answers "
+                    f"vary. {advice}"
                 ]
             return []
         before = objective.mean_loss(rows, rows.answers)

@@ -164,7 +164,7 @@ def retraining_grid(form: Format, n_leaves: int) -> Iterator[dict[str, Any]]:
 
 
 def retrained(run: Shrinking, scorer: ModelScorer, sizes: list[int]) -> list[Candidate]:
-    """Return the starts of small models that the library trains on all rows, under one objective."""
+    """Return the starts of small models that the original's library trains on all rows."""
     training = rival_training(run)
     return [
         candidate

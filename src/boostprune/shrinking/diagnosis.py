@@ -90,9 +90,9 @@ def check_missing_marker(rows: Rows, objective: Objective) -> None:
         if is_better:
             sparse = ", as a zero is in a sparse matrix" * (marker == 0)
             raise ValueError(
-                f"This model seems to have been trained with {marker:g} as a missing value{sparse}. "
-                f"XGBoost does not record that. Pass missing={marker:g}, which is --missing on "
-                "the command line, or missing=nan if the value is a real one."
+                f"This model seems to have been trained with {marker:g} as a missing "
+                f"value{sparse}. XGBoost does not record that. Pass missing={marker:g}, which is "
+                "--missing on the command line, or missing=nan if the value is a real one."
             )
 
 

@@ -62,7 +62,7 @@ class Objective:
         return self.loss.to_outputs(raw + self.loss.best_shift(rows.truth, raw, self.weights(rows)))
 
     def recalibrated(self, rows: Rows, outputs: np.ndarray, constant: np.ndarray) -> np.ndarray:
-        """Return outputs with the best slope and shift, so that only what they tell apart counts."""
+        """Return outputs with the best slope and shift, so that only their order counts."""
         truth, loss, weights = rows.truth, self.loss, self.weights(rows)
         assert truth is not None
         flat = loss.to_raw(constant)

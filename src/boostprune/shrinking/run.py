@@ -79,7 +79,10 @@ class Shrinking:
         self.limits = find_limits(self.training, monotone, max_depth, max_trees)
 
     def paths(self, most_leaves: int | None = None) -> Paths:
-        """Return the ways to smaller models, tuned for a size. This can add to the objective's doubt."""
+        """Return the ways to smaller models, tuned for a size.
+
+        This can add to the objective's doubt.
+        """
         bins, most_leaves = self.bins, most_leaves or self.original.n_leaves // 4
         examples = self._examples(bins)
         form, loss_name = self.writer.tree_sum, self.format.loss

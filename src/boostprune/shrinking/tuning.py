@@ -66,7 +66,10 @@ def label_share(
 def best_columns(
     paths: Paths, features_of: dict[int, list[int]], count: int, most_leaves: int
 ) -> frozenset[int]:
-    """Return the columns of `count` features. The least useful third is dropped, again and again."""
+    """Return the columns of `count` features.
+
+    The least useful third is dropped, again and again.
+    """
     features = {feature for used in features_of.values() for feature in used}
     while True:
         columns = frozenset(c for c, used in features_of.items() if features.issuperset(used))

@@ -73,7 +73,8 @@ def _compare_tables(X: Any, other: Any, is_piped: bool) -> None:
         kinds = _kind(X[name]), _kind(other[name])
         if kinds[0] != kinds[1] and not (is_piped and "numbers" not in kinds):
             raise ValueError(
-                f"Column {name!r} holds {kinds[0]} in X, and {kinds[1]} in the validation rows. {_LIKE_X}"
+                f"Column {name!r} holds {kinds[0]} in X, and {kinds[1]} in the validation rows. "
+                f"{_LIKE_X}"
             )
         if kinds[0] != "numbers":
             _compare_categories(name, X[name], other[name])
@@ -108,7 +109,7 @@ def _check_unseen(training: Rows, rows: Rows) -> None:
 
 
 def _compare_columns(training: Rows, rows: Rows) -> None:
-    """Refuse columns that have changed places: in their values, or in their effect on the labels."""
+    """Refuse columns that have changed places, by their values or their effect on the labels."""
     form, output = rows.reader.format, training.answers.var(axis=0).argmax()
     before, after = (
         np.hstack([form.encode(block.inner)[:_COMPARED_COLUMNS] for block in part.blocks()])

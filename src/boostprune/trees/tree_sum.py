@@ -202,7 +202,7 @@ class TreeSum:
         return replace(self, base=self.raw(np.zeros((1, 1)))[0], trees=[zero]).padded()
 
     def recounted(self, columns: np.ndarray, which: np.ndarray) -> "TreeSum":
-        """Count in every leaf the rows that have only `which` columns, plus one so none is empty."""
+        """Count in every leaf the rows of `which` columns, plus one so that none is empty."""
         raw = np.zeros((columns.shape[1], len(self.base)))
         counts = [tree.add_to(raw, columns) + 1 for tree in self.with_only(which).trees]
         trees = [replace(t, count=count) for t, count in zip(self.trees, counts, strict=True)]

@@ -1,4 +1,4 @@
-"""What a student learns from: real and synthetic rows, with the original's answers and any labels."""
+"""What a student learns from: real and synthetic rows, with answers and any labels."""
 
 from dataclasses import dataclass, replace
 from itertools import chain

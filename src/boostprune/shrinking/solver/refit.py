@@ -64,7 +64,7 @@ def _step(student: Student, coef: np.ndarray, constant: np.ndarray, slope: float
 
 
 def refit_average(student: Student, sweeps: int) -> None:
-    """Fit one tree after another, keeping each leaf a distribution or positive, over their number."""
+    """Fit one tree after another, keeping each leaf a distribution, or else positive."""
     loss, roots, values = student.loss, student.roots, student.values()
     weights, residual = loss.weights[:, None], (loss.targets - student.response)[0]
     leaves = np.flatnonzero(student.left[: student.size] == 0)

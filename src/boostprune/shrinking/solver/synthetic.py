@@ -15,7 +15,8 @@ from boostprune.shrinking.solver.bins import Bins, Feature
 
 SHARE_BETWEEN = 0.75  # of the synthetic rows, which lie towards a neighbour
 REACH = 1.5  # how far, in distances to that neighbour
-# The most weight, as a share of the real rows', for what they lack: a category, all others, and all.
+# The most weight, as a share of the real rows', for what they lack: a category, all others, and
+# all.
 LACKING_CATEGORY, LACKING_OTHERS, ALL_LACKING = 0.1, 0.04, 0.5
 _COMPARED_FEATURES, _COMPARED_ROWS, _NEIGHBOURS = 32, 8, 3
 _FEWEST_COPIES, _BLOCK_CELLS = 4, 4_000_000

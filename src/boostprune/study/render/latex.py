@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from boostprune.study.render.markup import Cell, as_cell
 TEXT_WIDTH = 345.0  # points
 COLUMN_GAP = 4.0
 DIGIT_WIDTHS = {"footnotesize": 4.25, "scriptsize": 3.99}  # in Computer Modern
+PAGE_LINES = {"footnotesize": 46, "scriptsize": 55}  # which leaves room for a caption
 BOLD = 1.16  # times as wide
 _WIDTHS = {"±": 1.6, ".": 0.6} | dict.fromkeys("0123456789", 1.0)
 _WIDTHS |= dict.fromkeys("×+%mwMW=<>", 1.7) | dict.fromkeys(" ,:-()fijlrt", 0.7)
@@ -36,8 +38,8 @@ _SPECIAL = re.compile("|".join([*map(re.escape, _ESCAPES), r"[^\x00-\x7f]"]))
 def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
     """Render a table, leaving out its index.
 
-    Text wraps and the type shrinks a little as they must. A table that is still too wide continues
-    in another, which repeats its first column.
+    Text wraps and the type shrinks a little as they must. A table that is still too large continues
+    in another, which repeats its first column and its headings.
     """
     rows = [[as_cell(value) for value in row] for row in [table.columns, *table.values]]
     for n_parts in range(1, max(table.shape[1], 2)):
@@ -45,9 +47,21 @@ def to_latex(table: pd.DataFrame, caption: str, label: str) -> str:
         parts = [[[row[0], *(row[place] for place in group)] for row in rows] for group in groups]
         if all(_fit(part)[2] for part in parts):
             break
+    parts = [page for part in parts for page in _pages(part)]
     captions = [rf"\caption{{{_escape(caption)}}}\label{{tab:{label}}}"]
-    captions += [rf"\tablename~\ref{{tab:{label}}}, continued.\par\smallskip"] * (n_parts - 1)
+    captions += [rf"\tablename~\ref{{tab:{label}}}, continued.\par\smallskip"] * (len(parts) - 1)
     return "".join(map(_float, parts, captions))
+
+
+def _pages(rows: list[list[Cell]]) -> list[list[list[Cell]]]:
+    """Divide the rows, each part under the headings, so that no float is higher than a page."""
+    size, widths, _ = _fit(rows)
+    lengths = np.array([[_width(cell.text, cell.place) for cell in row] for row in rows])
+    fills = lengths * DIGIT_WIDTHS[size] / widths.clip(1)
+    lines = np.where(fills <= 1 + 1e-9, 1, np.ceil(fills * 1.15)).max(axis=1)  # lines end ragged
+    pages = (np.cumsum(lines[1:]) - 1) // max(PAGE_LINES[size] - lines[0], 1)
+    parts = [[rows[0], *compress(rows[1:], pages == page)] for page in np.unique(pages)]
+    return parts or [rows]
 
 
 def _float(rows: list[list[Cell]], caption: str) -> str:

@@ -102,7 +102,7 @@ class Format:
         return True
 
     def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
-        """Return by feature the pandas categories that the model expects, or None if it has no list.
+        """Return by feature the categories that the model expects, or None if it lists none.
 
         `found` gives the distinct texts of a table's column, for models that say too little.
         """

@@ -173,8 +173,8 @@ class LightGBM(base.Format):
         for place, (column, name) in enumerate(zip(given, names, strict=False)):
             if column != name and column in names:
                 raise ValueError(
-                    f"Column {place} of X is {column!r}, but the model has {name!r} there. Pass the "
-                    "columns in the order of training."
+                    f"Column {place} of X is {column!r}, but the model has {name!r} there. Pass "
+                    "the columns in the order of training."
                 )
 
     def raw_offset(self, offset: np.ndarray) -> np.ndarray:
