@@ -12,6 +12,7 @@ from tree_models import numbers, table, targets
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
 from boostprune.shrinking.solver.cut import cut, precut
+from boostprune.shrinking.solver.histograms import Cells
 from boostprune.shrinking.solver.losses import Logistic, Pinball, Softmax, SquaredError, Tweedie
 from boostprune.shrinking.solver.move import move_thresholds
 from boostprune.shrinking.solver.refit import onto_simplex, refit, refit_monotone
@@ -38,7 +39,7 @@ def prepared(link, seed, is_weighted=False, is_empty=False, power=1, monotone=No
     kinds = {"identity": SquaredError, "logistic": Logistic, "softmax": Softmax}
     loss = Tweedie(*arguments, power) if link == "log" else kinds[link](*arguments)
     loss.ridge, bins = 3.0, Bins(own.tree_sum)
-    cells = bins.encode(columns[bins.columns])
+    cells = Cells(bins.encode(columns[bins.columns]), bins)
     student = Student(own.tree_sum, bins, cells, loss, Limits(9, monotone=monotone or {}))
     if not is_empty:
         student.adopt(own.tree_sum)
@@ -154,9 +155,9 @@ def test_among_stumps_the_cut_is_the_cheapest(seed):
 def test_a_new_split_is_the_best_stump(seed):
     student, y, _ = prepared("identity", seed, is_empty=True)
     student.loss.ridge = 1e-9
-    regrow(student, 1, 1.0)
-    stump = DecisionTreeRegressor(max_depth=1).fit(student.by_row, y)
-    np.testing.assert_allclose(student.raw[0, :, 0], stump.predict(student.by_row))
+    regrow(student, 1, 1.0, 1000)
+    stump = DecisionTreeRegressor(max_depth=1).fit(student.cells.by_row, y)
+    np.testing.assert_allclose(student.raw[0, :, 0], stump.predict(student.cells.by_row))
 
 
 @pytest.mark.parametrize("link", ["identity", "logistic", "log", "softmax"])

@@ -113,7 +113,10 @@ def test_a_budget_of_bytes(kind):
 
 def test_threads_change_nothing(model):
     for budget in ({"max_leaves": 100}, {"validation": VALID}):
-        one, two = (shrink(model, *TRAIN, n_jobs=n, random_state=0, **budget) for n in (1, 2))
+        one, two, five = (
+            shrink(model, *TRAIN, n_jobs=n, random_state=0, **budget) for n in (1, 2, 5)
+        )
+        np.testing.assert_array_equal(one.predict(X), five.predict(X))
         np.testing.assert_array_equal(one.predict(X), two.predict(X))
 
 
@@ -125,7 +128,7 @@ def test_without_targets_the_model_is_imitated(model):
 
 def test_a_large_model_and_many_rows_take_the_short_cuts(model, monkeypatch):
     small = Settings(largest_start=900, explicit_splits=50)
-    monkeypatch.setattr("boostprune.shrinking.api.settings_for", lambda n_jobs: small)
+    monkeypatch.setattr(shrink_run, "Settings", lambda: small)
     monkeypatch.setattr(shrink_run, "MOST_ROWS", 1000)
     assert rmse(shrink(model, *TRAIN, max_leaves=500, random_state=0)) < 1.2 * rmse(model)
 

@@ -13,7 +13,7 @@ from boostprune.cli.parser import pick
 from boostprune.core.checks import check_count
 from boostprune.core.files import atomic
 from boostprune.data.columns import find_column
-from boostprune.shrinking.api import carry_out, settings_for
+from boostprune.shrinking.api import carry_out, using
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
 from boostprune.shrinking.run import Shrinking
 
@@ -29,7 +29,7 @@ def run(given: Namespace) -> None:
     reader = RowReader(file.model, shell, form, given)
     if budget.max_bytes is not None:  # bytes are those of this kind of file
         budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
-    with plain_errors(given.model):
+    with plain_errors(given.model), using(given.jobs):
         shrinking = Shrinking(
             file.model,
             **reader.read(given.file),
@@ -38,7 +38,7 @@ def run(given: Namespace) -> None:
             missing=marker,
             form=given.form,
             random_state=given.seed,
-            settings=settings_for(given.jobs),
+            max_leaves=given.max_leaves,
             at_best_round=True,
             **budget.given(LIMITS),
         )

@@ -1,7 +1,8 @@
 """Shrink a fitted tree model into a smaller one of its own library."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -10,13 +11,13 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from boostprune.core.checks import check_count
+from boostprune.core.threads import threads
 from boostprune.core.warn import warn
 from boostprune.core.wrappers import unwrap
 from boostprune.shrinking.budget import LIMITS, Budget
 from boostprune.shrinking.choice import Chooser
 from boostprune.shrinking.report import ShrinkReport, make_report
 from boostprune.shrinking.run import Shrinking
-from boostprune.shrinking.solver.settings import Settings
 from boostprune.trees.formats.dispatch import open_model
 
 
@@ -96,7 +97,7 @@ def shrink(
         `HistGradientBoostingClassifier`, and CatBoost's symmetric trees become depthwise ones,
         which it cannot export to ONNX.
     n_jobs : int
-        Threads, of which two can be used. The result does not depend on it.
+        Threads, or -1 for all. The result does not depend on it.
     progress : bool
         Whether to show a progress bar.
     random_state : int, Generator, RandomState or None
@@ -128,39 +129,42 @@ def shrink(
         size,
     )
     budget.check(validation is not None)
-    run = Shrinking(
-        model,
-        X,
-        y,
-        validation=validation,
-        sample_weight=sample_weight,
-        offset=offset,
-        monotone=monotone,
-        missing=missing,
-        form=form,
-        random_state=random_state,
-        settings=settings_for(n_jobs),
-        **budget.given(LIMITS),
-    )
-    scorings = list(scoring) if isinstance(scoring, list | tuple) and scoring else [scoring or None]
-    small, report = carry_out(run, budget, scorings, progress=progress)
-    return (small, report()) if return_report else small
+    with using(n_jobs):
+        run = Shrinking(
+            model,
+            X,
+            y,
+            validation=validation,
+            sample_weight=sample_weight,
+            offset=offset,
+            monotone=monotone,
+            missing=missing,
+            form=form,
+            random_state=random_state,
+            max_leaves=max_leaves,
+            **budget.given(LIMITS),
+        )
+        scorings = (
+            list(scoring) if isinstance(scoring, list | tuple) and scoring else [scoring or None]
+        )
+        small, report = carry_out(run, budget, scorings, progress=progress)
+        return (small, report()) if return_report else small
 
 
-def settings_for(n_jobs: int) -> Settings:
-    """Return the solver's settings for a number of threads, where -1 is all."""
-    return Settings(n_threads=joblib.cpu_count() if n_jobs == -1 else check_count("n_jobs", n_jobs))
+@contextmanager
+def using(n_jobs: int) -> Iterator[None]:
+    """Give the kernels some threads, where -1 is all."""
+    count = joblib.cpu_count() if n_jobs == -1 else check_count("n_jobs", n_jobs)
+    # BLAS on one thread adds in one order, so the result does not depend on the machine's cores.
+    with threads(count), threadpool_limits(1, "blas"):
+        yield
 
 
 def carry_out(
     run: Shrinking, budget: Budget, scorings: list, positive: Any = 1, progress: bool = False
 ) -> tuple[Any, Callable[[], ShrinkReport]]:
     """Return the small model in its wrappers, and a function that measures it."""
-    # BLAS on one thread adds in one order, so the result does not depend on the machine's cores.
-    with (
-        threadpool_limits(1, "blas"),
-        tqdm(unit=" steps", leave=False, disable=not progress) as bar,
-    ):
+    with tqdm(unit=" steps", leave=False, disable=not progress) as bar:
 
         def tick(n_leaves: int) -> None:
             bar.set_postfix(leaves=n_leaves, refresh=False)

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from boostprune.shrinking.api import settings_for
+from boostprune.shrinking.api import using
 from boostprune.shrinking.report import measure
 from boostprune.shrinking.rows import Rows
 from boostprune.shrinking.run import Shrinking
@@ -70,10 +69,9 @@ def shrink_curve(
         missing=missing,
         form=form,
         random_state=random_state,
-        settings=settings_for(n_jobs),
     )
     sizes = sizes_between(run.writer.tree_sum.n_groups, run.original.n_leaves)
-    with threadpool_limits(1, "blas"):
+    with using(n_jobs):
         methods = {"shrink": shrunk(run, scoring)}
     scorer = run.scorer(scoring)
     methods["first_rounds"] = first_rounds(run.format, scorer, sizes)

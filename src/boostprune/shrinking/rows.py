@@ -101,16 +101,14 @@ class Rows:
         taken = Rows(self.reader, X, *arrays)  # type: ignore[arg-type]
         if "columns" in vars(self):
             vars(taken)["columns"] = np.ascontiguousarray(self.columns[:, rows])
-        if "answers" in vars(self):
-            vars(taken)["answers"] = self.answers[rows]
+        if "raw" in vars(self):
+            vars(taken)["raw"] = self.raw[rows]
         return taken
 
     def changed(self, **fields: Any) -> "Rows":
         """Replace labels or weights, and keep what has been worked out from X."""
         rows = replace(self, **fields)
-        vars(rows).update(
-            {k: v for k, v in vars(self).items() if k in ("inner", "columns", "answers")}
-        )
+        vars(rows).update({k: v for k, v in vars(self).items() if k in ("inner", "columns", "raw")})
         return rows
 
     @cached_property
@@ -147,15 +145,25 @@ class Rows:
     @cached_property
     def answers(self) -> np.ndarray:
         """The original's outputs."""
-        return self.outputs(self.reader.format.tree_sum)
+        return self._linked(self.reader.format.tree_sum, self.raw)
+
+    @cached_property
+    def raw(self) -> np.ndarray:
+        """The original's sum, without the offset."""
+        return self._sum(self.reader.format.tree_sum)
 
     def outputs(self, model: TreeSum) -> np.ndarray:
         """Return the outputs of a model that tests only the original's columns."""
+        return self._linked(model, self._sum(model))
+
+    def _sum(self, model: TreeSum) -> np.ndarray:
         is_kept = "columns" in vars(self) or len(self) * len(self.reader.used) <= KEPT_CELLS
         compact = model.with_only(self.reader.used)
-        raw = np.vstack(
+        return np.vstack(
             [compact.raw(rows.columns) for rows in ([self] if is_kept else self.blocks())]
         )
+
+    def _linked(self, model: TreeSum, raw: np.ndarray) -> np.ndarray:
         return model.linked(raw if self.raw_offset is None else raw + self.raw_offset)
 
     @cached_property

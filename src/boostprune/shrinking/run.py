@@ -25,8 +25,8 @@ from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
 from boostprune.trees.tree_sum import TreeSum
 
 MAX_LEAVES, MAX_TREES, MAX_FEATURES, MAX_OUTPUTS = 20_000_000, 50_000, 20_000, 200
-MOST_ROWS, MOST_CELLS = 40_000, 20_000_000  # of more, a sample is used
-MOST_ROWS_TIMES_TREES = 120_000_000  # each tree holds an order of the real and the synthetic rows
+# Trees are grown on a sample of so many rows for each leaf, within these limits.
+ROWS_PER_LEAF, FEWEST_ROWS, MOST_ROWS, MOST_CELLS = 200, 40_000, 250_000, 20_000_000
 CHECKED_ROWS, CHECKED_CELLS, SINGLE_ROWS = 10_000, 4_000_000, 3
 BETWEEN_ROWS = 5000
 
@@ -48,6 +48,7 @@ class Shrinking:
         offset: Any = None,
         monotone: Any = None,
         missing: float | None = None,
+        max_leaves: int | None = None,
         max_depth: int | None = None,
         max_trees: int | None = None,
         max_features: int | None = None,
@@ -67,7 +68,9 @@ class Shrinking:
         self.reader = Reader(self.shell, self.format)
         self.everything = self.reader.rows(X, y, sample_weight, offset)
         most = min(MOST_ROWS, MOST_CELLS // max(len(self.reader.used), 8 * len(self.original.base)))
-        most = min(most, MOST_ROWS_TIMES_TREES // len(self.original.trees))
+        most = min(
+            most, max(ROWS_PER_LEAF * (max_leaves or self.original.n_leaves // 20), FEWEST_ROWS)
+        )
         self.training = sample(self.everything, most, self.rng)
         self._check(self.format, self.shell.core, self.original, "As read")
         self.objective = diagnosis.find_objective(self.training)
@@ -87,13 +90,12 @@ class Shrinking:
         examples = self._examples(bins)
         form, loss_name = self.writer.tree_sum, self.format.loss
         paths = Paths(self.original, form, bins, examples, loss_name, self.limits, self.settings)
-        if examples.labels is not None and not diagnosis.has_seen_its_labels(self.training):
-            share = tuning.label_share(
-                paths, self.objective, self.training, self.validation, most_leaves, self.rng
-            )
-            if share is None:
-                self.objective = replace(self.objective, doubt=diagnosis.MISFIT)
-            paths = replace(paths, settings=replace(self.settings, label_share=share or 0.0))
+        settings = tuning.choose_settings(
+            paths, self.objective, self.training, self.validation, most_leaves, self.rng
+        )
+        if settings is None:
+            self.objective = replace(self.objective, doubt=diagnosis.MISFIT)
+        paths = replace(paths, settings=settings or self.settings)
         if self.max_features is not None:
             features = {column: self.format.features_of(column) for column in bins.columns.tolist()}
             columns = tuning.best_columns(paths, features, self.max_features, most_leaves)
@@ -117,7 +119,7 @@ class Shrinking:
         count = min(BETWEEN_ROWS, CHECKED_CELLS // len(bins.columns))
         (block, *_) = near_rows(rows.columns, bins, count, 1, self.rng)
         between = rows.take(block.sources).changed(y=None, truth=None)
-        vars(between).pop("answers", None)
+        vars(between).pop("raw", None)
         vars(between)["columns"] = block.columns
         return between
 
@@ -144,6 +146,7 @@ class Shrinking:
             self.format,
             bins,
             rows.columns,
+            rows.raw,
             rows.weights,
             rows.raw_offset,
             self.settings,
@@ -151,7 +154,8 @@ class Shrinking:
         )
         if objective.class_weights is not None:
             examples = examples.with_class_weights(objective.class_weights)
-        if rows.truth is None or objective.doubt or not objective.loss.can_learn_labels:
+        is_learnable = objective.loss.can_learn_labels and not objective.doubt
+        if rows.truth is None or not is_learnable or diagnosis.has_seen_its_labels(rows):
             return examples
         labels, weights = rows.truth, objective.weights(rows)
         if objective.loss.fits_the_mean and self.format.classes is None:

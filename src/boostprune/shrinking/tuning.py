@@ -4,50 +4,55 @@ from dataclasses import replace
 
 import numpy as np
 
+from boostprune.core.threads import in_parts
 from boostprune.scoring.estimate import Estimate
 from boostprune.shrinking.objective import Objective
 from boostprune.shrinking.rows import Rows
 from boostprune.shrinking.solver.curvature import Diagonal
 from boostprune.shrinking.solver.cut import worth_of
 from boostprune.shrinking.solver.path import Paths
+from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.student import Student
-from boostprune.trees.tree_sum import TreeSum
 
 LABEL_SHARE = 0.8
 HELD_OUT, FEWEST_ROWS, TRIAL_STEP = 0.25, 100, 2.5
+TRIAL_ROWS, REFIT_ITERATIONS, MOST_STEPS = 40_000, 8, 2
 TRIAL_LEAVES = 200  # times the root of the number of outputs
 
 
-def label_share(
+def choose_settings(
     paths: Paths,
     objective: Objective,
     training: Rows,
     validation: Rows | None,
     most_leaves: int,
     rng: np.random.Generator,
-) -> float | None:
-    """Return the labels' share of a target, or None if they tell of another task than the model's.
+) -> Settings | None:
+    """Return the settings, or None if the labels tell of another task than the model's.
 
     Labels count fully only if a trial with them clearly beats one without. On noisy data it does
-    not, since the original's answers are the labels with much of the noise removed.
+    not, since the original's answers are the labels with much of the noise removed. The better
+    trial is then refitted under other ridges and weights of the synthetic rows.
     """
-    if len(training) < FEWEST_ROWS:
-        return 0.0
+    settings, examples = paths.settings, paths.examples
+    if len(training) < FEWEST_ROWS or examples.labels is None:
+        return settings
     is_held = rng.random(len(training)) < HELD_OUT
-    held, examples = training.take(np.flatnonzero(is_held)), paths.examples
-    is_kept = ~is_held[examples.sources]
-    is_kept[examples.n_real :] &= rng.random(len(is_kept) - examples.n_real) < 0.5
-    trial = replace(paths, examples=examples.take(is_kept))
-    without, with_labels = (
-        _trial(
-            replace(trial, settings=replace(paths.settings, label_share=share)), most_leaves
-        ).model()
-        for share in (0, LABEL_SHARE)
+    held, is_kept = training.take(np.flatnonzero(is_held)), ~is_held[examples.sources]
+    is_kept &= rng.random(len(is_kept)) < np.where(
+        np.arange(len(is_kept)) < len(training), TRIAL_ROWS / len(training), 0.5
     )
+    trial = replace(paths, examples=examples.take(is_kept))
 
-    def loss(rows: Rows, model: TreeSum) -> Estimate:
-        return objective.mean_loss(rows, rows.outputs(model))
+    def loss(rows: Rows, student: Student) -> Estimate:
+        return objective.mean_loss(rows, rows.outputs(student.model()))
 
+    without, with_labels = in_parts(
+        lambda share: _trial(
+            replace(trial, settings=replace(settings, label_share=share)), most_leaves
+        ),
+        [0, LABEL_SHARE],
+    )
     # An offset that was left out shows as much that is easy to learn, and that the model has not.
     constant, original = (
         objective.mean_loss(held, o) for o in (objective.constant(held), held.answers)
@@ -55,12 +60,31 @@ def label_share(
     missed = original - loss(held, with_labels)
     if missed.value > max((constant - original).value, 3 * missed.standard_error):
         return None
-    if validation is not None and validation.truth is not None:
-        harm = loss(validation, with_labels) - loss(validation, without)
-        if harm.value > harm.standard_error:
-            return 0.0
     gain = loss(held, without) - loss(held, with_labels)
-    return LABEL_SHARE if gain.value > gain.standard_error else LABEL_SHARE / 2 * (gain.value > 0)
+    share = LABEL_SHARE if _is_clear(gain) else LABEL_SHARE / 2 * (gain.value > 0)
+    if validation is not None and validation.truth is not None:
+        share *= not _is_clear(loss(validation, with_labels) - loss(validation, without))
+    settings, student = replace(settings, label_share=share), with_labels if share else without
+
+    def refitted(settings: Settings) -> Estimate:
+        student.loss = replace(trial, settings=settings).loss
+        student.refresh()
+        trial.settle(student, REFIT_ITERATIONS)
+        return loss(held, student)
+
+    least = refitted(settings)
+    for name, factor in (("ridge", 1 / 3), ("ridge", 3), ("synthetic_weight", 1 / 3)):
+        for _ in range(MOST_STEPS):
+            other = replace(settings, **{name: getattr(settings, name) * factor})  # type: ignore[arg-type]
+            found = refitted(other)
+            if not _is_clear(least - found, 2):
+                break
+            settings, least = other, found
+    return settings
+
+
+def _is_clear(gain: Estimate, standard_errors: float = 1) -> bool:
+    return gain.value > standard_errors * gain.standard_error
 
 
 def best_columns(

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from boostprune.core.kernel import allow_interrupt, kernel
+from boostprune.core.threads import in_parts, spans
 
 LINKS = {
     "identity": lambda raw: raw,
@@ -15,7 +16,7 @@ LINKS = {
     "average": lambda raw: raw,  # of trees whose every leaf is a distribution
     "positive": lambda raw: raw,  # likewise, of trees with no negative leaf
 }
-_ROWS_PER_BLOCK = 8192
+_ROWS_PER_BLOCK, _ROWS_PER_PART = 8192, 32_768
 
 
 @dataclass
@@ -147,8 +148,13 @@ class TreeSum:
     def raw(self, columns: np.ndarray) -> np.ndarray:
         """Return the sum, shaped (rows, outputs), for encoded rows shaped (features, rows)."""
         raw = np.tile(self.base.astype(float), (columns.shape[1], 1))
-        for tree in self.trees:
-            tree.add_to(raw, columns)
+
+        def add_trees(span: slice) -> None:
+            of_span = np.ascontiguousarray(columns[:, span])
+            for tree in self.trees:
+                tree.add_to(raw[span], of_span)
+
+        in_parts(add_trees, spans(len(raw), _ROWS_PER_PART))
         return raw
 
     def outputs(self, columns: np.ndarray) -> np.ndarray:
@@ -245,16 +251,16 @@ def _route(
 ) -> None:
     """Divide a block of rows node by node, which unlike walking each row needs no branch."""
     rows, spare = np.empty(_ROWS_PER_BLOCK, np.uint32), np.empty(_ROWS_PER_BLOCK, np.uint32)
-    spans = np.zeros((len(left), 2), np.uint64)
+    stretches = np.zeros((len(left), 2), np.uint64)
     one = np.uint64(1)
     for first in range(0, len(raw), _ROWS_PER_BLOCK):
         if first:
             allow_interrupt()
-        spans[0, 1] = min(_ROWS_PER_BLOCK, len(raw) - first)
-        for place in range(spans[0, 1]):
+        stretches[0, 1] = min(_ROWS_PER_BLOCK, len(raw) - first)
+        for place in range(stretches[0, 1]):
             rows[place] = first + place
         for node in range(len(left)):
-            start, stop = spans[node, 0], spans[node, 1]
+            start, stop = stretches[node, 0], stretches[node, 1]
             if left[node] < 0:
                 counts[node] += stop - start
                 for column in range(value.shape[1]):
@@ -280,5 +286,5 @@ def _route(
                 rows[middle + place] = spare[place]
             for place in range(bounds[node, 0], bounds[node, 1] - 1):
                 is_listed[codes[place]] = False
-            spans[left[node], 0], spans[left[node], 1] = start, middle
-            spans[left[node] + 1, 0], spans[left[node] + 1, 1] = middle, stop
+            stretches[left[node], 0], stretches[left[node], 1] = start, middle
+            stretches[left[node] + 1, 0], stretches[left[node] + 1, 1] = middle, stop

@@ -3,9 +3,11 @@
 import numpy as np
 import scipy.linalg
 
-from boostprune.core.kernel import allow_interrupt, kernel, popcount
+from boostprune.core.kernel import kernel, popcount
+from boostprune.core.threads import in_parts, spans
 from boostprune.shrinking.solver.student import Student
 
+_BAND = 32
 _NEGLIGIBLE = 1e-3  # share of the curvature, held by the rows that are left out
 
 
@@ -36,12 +38,13 @@ class Explicit(Diagonal):
         super().__init__(student)
         splits = student.splits
         self.splits = [splits[student.group[splits] == g] for g in range(student.n_groups)]
-        self.inverses = [
-            _inverse(
-                _products(student, of_group, per_row), self.of_splits[of_group], student.loss.ridge
-            )
-            for of_group, per_row in zip(self.splits, self.per_row, strict=True)
-        ]
+
+        def inverse(group: int) -> np.ndarray:
+            splits = self.splits[group]
+            products = _products(student, splits, self.per_row[group])
+            return _inverse(products, self.of_splits[splits], student.loss.ridge)
+
+        self.inverses = in_parts(inverse, range(student.n_groups))
 
     def solve(self, slopes: np.ndarray, constant: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         steps = np.zeros_like(slopes)
@@ -72,10 +75,14 @@ def _products(student: Student, splits: np.ndarray, per_row: np.ndarray) -> np.n
     children = student.left[splits]
     children += student.share[splits] > 0.5  # the smaller child is quicker to mark
     bits = np.zeros((len(splits), len(starts) + 1), np.uint64)
-    _mark_rows(children, student.slot, student.start, student.stop, student.orders, place, bits)
+    rows = student.slot, student.start, student.stop, student.orders, place
+    in_parts(lambda span: _mark_rows(children[span], *rows, bits[span]), spans(len(splits), 128))
     overlaps = np.empty((len(splits) + 1,) * 2)
     unit = max(weights.max(), 1e-200) / 2**31  # whole numbers add exactly, in any order
-    _weigh_overlaps(bits, np.rint(weights / unit).astype(np.uint32), overlaps)
+    whole = np.rint(weights / unit).astype(np.uint32)
+    in_parts(
+        lambda first: _weigh_overlaps(bits, whole, first, overlaps), range(0, len(splits), _BAND)
+    )
     overlaps[:-1, :-1] *= unit
     overlaps[-1, :-1] = overlaps[:-1, -1] = overlaps.diagonal()[:-1]  # the last stands for all rows
     overlaps[-1, -1] = unit * np.rint(weights / unit) @ np.diff(starts, append=n_rows)
@@ -102,9 +109,11 @@ def _mark_rows(
 
 
 @kernel
-def _weigh_overlaps(bits: np.ndarray, weights: np.ndarray, overlaps: np.ndarray) -> None:
-    for first in range(0, len(bits), 4):  # a band stays in the cache
-        allow_interrupt()
+def _weigh_overlaps(
+    bits: np.ndarray, weights: np.ndarray, start: int, overlaps: np.ndarray
+) -> None:
+    """Fill in a band of rows and columns, with the weight of the bits that two splits share."""
+    for first in range(start, min(start + _BAND, len(bits)), 4):  # four stay in the cache
         for j in range(first, len(bits)):
             for i in range(first, min(first + 4, j + 1)):
                 total, one, other = np.int64(0), bits[i], bits[j]

@@ -9,7 +9,7 @@ from scipy.special import entr
 from boostprune.shrinking.solver import losses
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.settings import Settings
-from boostprune.shrinking.solver.synthetic import Block, lacking_rows, near_rows
+from boostprune.shrinking.solver.synthetic import lacking_rows, near_rows
 from boostprune.trees.formats.base import Format, LossName
 from boostprune.trees.tree_sum import LINKS, TreeSum
 
@@ -63,22 +63,24 @@ def make_examples(
     model: Format,
     bins: Bins,
     columns: np.ndarray,
+    raw: np.ndarray,
     weights: np.ndarray,
     offset: np.ndarray | None,
     settings: Settings,
     rng: np.random.Generator,
 ) -> Examples:
-    """Add synthetic rows to the real ones, and let the original answer all."""
+    """Add synthetic rows to real ones, for which the original's sum is `raw`, and answer all."""
     original = model.tree_sum
     n_rows, teacher = columns.shape[1], original.with_only(bins.columns)
     # Of few real rows more are made, but with no more weight in all.
-    count = max(int(settings.synthetic_per_row * n_rows), settings.fewest_synthetic)
+    wanted = min(int(settings.synthetic_per_row * n_rows), settings.most_synthetic)
+    count = max(wanted, settings.fewest_synthetic)
     blocks = chain(
-        [Block(columns, np.arange(n_rows), np.ones(n_rows))],
-        near_rows(columns, bins, count, settings.synthetic_per_row, rng),
+        near_rows(columns, bins, count, wanted / n_rows, rng),
         lacking_rows(columns, bins, model.category_profiles(), count // 2, rng),
     )
-    parts = [(bins.encode(rows).T, teacher.raw(rows), *rest) for rows, *rest in blocks]
+    parts = [(bins.encode(columns).T, raw, np.arange(n_rows), np.ones(n_rows))]
+    parts += [(bins.encode(rows).T, teacher.raw(rows), *rest) for rows, *rest in blocks]
     cells, raw, sources, factors = map(np.concatenate, zip(*parts, strict=True))
     offset = None if offset is None else offset[sources]
     answers = LINKS[original.link](raw if offset is None else raw + offset)
@@ -98,6 +100,7 @@ def make_loss(examples: Examples, form: TreeSum, name: LossName, settings: Setti
     n_real, labels = examples.n_real, examples.labels
     unit = examples.weights[:n_real].mean()
     weights, targets = examples.weights / unit, grouped(examples.answers).copy()
+    weights[n_real:] *= settings.synthetic_weight
     offset = None if examples.offset is None else grouped(examples.offset)
     loss: losses.Loss | None = None
     if labels is not None and examples.label_weights is not None:

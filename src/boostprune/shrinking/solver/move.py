@@ -33,7 +33,15 @@ def move_thresholds(student: Student) -> None:
     nodes = _Nodes(student.left, student.feature, student.mask_start, student.masks, values, odds)
     features = student.bins.n_bins, student.bins.is_categorical
     families = local.family == QUADRATIC, local.family == LOGISTIC
-    _move(nodes, *student.layout[1:], student.cells, student.by_row, *features, local, *families)
+    _move(
+        nodes,
+        *student.layout[1:],
+        student.cells.by_feature,
+        student.cells.by_row,
+        *features,
+        local,
+        *families,
+    )
     student.refresh()
 
 

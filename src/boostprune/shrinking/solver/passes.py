@@ -70,6 +70,7 @@ def count_ancestors(left: np.ndarray, depths: np.ndarray) -> None:
 
 @kernel
 def gather(
+    is_taken: np.ndarray,
     left: np.ndarray,
     group: np.ndarray,
     slot: np.ndarray,
@@ -79,9 +80,11 @@ def gather(
     per_row: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """Sum over the rows of each node."""
+    """Sum (groups, rows, columns) over the rows of each node of the trees that are taken."""
     width = totals.shape[1]
     for node in range(len(totals) - 1, -1, -1):
+        if not is_taken[node]:
+            continue
         rows, of_group = orders[slot[node], start[node] : stop[node]], per_row[group[node]]
         child = left[node]
         if child:
@@ -106,6 +109,7 @@ def gather(
 
 @kernel
 def scatter(
+    is_taken: np.ndarray,
     left: np.ndarray,
     group: np.ndarray,
     slot: np.ndarray,
@@ -115,10 +119,10 @@ def scatter(
     values: np.ndarray,
     raw: np.ndarray,
 ) -> None:
-    """Add each leaf's value to its rows."""
+    """Add the value of each leaf that is taken to its rows of `raw`, (groups, rows, width)."""
     width = values.shape[1]
     for node in range(len(values)):
-        if not left[node]:
+        if is_taken[node] and not left[node]:
             rows, of_group = orders[slot[node], start[node] : stop[node]], raw[group[node]]
             if width == 1:
                 value, flat = values[node, 0], of_group.reshape(-1)

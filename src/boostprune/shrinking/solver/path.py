@@ -10,6 +10,7 @@ from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
 from boostprune.shrinking.solver.cut import cut, precut
 from boostprune.shrinking.solver.distillation import Examples, make_loss
+from boostprune.shrinking.solver.histograms import Cells
 from boostprune.shrinking.solver.losses import Loss
 from boostprune.shrinking.solver.move import move_thresholds
 from boostprune.shrinking.solver.refit import refit, refit_average, refit_monotone
@@ -49,6 +50,11 @@ class Paths:
         return make_loss(self.examples, self.form, self.loss_name, self.settings)
 
     @cached_property
+    def cells(self) -> Cells:
+        """The bins of the examples."""
+        return Cells(self.examples.cells, self.bins)
+
+    @cached_property
     def can_cut(self) -> bool:
         """Whether the original's own trees mean the same in the result, and may stand in it."""
         return self.form.link == self.original.link and self.limits.admit(self.original)
@@ -63,9 +69,9 @@ class Paths:
         limit = max(self.settings.largest_start, int(self.settings.step * sizes[0]))
         if start.n_leaves > limit and not start.is_symmetric:
             start = precut(start, limit)
-        student = self._student()
+        student = self.student()
         student.adopt(start)
-        self._settle(student, self.settings.iterations)
+        self.settle(student, self.settings.iterations)
         for size in reversed(sizes):
             if size < student.n_leaves or size == sizes[0]:
                 self.resize(student, size, is_from_above=True)
@@ -73,7 +79,7 @@ class Paths:
 
     def growing(self, sizes: list[int]) -> Iterator[Student]:
         """Likewise from the first size."""
-        student = self._student()
+        student = self.student()
         for size in sizes:
             # Shallow trees hold few leaves each, so more of them are needed.
             n_trees = max(size**0.5 // TREE_SPACING, size >> min(self.limits.depth, 30), 1)
@@ -91,7 +97,7 @@ class Paths:
         is_growing = is_small or not is_from_above or student.n_leaves < size
         if is_growing:
             count = max(size - student.n_leaves, 0) + int(settings.surplus * size) + 2
-            regrow(student, count, 1.0 if is_from_above else settings.discount)
+            regrow(student, count, 1.0 if is_from_above else settings.discount, settings.rated_rows)
         largest = np.bincount(student.group[student.splits], minlength=1).max()
         is_explicit = (
             is_small and not student.is_average and largest <= 1.5 * settings.explicit_splits
@@ -99,17 +105,19 @@ class Paths:
         if is_explicit:
             refit(student, curvature := Explicit(student), EXPLICIT_ITERATIONS)
         elif is_growing:
-            self._settle(student, settings.iterations)
+            self.settle(student, settings.iterations)
         cut(student, curvature if is_explicit else Diagonal(student), size)
         if is_small and not student.form.is_symmetric:
             move_thresholds(student)
         is_corrected = is_explicit and not student.form.is_symmetric
-        self._settle(student, settings.iterations // 2 if is_corrected else settings.iterations)
+        self.settle(student, settings.iterations // 2 if is_corrected else settings.iterations)
 
-    def _student(self) -> Student:
-        return Student(self.form, self.bins, self.examples.cells, self.loss, self.limits)
+    def student(self) -> Student:
+        """Return one without trees."""
+        return Student(self.form, self.bins, self.cells, self.loss, self.limits)
 
-    def _settle(self, student: Student, iterations: int) -> None:
+    def settle(self, student: Student, iterations: int) -> None:
+        """Refit the leaves, within their constraints."""
         if student.is_average:
             refit_average(student, AVERAGE_SWEEPS)
         else:

@@ -107,6 +107,7 @@ def refit_monotone(student: Student, sweeps: int) -> None:
         for nodes, left, pairs in trees:
             group = student.group[nodes[0]]
             layout = (
+                left >= 0,
                 left,
                 0 * left,
                 *(field[nodes] for field in student.layout[2:5]),

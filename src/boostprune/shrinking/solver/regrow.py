@@ -3,13 +3,15 @@
 import heapq
 from collections import defaultdict
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
+from boostprune.core.threads import in_parts, spans
 from boostprune.shrinking.solver.split_search import (
     add_gains,
     best_split,
-    fill_histogram,
+    gain_of,
     settle,
 )
 from boostprune.shrinking.solver.student import Student
@@ -18,14 +20,16 @@ MAX_DEPTH, MAX_SYMMETRIC_DEPTH = 24, 6
 NEARLY = 0.7  # of the best stale gain, which a fresh one must reach
 
 
-def regrow(student: Student, count: int, discount: float) -> None:
+def regrow(student: Student, count: int, discount: float, rated_rows: int) -> None:
     """Add about `count` splits, each at the best leaf or as the root of a new tree.
 
     A gain is multiplied by `discount` for each level of depth, because a shallow split opens more
     for later ones. Gains go stale as the residuals change, so the best is rated again first.
     """
-    grower = (_LevelGrower if student.form.is_symmetric else _Grower)(student, discount)
-    queue = [(-grower.rate(node), node) for node in grower.first_candidates()]
+    grower = (_LevelGrower if student.form.is_symmetric else _Grower)(student, discount, rated_rows)
+    nodes = grower.first_candidates()
+    gains = in_parts(lambda span: list(map(grower.rate, nodes[span])), spans(len(nodes), 32))
+    queue = [(-gain, node) for gain, node in zip(chain(*gains), nodes, strict=True)]
     heapq.heapify(queue)
     while queue and grower.n_added < count:
         node = heapq.heappop(queue)[1]
@@ -43,11 +47,11 @@ def regrow(student: Student, count: int, discount: float) -> None:
 class _Grower:
     """Rates leaves under a quadratic model of the loss, whose slopes it keeps up to date."""
 
-    def __init__(self, student: Student, discount: float) -> None:
+    def __init__(self, student: Student, discount: float, rated_rows: int) -> None:
         self.student, self.discount, self.n_added = student, discount, 0
         hessian = student.loss.hessian(student.response)[:, :, None]
         self.slopes = np.concatenate([student.loss.gradient(student.response), hessian], axis=2)
-        self.histogram = np.zeros((student.bins.first[-1], student.width + 1))
+        self.rated_rows = max(rated_rows, 2 * student.bins.n_bins.max())
         self.n_trees = np.bincount(student.group[student.roots], minlength=student.n_groups)
         self.depth = dict(enumerate(student.depths().tolist()))
         self.most_depth = min(MAX_DEPTH, student.limits.depth)
@@ -57,7 +61,6 @@ class _Grower:
             self._extend_path(node)
         self.features_after = cache(self._features_after)
         self.values = dict(enumerate(student.values())) if student.is_average else {}
-        self.room = np.full((2, student.width), np.inf)  # how far a leaf's value may fall and rise
         self.found: dict[int, tuple[int, float, int, np.ndarray]] = {}
         self.n_changes = [0] * student.n_groups
         self.seeds: set[int] = set()  # roots of trees that do not count yet
@@ -97,22 +100,24 @@ class _Grower:
         return np.flatnonzero(self.student.left[: self.student.size] == 0).tolist()
 
     def _fill(self, leaf: int) -> np.ndarray:
+        """Return a leaf's histogram, which for a large one is estimated from some of its rows."""
         student = self.student
-        slopes = self.slopes[student.group[leaf]]
-        fill_histogram(
-            student.rows(leaf), student.by_row, slopes, student.bins.first, self.histogram
-        )
-        return self.histogram
+        rows = student.rows(leaf)
+        stride = -(-len(rows) // self.rated_rows) or 1
+        rows = np.ascontiguousarray(rows[self.n_added % stride :: stride])
+        histogram = student.cells.histogram(rows, self.slopes[student.group[leaf]])
+        return histogram if stride == 1 else histogram * stride
 
     def _search(self, leaf: int) -> tuple[float, int, np.ndarray]:
         student, bins = self.student, self.student.bins
         mask = np.zeros(bins.n_bins.max(), np.uint8)
         if self.depth[leaf] >= self.most_depth:
             return 0.0, 0, mask
+        room = np.full((2, student.width), np.inf)  # how far the leaf's value may fall and rise
         if student.is_average:
-            self.room[0] = self.values[leaf]
+            room[0] = self.values[leaf]
         if student.form.link == "average":
-            self.room[1] = 1 / self.n_trees[0] - self.values[leaf]
+            room[1] = 1 / self.n_trees[0] - self.values[leaf]
         feature, gain = best_split(
             self._fill(leaf),
             bins.first,
@@ -121,9 +126,13 @@ class _Grower:
             self.features_after(self.above[leaf]),
             student.signs,
             student.loss.ridge,
-            self.room,
+            room,
             mask,
         )
+        if gain > 0 and len(rows := student.rows(leaf)) > self.rated_rows:
+            # The best of many estimates is too high, and more so the fewer rows they saw.
+            cells, slopes = student.cells.by_feature[feature], self.slopes[student.group[leaf]]
+            gain = min(gain, gain_of(rows, cells, mask, slopes, student.loss.ridge))
         return gain * self.discount ** self.depth[leaf], feature, mask
 
     def _divide(self, leaf: int, feature: int, mask: np.ndarray) -> list[int]:

@@ -1,17 +1,18 @@
 """Find, on the two paths, the model that meets a budget."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import tee
-from threading import Event, Lock
+from threading import Event
 from typing import Any, TypeVar
 
-from boostprune.shrinking.solver.path import Paths
+from boostprune.core.threads import in_parts
+from boostprune.shrinking.solver.path import Paths, sizes_between
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
 Result = TypeVar("Result")
 
+NEAR = 4  # cutting can beat growing only within so many times of the original's size
 PATIENCE = 2  # failures in a row that end the way down
 BYTE_TRIES = 8
 
@@ -34,7 +35,9 @@ class Search:
         if paths.original.is_mean:
             self.grown_up_to = int(settings.forest_grown_up_to * self.smallest**0.5)
         else:
-            self.grown_up_to = settings.grown_up_to * self.smallest if paths.can_cut else most
+            self.grown_up_to = (
+                int(settings.grown_up_to * self.smallest**0.7) if paths.can_cut else most
+            )
         sizes = paths.sizes(self.smallest, most)[:-1]
         walks = {
             "cut": paths.cutting(sizes) if sizes and paths.can_cut else iter(()),
@@ -59,10 +62,14 @@ class Search:
 
     def at_most(self, n_leaves: int) -> Student:
         """Return the better of the two paths' models of this size."""
-        walks, original = [], self.paths.original
-        if n_leaves <= self.grown_up_to or not self.paths.can_cut:
-            walks.append(self.paths.growing(self.paths.sizes(self.smallest, n_leaves)))
-        if not walks or (self.paths.can_cut and not original.is_mean):
+        original, settings = self.paths.original, self.paths.settings
+        walks, can_cut = [], self.paths.can_cut
+        if n_leaves <= self.grown_up_to or not can_cut:
+            walks.append(
+                self.paths.growing(sizes_between(self.smallest, n_leaves, settings.coarse_step))
+            )
+        is_near = NEAR * n_leaves >= original.n_leaves and not original.is_mean
+        if not walks or (can_cut and is_near):
             walks.append(self.paths.cutting(self.paths.sizes(n_leaves, original.n_leaves)))
 
         def finished(walk: Iterator[Student]) -> Student:
@@ -96,38 +103,17 @@ class Search:
 
     def smallest_that(self, passes: Callable[[TreeSum], bool]) -> TreeSum | None:
         """Return the smallest model on either path that passes a test."""
-        found: dict[str, TreeSum] = {}
-        turn = Lock()  # the test can run a user's scorer
-
-        def is_good(model: TreeSum) -> bool:
-            with turn:
-                return passes(model)
-
-        def cut_down() -> None:
+        found = [next(filter(passes, self.models(path)), None) for path in ("grown", "first")]
+        original, least = self.paths.original, min((m.n_leaves for m in found if m), default=0)
+        if not least or (NEAR * least >= original.n_leaves and not original.is_mean):
             failures = 0
             for model in self.models("cut"):
-                failures = 0 if is_good(model) else failures + 1
+                failures = 0 if passes(model) else failures + 1
                 if not failures:
-                    found["cut"] = model
+                    found.append(model)
                 elif failures >= PATIENCE:
-                    return
-
-        def grow_up() -> None:
-            for model in self.models("grown"):
-                if is_good(model):
-                    found["grown"] = model
-                if "grown" in found or ("cut" in found and model.n_leaves > found["cut"].n_leaves):
-                    return
-
-        if self.paths.original.is_mean:
-            grow_up()
-            if first := next(filter(is_good, self.models("first")), None):
-                found["first"] = first
-            if not found:
-                cut_down()
-        else:
-            self.side_by_side(lambda walk: walk(), [cut_down, grow_up])
-        return min((found[path] for path in sorted(found)), key=lambda m: m.n_leaves, default=None)
+                    break
+        return min(filter(None, found), key=lambda model: model.n_leaves, default=None)
 
     def steps(self, walk: Iterator[Student]) -> Iterator[Student]:
         """Report each step, and end when another thread has failed."""
@@ -138,13 +124,13 @@ class Search:
                 return
 
     def side_by_side(self, function: Callable[[Any], Result], items: list) -> list[Result]:
-        """Map a function over the paths, the first in this thread."""
-        if self.paths.settings.n_threads < 2:
-            return [function(item) for item in items]
-        with ThreadPoolExecutor(1) as pool:
-            others = [pool.submit(function, item) for item in items[1:]]
+        """Map a function over the paths."""
+
+        def guarded(item: Any) -> Result:
             try:
-                return [function(items[0]), *(other.result() for other in others)]
+                return function(item)
             except BaseException:
                 self._stop.set()
                 raise
+
+        return in_parts(guarded, items)

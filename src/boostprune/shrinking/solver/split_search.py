@@ -1,40 +1,10 @@
-"""Find a leaf's best split from a histogram of the loss's slopes.
-
-`slopes` is shaped (rows, width + 1): a gradient for each output, and then the curvature. A
-histogram holds their sums, shaped (bins, width + 1), where feature f has the bins from `first[f]`.
-"""
+"""Find a leaf's best split from a histogram of the loss's slopes, as `histograms` makes it."""
 
 import numpy as np
 
 from boostprune.core.kernel import kernel
 
 CATEGORY_SMOOTHING = 0.25  # in ridges, which draws a rare category's mean towards the leaf's
-
-
-@kernel
-def fill_histogram(
-    rows: np.ndarray,
-    cells: np.ndarray,
-    slopes: np.ndarray,
-    first: np.ndarray,
-    histogram: np.ndarray,
-) -> None:
-    """Sum the slopes of some rows in each bin. `cells` is shaped (rows, features)."""
-    n_features, n_sums = cells.shape[1], histogram.shape[1]
-    flat = histogram.reshape(-1)
-    flat[:] = 0.0
-    for row in rows:
-        if n_sums == 2:
-            gradient, curvature = slopes[row, 0], slopes[row, 1]
-            for feature in range(np.uint64(n_features)):
-                cell = np.uint64(2) * (np.uint64(first[feature]) + cells[row, feature])
-                flat[cell] += gradient
-                flat[cell + np.uint64(1)] += curvature
-        else:
-            for feature in range(n_features):
-                place = first[feature] + cells[row, feature]
-                for k in range(n_sums):
-                    histogram[place, k] += slopes[row, k]
 
 
 @kernel
@@ -122,6 +92,25 @@ def _sorted_categories(sums: np.ndarray, whole: np.ndarray, ridge: float) -> np.
         if energy > most:
             keys, best_keys, most = best_keys, keys, energy
     return present[np.argsort(best_keys)]
+
+
+@kernel
+def gain_of(
+    rows: np.ndarray, cells: np.ndarray, mask: np.ndarray, slopes: np.ndarray, ridge: float
+) -> float:
+    """Return the gain of one split on all of a leaf's rows. `cells` are its feature's."""
+    width = slopes.shape[1] - 1
+    whole, side = np.zeros(width + 1), np.zeros(width + 1)
+    for k in range(width + 1):
+        total = left = 0.0
+        for row in rows:
+            total += slopes[row, k]
+            left += slopes[row, k] * mask[cells[row]]
+        whole[k], side[k] = total, left
+    share, squares = side[width] / whole[width], 0.0
+    for k in range(width):
+        squares += (side[k] - share * whole[k]) ** 2
+    return squares / (side[width] * (1 - share) + ridge)
 
 
 @kernel

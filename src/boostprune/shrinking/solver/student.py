@@ -12,13 +12,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from boostprune.core.threads import in_parts
 from boostprune.shrinking.solver import passes
 from boostprune.shrinking.solver.bins import Bins
+from boostprune.shrinking.solver.histograms import Cells
 from boostprune.shrinking.solver.losses import Loss
 from boostprune.shrinking.solver.monotone import ordered_leaves, repair
 from boostprune.shrinking.solver.settings import Limits
 from boostprune.trees.tree_sum import Tree, TreeSum
 
+TREES_PER_PART, ROWS_PER_PART, MOST_PARTS = 12, 500_000, 16
 _WHOLE_FIELDS = ("left", "group", "slot", "start", "stop", "feature", "mask_start")
 _FIELDS = (*_WHOLE_FIELDS, "share", "coef", "offset")
 
@@ -31,12 +34,10 @@ class Student:
     stretch of `masks` from its `mask_start`.
     """
 
-    def __init__(
-        self, form: TreeSum, bins: Bins, cells: np.ndarray, loss: Loss, limits: Limits
-    ) -> None:
+    def __init__(self, form: TreeSum, bins: Bins, cells: Cells, loss: Loss, limits: Limits) -> None:
         self.form, self.bins, self.loss, self.limits = form, bins, loss, limits
         self.signs = np.array([limits.monotone.get(c, 0) for c in bins.columns.tolist()], np.int64)
-        self.cells, self.by_row = cells, np.ascontiguousarray(cells.T)
+        self.cells = cells
         self.is_average = form.link in ("average", "positive")
         self.intercept = loss.start() * (not self.is_average)
         self.n_groups, self.n_rows, self.width = loss.targets.shape
@@ -144,7 +145,9 @@ class Student:
         if self._masks_end > len(self.masks):
             self.masks = np.pad(self.masks, (0, self._masks_end))
         self.mask(node)[:] = mask[: self.bins.n_bins[feature]]
-        n_left = passes.partition(self.rows(node), self.cells[feature], self.mask(node), self.spare)
+        n_left = passes.partition(
+            self.rows(node), self.cells.by_feature[feature], self.mask(node), self.spare
+        )
         start, stop, both = self.start[node], self.stop[node], slice(child, child + 2)
         self.start[both], self.stop[both] = (start, start + n_left), (start + n_left, stop)
         self.group[both], self.slot[both] = self.group[node], self.slot[node]
@@ -193,14 +196,35 @@ class Student:
     def totals(self, per_row: np.ndarray) -> np.ndarray:
         """Sum an array shaped (groups, rows, columns) over each node's rows."""
         totals = np.zeros((self.size, per_row.shape[2]))
-        passes.gather(*self.layout, per_row, totals)
+        n_parts = self._count_parts()
+        part_of = self.slot[: self.size] % n_parts
+        in_parts(
+            lambda part: passes.gather(part_of == part, *self.layout, per_row, totals),
+            range(n_parts),
+        )
         return totals
 
     def spread(self, values: np.ndarray, intercept: np.ndarray) -> np.ndarray:
         """Return the raw outputs that these values of the nodes give."""
         raw = np.repeat(intercept[:, None], self.n_rows, axis=1)
-        passes.scatter(*self.layout, values, raw)
+        n_parts = self._count_parts()
+        # Groups add to different outputs. The trees of a single one need a sum for each part.
+        part_of = (self.group if self.n_groups > 1 else self.slot)[: self.size] % n_parts
+
+        def add(part: int) -> np.ndarray:
+            total = raw if self.n_groups > 1 or not part else np.zeros_like(raw)
+            passes.scatter(part_of == part, *self.layout, values, total)
+            return total
+
+        for total in in_parts(add, range(n_parts)):
+            if total is not raw:
+                raw += total
         return raw
+
+    def _count_parts(self) -> int:
+        n_trees = len(self.orders) - len(self._free_slots)
+        n_parts = min(n_trees // TREES_PER_PART, n_trees * self.n_rows // ROWS_PER_PART, MOST_PARTS)
+        return 1 << max(n_parts.bit_length() - 1, 0)
 
     def refresh(self) -> None:
         """Work out the outputs and the loss again, after the trees have changed."""
