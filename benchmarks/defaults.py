@@ -1,97 +1,108 @@
-"""The default of `prune` beside the first k members, the best single one and a plain hill climb.
+"""The default of `prune` beside the first k members, and beside a list's best member.
 
 Each table gives at most 12,000 rows, split 35/25/40 into training, selection and test rows. The
-mixed pool is trained on the first part and pruned on the second. The forests are trained and pruned
-on both. The score is the AUC (one against the rest) or R², and for class weights the rarest class's
-recall.
+list is trained on the first part and pruned on the second. All other pools are trained and pruned
+on both, the voting ensemble by `PrunedEnsemble`. The score is the AUC (one against the rest) or R².
+For class weights it is the rarest class's recall, and for boosted stumps the accuracy.
 """
 
 import warnings
 from collections.abc import Iterator
-from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from common import show, table, tabular_sources
+from joblib import Parallel, delayed
 from pools import mixed_models
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.metrics import recall_score
-from threadpoolctl import threadpool_limits
+from sklearn import ensemble as sk
+from sklearn.metrics import make_scorer, recall_score
 
-from boostprune import prune
+from boostprune import PrunedEnsemble, prune
 from boostprune.pruning.adapters import adapt
 from boostprune.scoring.scorer import Scorer
 from boostprune.study.statistics.comparisons import half_interval
 
-ROWS, SEEDS = 12_000, 2
+ROWS, SEED = 12_000, 0
+RIVALS = ("First k", "Best one")
 
 
-def contest(model: object, k: int, selection: tuple, test: tuple, classes: object) -> dict:
-    """Return each contender's outputs on the test rows."""
-    vote = "soft" if isinstance(model, list) and classes is not None else "original"
-    adapter, scoring = adapt(model, vote), "r2" if classes is None else "roc_auc_ovr"
-    seen, new = (
-        adapter.values(X)[:, :, None] if classes is None else adapter.probabilities(X)
-        for X, _ in (selection, test)
-    )
-    score, bag, total = Scorer(scoring, classes, *selection).score, [], 0
-    for size in range(1, k + 1):
-        bag.append(int(np.argmax([score((total + member) / size) for member in seen])))
-        total = total + seen[bag[-1]]
-    outputs = {"All": new.mean(0), "First k": new[:k].mean(0), "Best one": new[bag[0]]}
-    outputs["Hill climb"] = new[bag].mean(0)
-    choose = partial(prune, model, *selection, k, vote=vote, random_state=0, return_selection=True)
-    for name, options in {
-        "tabu": {"method": "tabu"},
-        "Default": {},
-        "With scoring": {"scoring": scoring},
-    }.items():
-        chosen = choose(**options)[1]
-        outputs[name] = np.average(new[chosen.indices], axis=0, weights=chosen.weights)
-    return outputs
+def contenders(model: Any, k: int, rows: tuple, scoring: Any) -> dict[str, Any]:
+    """Return the models to compare. The best member is the best on the selection rows."""
+    adapter = adapt(model)
+    found = {
+        "All": adapter.keep(np.arange(len(adapter.members))),
+        "First k": adapter.keep(np.arange(k)),
+    }
+    if isinstance(model, list):
+        scorer = Scorer(scoring, adapter.classes, *rows)
+        found["Best one"] = max(model, key=lambda member: scorer.of_model(member).value)
+    return found | {"Default": prune(model, *rows, k, random_state=0)}
 
 
-def measure(name: str, seed: int) -> Iterator[tuple[str, str, float]]:
+def cases(name: str) -> Iterator[tuple[str, dict[str, Any], Scorer]]:
     X, y = table(name)
-    rng = np.random.default_rng(seed)
+    X, rng = np.where(np.isnan(X), np.nanmedian(X, axis=0), X), np.random.default_rng(SEED)
     rows = rng.permutation(len(y))[:ROWS]
-    first, second, third = np.split(rows, (len(rows) * np.array([0.35, 0.6])).astype(int))
-    both, test = np.append(first, second), (X[third], y[third])
+    parts = np.split(rows, (len(rows) * np.array([0.35, 0.6])).astype(int))
+    first, second, test, both = ((X[part], y[part]) for part in (*parts, np.append(*parts[:2])))
     classes = None if y.dtype.kind == "f" else np.unique(y)
-    models = mixed_models(classes is None, seed)
-    pool = [models[place].fit(X[first], y[first]) for place in rng.permutation(len(models))]
-    kind = RandomForestRegressor if classes is None else RandomForestClassifier
-    forest = kind(100, min_samples_leaf=3, max_features="sqrt", random_state=seed)
-    score = Scorer("r2" if classes is None else "roc_auc_ovr", classes, *test).score
-    for case, model, k, used in (
-        ("10 of 40 mixed models", pool, 10, second),
-        ("15 of 100 trees", forest.fit(X[both], y[both]), 15, both),
-    ):
-        for contender, outputs in contest(model, k, (X[used], y[used]), test, classes).items():
-            yield case, contender, 100 * score(outputs)
-    if classes is not None and len(classes) == 2:
-        forest.set_params(min_samples_leaf=20, class_weight="balanced").fit(X[both], y[both])
-        for contender, outputs in contest(forest, 15, (X[both], y[both]), test, classes).items():
-            recall = recall_score(test[1], outputs.argmax(1), pos_label=np.bincount(y).argmin())
-            yield "15 of 100 balanced trees, recall", contender, 100 * recall
+    task, scoring = ("Regressor", "r2") if classes is None else ("Classifier", "roc_auc_ovr")
+    usual, models = Scorer(scoring, classes, *test), mixed_models(classes is None, SEED)
+    pool = [models[place].fit(*first) for place in rng.permutation(len(models))]
+    yield "10 of a list of 40 mixed models", contenders(pool, 10, second, scoring), usual
+
+    options = {} if classes is None else {"voting": "soft"}
+    voting = getattr(sk, f"Voting{task}")([(f"m{n}", m) for n, m in enumerate(pool[:9])], **options)
+    found = {"Default": PrunedEnsemble(voting, k=3, random_state=0).fit(*both)}
+    found |= {"All": voting.fit(*both), "First k": adapt(voting).keep(np.arange(3))}
+    yield "3 of 9 in a voting ensemble", found, usual
+
+    forest = getattr(sk, f"RandomForest{task}")(
+        100, min_samples_leaf=3, max_features="sqrt", random_state=SEED
+    )
+    yield "15 of 100 trees", contenders(forest.fit(*both), 15, both, scoring), usual
+    if classes is None:
+        return
+    stumps = sk.AdaBoostClassifier(n_estimators=100, random_state=SEED).fit(*both)
+    yield (
+        "20 of 100 boosted stumps, accuracy",
+        contenders(stumps, 20, both, None),
+        Scorer(None, classes, *test),
+    )
+    if len(classes) == 2:
+        forest.set_params(min_samples_leaf=20, class_weight="balanced").fit(*both)
+        recall = Scorer(
+            make_scorer(recall_score, pos_label=np.bincount(y).argmin()), classes, *test
+        )
+        yield "15 of 100 balanced trees, recall", contenders(forest, 15, both, None), recall
+
+
+def measure(name: str) -> list[dict]:
+    warnings.simplefilter("ignore")  # of members that do not converge
+    rows = []
+    for case, models, scorer in cases(name):
+        scores = {contender: scorer.of_model(model) * 100 for contender, model in models.items()}
+        row = {"Pool": case, "Table": name} | {
+            contender: s.value for contender, s in scores.items()
+        }
+        for rival in scores.keys() & RIVALS:
+            gap = scores["Default"] - scores[rival]
+            row |= {f"Default − {rival.lower()}": gap.value, f"{rival} ±": gap.margin()}
+        rows.append(row)
+    return rows
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")  # of the harm that some contenders do
-    with threadpool_limits(1):
-        runs = [
-            (source["group"], name, *result)
-            for name, source in tabular_sources().items()
-            for seed in range(SEEDS)
-            for result in measure(name, seed)
-        ]
-    runs = pd.DataFrame(runs, columns=["Sets", "name", "Pool", "contender", "score"])
-    scores = runs.pivot_table("score", ["Pool", "Sets", "name"], "contender", sort=False)
-    groups = scores.groupby(["Pool", "Sets"])
-    cells = groups.mean().map("{:.2f}".format)
-    for rival in ("First k", "Hill climb"):
-        gaps = (scores["Default"] - scores[rival]).groupby(["Pool", "Sets"])
-        cells[f"Default − {rival.lower()}"] = gaps.apply(
-            lambda d: f"{d.mean():+.2f} ± {half_interval(d):.2f}"
+    parts = Parallel(-1)(map(delayed(measure), tabular_sources()))
+    runs = pd.DataFrame([row for part in parts for row in part])
+    groups = runs.groupby("Pool", sort=False)
+    cells = groups[["All", *RIVALS, "Default"]].mean().map("{:.2f}".format, na_action="ignore")
+    for rival in RIVALS:
+        gap = f"Default − {rival.lower()}"
+        cells[gap] = groups[gap].apply(
+            lambda d: f"{d.mean():+.2f} ± {half_interval(d):.2f}" if d.notna().all() else ""
         )
+        worst = runs.nsmallest(6, gap)[["Pool", "Table", gap, f"{rival} ±"]]
+        show(f"The worst cases against {rival.lower()}, with 95% intervals over test rows.", worst)
     show("Test scores in percent, with 95% intervals over the tables.", cells.reset_index())

@@ -181,4 +181,5 @@ if __name__ == "__main__":
     else:
         for part in (growth, speed, large, classes):
             if part.__name__ in sys.argv or not sys.argv[1:]:
-                show(str(part.__doc__), list(part()))
+                rows = [print(row, file=sys.stderr, flush=True) or row for row in part()]
+                show(str(part.__doc__), rows)

@@ -34,10 +34,10 @@ missing_values: largest
 after_reset: return
 zero_error: trust
 weight_floor: of_average
-vote: mixed
 
 # Comparing
 significance: 0.05
+vote: auto  # mixed in the thesis's own tables, and otherwise one vote for all
 one_vote: false
 # For your own paper; see docs/paper.md.
 select_on: training

@@ -24,6 +24,7 @@ LAYERS = [
     {"__main__"},
 ]
 DISTRIBUTIONS = {
+    "charset_normalizer": "charset-normalizer",
     "lazy_loader": "lazy-loader",
     "PIL": "pillow",
     "sklearn": "scikit-learn",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone, is_regressor
+from sklearn.ensemble import VotingClassifier, VotingRegressor
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils import RegressorTags, Tags, get_tags, indexable
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from boostprune.core.checks import check_between, check_weights
 from boostprune.core.names import check_choice
+from boostprune.core.wrappers import unwrap
 from boostprune.ensemble.boosted_trees import BoostedTrees
 from boostprune.pruning.adapters import check_prunable
 from boostprune.pruning.api import prune, split_rows
@@ -37,7 +39,9 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     k, method, vote, scoring, tolerance, distance, topology_weight
         As in `prune`.
     rows : {"auto", "training", "out_of_bag", "held_out"}
-        The rows to select on. Only "held_out" takes rows away from training.
+        The rows to select on. "held_out" takes rows away from training. For a voting ensemble,
+        whose members are of unlike kinds, "auto" selects on held-out rows and then trains the kept
+        members again on all.
     holdout : float
         The share of rows held out for selection, and again for k="auto".
     options : dict, optional
@@ -114,16 +118,20 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         training, validation = (X, y, check_weights(sample_weight, len(y), "sample_weight")), None
         if self.k == "auto":
             training, validation = split_rows(*training, self.holdout, rng, has_classes)
-        selecting = training
-        if self.rows == "held_out":
+        selecting = whole = training
+        core = unwrap(self._template(), fitted=False).core
+        is_mixed = self.rows == "auto" and isinstance(core, VotingClassifier | VotingRegressor)
+        rows = "held_out" if is_mixed else self.rows
+        if rows == "held_out":
             training, selecting = split_rows(*training, self.holdout, rng, has_classes)
-        names = "rows", "vote", "scoring", "tolerance", "distance", "topology_weight"
+        names = "vote", "scoring", "tolerance", "distance", "topology_weight"
         self.estimator_, self.selection_ = prune(
-            self._trained(*training, rng),
+            self._trained(self._template(), *training, rng),
             selecting[0],
             selecting[1],
             self.k,
             self.method,
+            rows=rows,
             sample_weight=selecting[2],
             validation=validation,
             X_target=X_target,
@@ -132,6 +140,8 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             **{name: getattr(self, name) for name in names},
             **(self.options or {}),
         )
+        if is_mixed:
+            self.estimator_ = self._trained(self.estimator_, *whole, rng)
         each = self.selection_ if isinstance(self.selection_, list) else [self.selection_]
         self.k_ = max(len(selection.indices) for selection in each)
         if has_classes:
@@ -164,8 +174,8 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def _template(self) -> Any:
         return BoostedTrees() if self.estimator is None else self.estimator
 
-    def _trained(self, X: Any, y: Any, weights: Any, rng: np.random.Generator) -> Any:
-        model = last = clone(self._template())
+    def _trained(self, like: Any, X: Any, y: Any, weights: Any, rng: np.random.Generator) -> Any:
+        model = last = clone(like)
         for name, seed in model.get_params().items():
             if name.endswith("random_state") and seed is None:
                 model.set_params(**{name: int(rng.integers(2**31))})

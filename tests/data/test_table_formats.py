@@ -173,7 +173,8 @@ def test_too_many_cells_are_refused_before_any_is_stored(load, tmp_path, monkeyp
     for row in range(1, 13_000):
         book.active.cell(row, 1 if row > 1 else 16_000, 1)
     book.save(tmp_path / "t.xlsx")
-    with pytest.raises(ValueError, match="limit of 200,000,000 cells"):
+    monkeypatch.setattr("boostprune.data.text.MAX_CELLS", 20_000)
+    with pytest.raises(ValueError, match="limit of 20,000 cells"):
         load_table(tmp_path / "t.xlsx")
 
 

@@ -64,8 +64,8 @@ def test_a_clearly_harmful_choice_gets_a_warning(mixed):
         assert prune(mixed, *SELECT, 3, vote="majority").weights is None
 
 
-def test_a_member_that_memorised_the_rows_gets_a_warning(mixed):
-    with pytest.warns(DegenerateSelectionWarning, match="Member 0 makes no error"):
+def test_a_member_that_memorised_the_rows_is_noticed(mixed):
+    with pytest.raises(ValueError, match="Member 0 seems to have memorised"):
         prune(mixed, *TRAIN, 3)
     boosted = sk.AdaBoostClassifier(Tree(max_depth=6), random_state=0).fit(*TRAIN)
     with pytest.warns(DegenerateSelectionWarning, match="hill climb on its training rows"):

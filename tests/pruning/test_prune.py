@@ -142,7 +142,7 @@ def test_a_list_whose_members_know_different_classes():
         for absent in ("ant", "bee", "cat", "")
     ]
     expected = naive.vote([member.predict(ALL) for member in members])
-    np.testing.assert_array_equal(prune(members, X, Y, 4).predict(ALL), expected)
+    np.testing.assert_array_equal(prune(members, X, Y, 4, vote="majority").predict(ALL), expected)
     soft = prune(members, X, Y, 1, "early_stopping", vote="soft").predict_proba(ALL)
     np.testing.assert_array_equal(soft[:, 1:], members[0].predict_proba(ALL))
 

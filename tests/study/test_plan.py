@@ -188,6 +188,22 @@ def test_an_experiment_with_one_vote_never_mixes_them(plan, vote, used):
     assert [experiments[name].arms[""]["vote"] for name in ("main", "fair")] == [vote, used]
 
 
+@pytest.mark.parametrize(
+    ("change", "vote"),
+    [
+        ({}, "mixed"),
+        ({"methods": ["greedy", "tabu"]}, "majority"),
+        ({"metrics": ["error"]}, "majority"),
+        ({"ensemble": {"class": "AdaBoostClassifier"}}, "weighted"),
+        ({"methods": ["greedy", "tabu"], "vote": "mixed"}, "mixed"),
+    ],
+)
+def test_the_mixed_vote_is_for_the_thesiss_own_tables(plan, change, vote):
+    experiments = plan(experiments={"mine": {}}, **change).experiments
+    assert experiments["main"].arms[""]["vote"] == vote
+    assert (experiments["mine"].arms[""]["vote"] == "mixed") == ("vote" in change)
+
+
 def test_noise_flips_the_stated_share():
     y = np.array([0, 2, 5, 5] * 50)
     noisy = flip_labels(y, 0.1, np.random.default_rng(0))

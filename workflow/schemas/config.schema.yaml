@@ -28,6 +28,7 @@ properties:
         unlabelled: {enum: [error, drop]}
         sheet: {type: string}
         date_format: {type: string}
+        encoding: {type: string}
         separator: {type: string}
         decimal: {enum: [".", ","]}
   labels: {type: object, additionalProperties: {type: string, examples: [Ours]}, examples: [{greedy: Ours}]}
@@ -235,7 +236,7 @@ $defs:
       inner_folds: {$ref: "#/$defs/inner_folds"}
       missing_values: {$ref: "#/$defs/missing_values"}
       weight_floor: {$ref: "#/$defs/weight_floor"}
-      vote: {enum: [mixed, majority, weighted]}
+      vote: {enum: [auto, mixed, majority, weighted]}
       one_vote: {type: boolean}
       methods:
         type: [array, string]

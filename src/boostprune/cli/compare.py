@@ -1,6 +1,8 @@
 """`boostprune compare`: cross-validate pruners on a table."""
 
 from argparse import Namespace
+from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from tqdm import tqdm
 
 from boostprune.cli.cross_validation import BASELINE, cross_validate, summarise_splits
 from boostprune.cli.labels import positive_label
+from boostprune.cli.outputs import check_outputs
 from boostprune.cli.parser import COMPARED, READING, pick
 from boostprune.core.checks import check_between, check_count
 from boostprune.core.files import atomic
@@ -18,6 +21,8 @@ from boostprune.output.tidy import write_csv
 from boostprune.pruning.plugins import load_plugins
 from boostprune.pruning.registry import find_pruner
 from boostprune.scoring.scorer import Scorer
+
+FILES = ("splits.csv", "summary.csv", "curve.csv", "curve.png", "source.txt")
 
 
 def run(given: Namespace) -> None:
@@ -34,13 +39,13 @@ def run(given: Namespace) -> None:
         check_count("-k", given.k, 1, given.members)
     else:
         check_between("A fractional -k", given.k, 0, 1)
+    folder = given.output or _free_folder(given.file)
+    check_outputs([folder / name for name in FILES], [given.file, *map(Path, given.plugins)])
     X, y = load_table(given.file, given.target, **pick(given, f"{READING} nominal keep"))
     positive = positive_label(given, np.unique(y))
     if len(y) < given.folds:
         raise ValueError(f"{len(y)} rows cannot fill --folds {given.folds}.")
     Scorer(given.scoring, np.unique(y), None, y, positive=positive)  # for its checks
-    folder = given.output or Path(f"{given.file.stem}-comparison")
-    folder.mkdir(parents=True, exist_ok=True)  # fail before the work, not after it
     n_categorical = X.shape[1] - X.select_dtypes("number").shape[1]
     print(
         f"{len(X)} rows, {X.shape[1]} features ({n_categorical} categorical), "
@@ -54,9 +59,12 @@ def run(given: Namespace) -> None:
     summary = summarise_splits(splits, given.folds)
     measures = splits.columns.intersection(["test_error", "agreement", "score"])
     curve = splits.groupby(["method", "k"], as_index=False)[measures].mean()
-    for name, table in (("splits", splits), ("summary", summary), ("curve", curve)):
-        write_csv(folder / f"{name}.csv", table)
-    _plot_curve(curve, folder / "curve.png", given.scoring)
+    with ExitStack() as stack:  # all are written before any replaces an older one
+        *tables, picture, source = (stack.enter_context(atomic(folder / name)) for name in FILES)
+        for path, table in zip(tables, (splits, summary, curve), strict=True):
+            write_csv(path, table)
+        _plot_curve(curve, picture, given.scoring)
+        source.write_bytes(bytes(given.file.resolve()) + b"\n")
 
     shown = summary[["method", "k"]].replace({BASELINE: "train k members"})
     prefix, digits = ("score_", 4) if given.scoring else ("", 2)
@@ -74,6 +82,18 @@ def run(given: Namespace) -> None:
     print(f"Tables and the curve are in {folder}")
 
 
+def _free_folder(table: Path) -> Path:
+    """Return NAME-comparison, with a number added if that holds the results of another table."""
+    for number in count(1):
+        folder = Path(f"{table.stem}-comparison" + f"-{number}" * (number > 1))
+        source = folder / FILES[-1]
+        if not folder.exists() or (
+            source.is_file() and source.read_bytes() == bytes(table.resolve()) + b"\n"
+        ):
+            break
+    return folder
+
+
 def _plot_curve(curve: pd.DataFrame, path: Path, scoring: str | None) -> None:
     quantity = "score" if scoring else "test_error"
     figure, ((axes,),) = style.panels(1, 1, (7, 4))
@@ -85,5 +105,4 @@ def _plot_curve(curve: pd.DataFrame, path: Path, scoring: str | None) -> None:
             axes.plot(points["k"], points[quantity], ms=4, **style.line(method))
     axes.set(xlabel="Members kept", ylabel=f"Cross-validated {scoring or 'error (%)'}")
     style.legend_below(figure, 3)
-    with atomic(path) as temporary:
-        figure.savefig(temporary, dpi=150)
+    figure.savefig(path, dpi=150)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 
 from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
@@ -23,6 +23,7 @@ from boostprune.pruning.size import candidate_sizes
 from boostprune.scoring.scorer import Scorer
 
 BASELINE = "early_stopping"  # the first k members are what training only k would give
+MOST_COLUMNS = 50  # for one feature of a forest; more categories get one column of codes
 CURVE_POINTS = 8  # for a method that must run anew at every size
 
 
@@ -86,9 +87,18 @@ def _prepared(
     """Return the unfitted "boosting" or "forest", and both sets of rows as it takes them."""
     if kind == "boosting":
         return BoostedTrees(n_members, random_state=seed), X_train, X_test
-    categories = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
-    categorical = make_column_selector(dtype_exclude="number")
-    encoder = make_column_transformer((categories, categorical), remainder="passthrough")
+    counts = X_train.select_dtypes(exclude="number").nunique()
+    encoder = make_column_transformer(
+        (
+            OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+            list(counts.index[counts <= MOST_COLUMNS]),
+        ),
+        (
+            OrdinalEncoder(handle_unknown="use_encoded_value", unknown_value=-1),
+            list(counts.index[counts > MOST_COLUMNS]),
+        ),
+        remainder="passthrough",
+    )
     forest = RandomForestClassifier(n_members, random_state=seed)
     return forest, encoder.fit_transform(X_train), encoder.transform(X_test)
 

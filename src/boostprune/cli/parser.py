@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 COMPARED = ["greedy", "tabu", "smooth_margin", "caruana"]
-READING = "drop missing header unlabelled sheet date_format separator decimal"
+READING = "drop missing header unlabelled sheet date_format separator decimal encoding"
 _COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN", "default": []}
 
 
@@ -76,6 +76,7 @@ def _table_flags(
     _add(table, "--sheet", "which sheet of a workbook", "the first", metavar="NAME")
     _add(table, "--date-format", "such as %%d/%%m/%%Y", "found from the file", metavar="FORMAT")
     _add(table, "--separator", "the character between cells", "found from the file")
+    _add(table, "--encoding", "of the text, such as cp1251", "found from the file", metavar="NAME")
     marks = {"choices": ".,", "metavar": "MARK"}
     _add(table, "--decimal", "the decimal mark, '.' or ','", "found from the file", **marks)
 

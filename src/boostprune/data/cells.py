@@ -36,6 +36,7 @@ class Converter:
     missing: list[str] | None = None
     decimal: str | None = None
     date_format: str | None = None
+    has_only_labels: bool = False  # in its columns of text
     dates: set[str] = field(default_factory=set)
 
     def convert(self) -> dict[str, Any]:
@@ -104,14 +105,22 @@ class Converter:
         if name in self.nominal:
             return spellings.categories()
         if name in self.sheet.date_formats:
-            return self._dates(name, spellings, self.sheet.date_formats[name])
+            declared = self.sheet.date_formats[name]
+            if "%y" in declared and self.date_format is None:
+                cause = (
+                    f"has a year of two digits. Set date_format={declared!r} if 69 is 1969 and 68 "
+                    "is 2068, or else write the years in full"
+                )
+                return self._doubted(name, spellings, spellings.matching(".*"), cause)
+            return self._dates(name, spellings, self.date_format if "%y" in declared else declared)
         if self.sheet.is_declared:
             return spellings.categories()
         if not self.sheet.is_typed:
             is_number = spellings.matching(numerals.NUMBER[decimal])
             if is_number.all():
                 return self._numbers(name, spellings, decimal)
-            if spellings.share_of_rows(spellings.matching(numerals.ANY_NUMBER)) > 0.5:
+            is_any = spellings.matching(numerals.ANY_NUMBER)
+            if spellings.share_of_rows(is_any) > 0.5 or is_any.mean() > 0.5:
                 cause = f"is not a number with the decimal mark {decimal!r}, in a column of numbers"
                 advice = "Fix it, name it in `missing`, drop the column, or name that as nominal"
                 return self._doubted(name, spellings, ~is_number, f"{cause}. {advice}")
@@ -162,8 +171,9 @@ class Converter:
                 )
                 how = "spelling" if loosely else "letter case"
                 cause = f"also occurs in another {how}, as {text!r} in {self.sheet.line(row)}"
-                if not loosely or name in self.labels:
-                    return self._doubted(name, spellings, places == pair[1], f"{cause}. {_ESCAPE}")
+                advice = "Spell them alike" if self.has_only_labels else _ESCAPE
+                if not loosely or name in self.labels or self.has_only_labels:
+                    return self._doubted(name, spellings, places == pair[1], f"{cause}. {advice}")
                 where = f"{self.sheet.path}, {self.sheet.line(later_row)}, column {name!r}"
                 warn(f"{where}: {later!r} {cause}. They stay apart. {_ESCAPE}.")
         return spellings.categories()

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from boostprune.data.columns import Column
@@ -17,12 +19,19 @@ from boostprune.data.sheet import Sheet
 from boostprune.data.text import TableError, read_text
 
 SEPARATORS = ",;\t| "
+_SUSPECT_CELLS = 10_000
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
 _SAMPLE_CELLS = 100_000
 _EXCEL_HINT = re.compile(rb'"?sep=(.)"?(?=\n)', re.IGNORECASE)
 
 
 def parse_delimited(
-    text: bytes, path: Path, target: Column | None, separator: str | None, header: bool | None
+    text: bytes,
+    path: Path,
+    target: Column | None,
+    separator: str | None,
+    header: bool | None,
+    encoding: str | None,
 ) -> Sheet:
     """Find the separator and the header, and return the cells under it."""
     if hint := _EXCEL_HINT.match(text):
@@ -53,7 +62,52 @@ def parse_delimited(
     columns = _parse_regular(text, mark, next(body(text))[0], width)
     if columns is None:
         columns = stack_records(body(text), names or ["?"] * width, path)
-    return sheet_from(columns, names, path, lambda: [line for line, _ in body(read_text(path))])
+    sheet = sheet_from(
+        columns, names, path, lambda: [n for n, _ in body(read_text(path, encoding))]
+    )
+    if b'"' in text:
+        _check_quotes(sheet, mark, width)
+    sheet.separator = mark
+    return sheet
+
+
+def _check_quotes(sheet: Sheet, mark: str, width: int) -> None:
+    """Refuse a quoted cell whose lines are rows of the table, between two stray quotes."""
+    columns = list(sheet.columns.values())
+    for place, (name, cells) in enumerate(sheet.columns.items()):
+        has_lines = pc.and_(pc.match_substring(cells, "\n"), pc.match_substring(cells, mark))
+        for row in np.flatnonzero(has_lines.to_numpy())[:_SUSPECT_CELLS].tolist():
+            before, after = (
+                [c[row].as_py() for c in part] for part in (columns[:place], columns[place + 1 :])
+            )
+            first, *others = (line.split(mark) for line in cells[row].as_py().split("\n") if line)
+            if not others:
+                continue
+            lines = [before + first, *others[:-1], others[-1] + after]
+            n_whole = sum(len(line) in (width, len(columns)) for line in lines)
+            if (n_whole == len(lines) and _are_alike(lines, place)) or n_whole > max(
+                3, 0.9 * len(lines)
+            ):
+                raise TableError(
+                    f"{sheet.path}, {sheet.line(row)}, column {name!r}: a quote opens here, and "
+                    f"takes in {len(others)} more rows before it is closed. Remove it, or quote "
+                    "the whole cell and double the quotes inside."
+                )
+
+
+def _are_alike(lines: list[list[str]], quoted: int) -> bool:
+    """Whether each of the other columns has cells of one shape, such as numbers or words."""
+    shapes = (
+        {
+            (bool(_NUMBER.fullmatch(cell.strip())), cell[:1].isspace(), " " in cell.strip())
+            if cell
+            else None
+            for cell in cells
+        }
+        for place, cells in enumerate(zip(*lines, strict=False))
+        if place != quoted
+    )
+    return all(len(shape) == 1 for shape in shapes)
 
 
 def _parse_regular(text: bytes, mark: str, line: int, width: int) -> list[pa.ChunkedArray] | None:

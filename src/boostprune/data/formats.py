@@ -18,7 +18,12 @@ _RELATION = re.compile(rb"^[ \t]*@relation", re.IGNORECASE | re.MULTILINE)
 
 
 def open_sheet(
-    path: Path, target: Column | None, separator: str | None, header: bool | None, tab: str | None
+    path: Path,
+    target: Column | None,
+    separator: str | None,
+    header: bool | None,
+    tab: str | None,
+    encoding: str | None,
 ) -> Sheet:
     """Go by the file's name, except that ARFF and KEEL files can have any."""
     suffix = path.suffix.lower()
@@ -30,9 +35,9 @@ def open_sheet(
     if suffix in (".parquet", ".pq"):
         sheet = read_parquet(path)
     else:
-        text = read_text(path)
+        text = read_text(path, encoding)
         if suffix != ".arff" and not _RELATION.search(text, endpos=2**18):
-            return parse_delimited(text, path, target, separator, header)
+            return parse_delimited(text, path, target, separator, header, encoding)
         sheet = _arff_sheet(text, path)
     if header is False:
         raise TableError(f"{path} names its own columns, so header=False does not apply.")

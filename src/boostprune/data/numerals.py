@@ -81,8 +81,9 @@ def decimal_mark(sheet: Sheet, spelt: dict[str, Spellings], plain: list[str]) ->
             evidence["."] += np.sum(as_point & ~as_comma)
             evidence[","] += np.sum(as_comma & ~as_point)
             if not any(evidence.values()):
-                # "1.234" beside "987" may be a grouped thousand. Alone, it is a decimal fraction.
-                sign = r".*[.,].*" if spellings.matching(r"-?\d{3}").any() else ".*,.*"
+                # "1.234" may be a grouped thousand beside "87", or between semicolons.
+                may_be_grouped = sheet.separator == ";" or spellings.matching(r"-?\d+").any()
+                sign = r".*[.,].*" if may_be_grouped else ".*,.*"
                 if (either := as_point & as_comma & spellings.matching(sign)).any():
                     doubtful.append((name, *spellings.first(either)))
     advice = "could hold a decimal mark or a thousands separator. Set decimal to '.' or ','"

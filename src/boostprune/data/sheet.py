@@ -26,6 +26,10 @@ class Sheet:
     decimal: str | None = None
     date_formats: dict[str, str] = field(default_factory=dict)
     row_labels: list[str] = field(default_factory=list)  # columns that may be nothing more
+    unreadable: dict[str, str] = field(
+        default_factory=dict
+    )  # why, for columns that must be dropped
+    separator: str = ""
     unit: str = "line"
     doubts: list[str] = field(default_factory=list)
     _filters: list[np.ndarray] = field(default_factory=list)

@@ -80,19 +80,20 @@ class Spellings(NamedTuple):
         return pd.Categorical.from_codes(codes, each.categories, validate=False)
 
     def twins(self, *, loosely: bool) -> tuple[int, int] | None:
-        """Find an earlier and a later text that differ only in letter case.
-
-        `loosely` also overlooks accents, a final full stop, and what stands between words.
-        """
+        """Find an earlier and a later text that differ only in letter case, or `loosely`."""
         seen: dict[str, int] = {}
         for place, text in enumerate(self.texts.to_pylist()):
-            if loosely:
-                text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-                text = re.sub(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])|(?<=\w)\.$", "", text)
-                text = " ".join(text.replace("’", "'").split())
-            if seen.setdefault(text.casefold(), place) != place:
-                return seen[text.casefold()], place
+            key = loose_key(text) if loosely else text.casefold()
+            if seen.setdefault(key, place) != place:
+                return seen[key], place
         return None
+
+
+def loose_key(text: str) -> str:
+    """Overlook letter case, accents, a final full stop, and what stands between words."""
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    text = re.sub(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])|(?<=\w)\.$", "", text)
+    return " ".join(text.replace("’", "'").split()).casefold()
 
 
 def marks(mask: pa.Array) -> np.ndarray:

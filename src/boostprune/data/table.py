@@ -36,6 +36,7 @@ def load_table(
     decimal: str | None = None,
     date_format: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> tuple[pd.DataFrame, Any]:
     """Read a table, or raise a ValueError that lists every column that needs a decision.
 
@@ -62,7 +63,9 @@ def load_table(
     separator, decimal, date_format : str, optional
         Needed only if the file is ambiguous. A date format is like "%d/%m/%Y".
     sheet : str, optional
-        Of a workbook; by default the first.
+        Of a workbook; by default the first that is not hidden.
+    encoding : str, optional
+        Of a text file, such as "cp1251". Unicode and Windows-1252 are recognised.
 
     Returns
     -------
@@ -86,6 +89,7 @@ def load_table(
         decimal=decimal,
         date_format=date_format,
         sheet=sheet,
+        encoding=encoding,
     )
     columns, name, reader, y = table.columns, table.target, table.converter, None
     if name is not None and (labels := columns.pop(name)) is not None:
@@ -133,12 +137,13 @@ def open_table(
     decimal: str | None = None,
     date_format: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> tuple[Converter, str | None]:
     """Return the cells as they are spelt, ready to be converted, and the name of the target."""
     check_choice("decimal mark", decimal, (None, ".", ","))
     check_choice("value of header", header, (None, True, False))
     check_choice("value of unlabelled", unlabelled, ("error", "drop"))
-    cells = open_sheet(path, target, separator, header, sheet)
+    cells = open_sheet(path, target, separator, header, sheet, encoding)
     row_labels = [name for name in cells.row_labels if _are_row_labels(cells.columns[name])]
 
     def named(columns: Any) -> set[str]:
@@ -173,6 +178,8 @@ def _are_row_labels(cells: pa.ChunkedArray) -> bool:
 
 def _drop(sheet: Sheet, names: set[str]) -> None:
     sheet.columns = {name: cells for name, cells in sheet.columns.items() if name not in names}
+    if unreadable := [sheet.unreadable[name] for name in sheet.columns if name in sheet.unreadable]:
+        raise TableError("\n".join(unreadable))
     kinds = (pa.string(), pa.float64())
     if nested := [name for name, cells in sheet.columns.items() if cells.type not in kinds]:
         raise TableError(

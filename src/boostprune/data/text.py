@@ -1,17 +1,20 @@
 """From a file to its text, within limits."""
 
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
 from pathlib import Path
 
-import chardet
+from charset_normalizer import from_bytes
 from pandas.io.common import get_handle
+
+from boostprune.core.warn import warn
 
 MAX_FILE_BYTES = 2 * 1024**3  # unpacked
 MAX_CELLS = 200_000_000  # in formats where a small file can stand for a huge table
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _UNPACKING_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _NOT_TEXT = {
     b"PK\x03\x04": "a spreadsheet or zip archive. End its name with .xlsx or .zip",
@@ -34,7 +37,7 @@ def check_size(path: Path, n_bytes: int = 0, n_cells: int = 0) -> None:
         raise TableError(f"{path} exceeds the limit of {MAX_CELLS:,} cells.")
 
 
-def read_text(path: Path) -> bytes:
+def read_text(path: Path, encoding: str | None = None) -> bytes:
     """Return a file as UTF-8 with plain line ends. Its name says whether to unpack it."""
     check_size(path, path.stat().st_size)
     try:
@@ -48,34 +51,29 @@ def read_text(path: Path) -> bytes:
     except (*_UNPACKING_ERRORS, OSError, ValueError, RuntimeError, ImportError) as error:
         raise TableError(f"{path} cannot be read: {error}") from error
     check_size(path, n_bytes)
-    return as_utf8(raw, path)
+    return as_utf8(raw, path, encoding)
 
 
-def as_utf8(raw: bytes, path: Path) -> bytes:
+def as_utf8(raw: bytes, path: Path, encoding: str | None = None) -> bytes:
     """Do as `read_text` for bytes that have been read. `path` names them in an error."""
     for signature, kind in _NOT_TEXT.items():
         if raw.startswith(signature):
             raise TableError(f"{path} is {kind}.")
-    is_utf8 = raw.isascii() and b"\0" not in raw  # judging it would take longer than parsing it
-    text = raw if is_utf8 else _recoded(raw, path)
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n")
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text.removesuffix(b"\x1a")
-
-
-def _recoded(raw: bytes, path: Path) -> bytes:
-    encoding = chardet.detect(
-        raw, max_bytes=len(raw), no_match_encoding="cp1252", include_encodings=ENCODINGS
-    )["encoding"]
     try:
-        text = raw.decode(encoding) if encoding else "\0"
-    except UnicodeError as error:
-        raise TableError(f"{path} is damaged: {error}.") from error
-    if "\0" in text:
-        raise TableError(f"{path} is not a text file. Save the table as CSV, Parquet or .xlsx.")
-    return raw if encoding == "utf-8" else text.encode()
+        text = raw.decode(encoding) if encoding else from_bytes(raw, cp_isolation=ENCODINGS).best()
+    except (LookupError, UnicodeError) as error:
+        raise TableError(f"{path} cannot be read with encoding={encoding!r}: {error}.") from error
+    if text is None or "\0" in str(text):
+        raise TableError(
+            f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Name its encoding, as "
+            "in encoding='cp1251', or save the table as CSV in UTF-8, as Parquet or as .xlsx."
+        )
+    if getattr(text, "encoding", "") == "cp1252":  # which any other code page can pass for
+        warn(f"{path} is read as Windows-1252. If its letters come out wrong, name its `encoding`.")
+    content = str(text).removeprefix("\ufeff").encode()
+    if b"\r" in content:
+        content = re.sub(b"\r*\n", b"\n", content).replace(b"\r", b"\n")
+    return content.removesuffix(b"\x1a")
 
 
 def split_lines(text: bytes) -> list[str]:

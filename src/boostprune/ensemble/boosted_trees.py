@@ -2,7 +2,10 @@
 
 import math
 import warnings
+from collections.abc import Iterator
+from decimal import Decimal
 from itertools import islice
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -35,7 +38,9 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
     """AdaBoost.M1 that never stops early, on CART trees pruned by cross-validation.
 
     Text and categorical columns of a DataFrame are split on subsets of categories. NaN is missing.
-    The defaults are the recipe of the thesis's authors.
+    The defaults are the recipe of the thesis's authors. That needs trees with under 50% error. If
+    more than two classes yield none, boosting starts again by SAMME (Zhu et al., 2009), for which
+    a tree need only beat chance.
 
     Parameters
     ----------
@@ -129,11 +134,13 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         cart = Cart(X, y, n_categories, **{name: getattr(self, name) for name in TREE_SETTINGS})
         rng = np.random.default_rng(self.random_state)
         boosting = {name: getattr(self, name) for name in BOOSTING_SETTINGS}
-        rounds = boost(cart, rng, sample_weight=weights, **boosting)
-        members: list[tuple[Tree, float]] = []
-        try:
-            members.extend(islice(rounds, self.n_estimators))
-        except BoostingStalled as error:
+        members, error = self._boosted(boost(cart, rng, sample_weight=weights, **boosting))
+        if error and len(self.classes_) > 2:
+            rounds = boost(
+                cart, rng, sample_weight=weights, n_classes=len(self.classes_), **boosting
+            )
+            members, error = self._boosted(rounds)
+        if error:
             members = members or [
                 (cart.fit(np.ones(len(y)) if weights is None else weights, rng), 1.0)
             ]
@@ -163,6 +170,14 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
+    def _boosted(self, rounds: Iterator[tuple[Tree, float]]) -> tuple[list, BoostingStalled | None]:
+        members: list[tuple[Tree, float]] = []
+        try:
+            members.extend(islice(rounds, self.n_estimators))
+        except BoostingStalled as error:
+            return members, error
+        return members, None
+
     def _check_parameters(self) -> None:
         check_count("n_estimators", self.n_estimators)
         check_choice("vote", self.vote, ("majority", "weighted"))
@@ -174,6 +189,13 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
 
     def _coded(self, X: Any) -> Any:
         """Replace categories by their positions; one past the last stands for an unseen one."""
+        if isinstance(X, pd.DataFrame):
+            X = X.copy(deep=False)
+            for place, (_, column) in enumerate(X.items()):
+                if place not in self.levels_ and _holds_numbers(column):
+                    X.isetitem(
+                        place, column.astype(object).where(column.notna(), np.nan).astype(float)
+                    )
         if not self.levels_:
             return X
         if not isinstance(X, pd.DataFrame) or X.shape[1] <= max(self.levels_):
@@ -213,10 +235,22 @@ def _respelt(value: Any, categories: list, column: Any) -> int:
     return places[0] if places else len(categories)
 
 
+def _holds_numbers(column: pd.Series) -> bool:
+    """Whether a column of objects has nothing else, as one from a database may."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    kinds = set(map(type, column.dropna()))
+    return bool(kinds) and all(issubclass(kind, Real | Decimal) for kind in kinds)
+
+
 def _categories_of(X: Any) -> dict[int, list]:
     if not isinstance(X, pd.DataFrame):
         return {}
-    categorical = [place for place, dtype in enumerate(X.dtypes) if dtype.kind in "OSUT"]
+    categorical = [
+        place
+        for place, (_, column) in enumerate(X.items())
+        if column.dtype.kind in "OSUT" and not _holds_numbers(column)
+    ]
     # A column with no values still needs one category to count as categorical.
     return {
         place: sorted(X.iloc[:, place].dropna().unique(), key=str) or [""] for place in categorical

@@ -29,8 +29,12 @@ def boost(
     zero_error: str = "trust",
     weight_floor: str = "of_average",
     sample_weight: np.ndarray | None = None,
+    n_classes: int = 2,
 ) -> Iterator[tuple[Tree, float]]:
-    """Yield trees with their vote weights without end. docs/method.md explains each option."""
+    """Yield trees with their vote weights without end. docs/method.md explains each option.
+
+    With `n_classes` above two, this is SAMME, which multiplies a tree's odds by the other classes.
+    """
     check_choice("sampling", sampling, ("reweighting", "resampling"))
     check_choice("after_reset", after_reset, ("stay", "return"))
     check_choice("zero_error", zero_error, ("trust", "keep", "discard"))
@@ -41,19 +45,21 @@ def boost(
     start = start / start.sum()
     weights = fitted_on = start
     drawn, discards = False, 0
+    others = n_classes - 1
+    chance = CHANCE + (others / n_classes - 0.5)
     while discards < MAX_DISCARDS:
         if sampling == "resampling":
             fitted_on, drawn = draw_sample(weights, rng), True
         tree = cart.fit(fitted_on, rng, drawn=drawn)
         wrong = tree.predict(cart.X) != cart.y
         error = float(weights[wrong].sum())  # Eq. 3
-        if error >= CHANCE or (error == 0 and zero_error == "discard"):
+        if error >= chance or (error == 0 and zero_error == "discard"):
             discards += 1
         else:
             discards = 0
-            yield tree, shrinkage * math.log(_odds(error, zero_error, n_rows))  # Eq. 6
-        if 0 < error < CHANCE:
-            beta = (error / (1 - error)) ** shrinkage
+            yield tree, shrinkage * math.log(others * _odds(error, zero_error, n_rows))  # Eq. 6
+        if 0 < error < chance:
+            beta = (error / (1 - error) / others) ** shrinkage
             weights = fitted_on = _reweight(weights, wrong, beta, floor)
             drawn = False
         elif sampling == "resampling":
@@ -64,7 +70,7 @@ def boost(
     cause = (
         "they made no error, and zero_error is 'discard'"
         if error == 0
-        else "their weighted error was 50% or more, so these trees are too weak for these classes"
+        else f"their weighted error was {chance:.0%} or more: too weak for these classes"
     )
     raise BoostingStalled(f"Boosting discarded {MAX_DISCARDS} trees in a row: {cause}.")
 

@@ -20,15 +20,25 @@ class Committee(ClassifierMixin, BaseEstimator):
     soft : bool
         Whether to average probabilities. Otherwise labels are counted, and a tie goes to the
         first class.
+    names : list, optional
+        Of the members, if they were given as a dict.
     """
 
+    names: list | None = None  # for a pickle that lacks it
+
     def __init__(
-        self, members: list, classes: Any, weights: Any = None, soft: bool = False
+        self,
+        members: list,
+        classes: Any,
+        weights: Any = None,
+        soft: bool = False,
+        names: list | None = None,
     ) -> None:
         self.members = members
         self.classes = classes
         self.weights = weights
         self.soft = soft
+        self.names = names
 
     @property
     def classes_(self) -> np.ndarray:
@@ -66,11 +76,16 @@ class Average(RegressorMixin, BaseEstimator):
     ----------
     members : list of fitted regressors
     weights : ndarray of shape (members,), optional
+    names : list, optional
+        Of the members, if they were given as a dict.
     """
 
-    def __init__(self, members: list, weights: Any = None) -> None:
+    names: list | None = None  # for a pickle that lacks it
+
+    def __init__(self, members: list, weights: Any = None, names: list | None = None) -> None:
         self.members = members
         self.weights = weights
+        self.names = names
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

@@ -41,7 +41,7 @@ def prune(
 
     Parameters
     ----------
-    ensemble : fitted ensemble, or list of fitted models or torch modules
+    ensemble : fitted ensemble, or a list or dict of fitted models or torch modules
         Bagging, a random forest, extra trees, a voting ensemble, an AdaBoost classifier or
         `BoostedTrees`: alone, or in a pipeline, a search, a `FrozenEstimator` or a
         `OneVsRestClassifier`.
@@ -52,13 +52,16 @@ def prune(
         with 95% confidence, to score within `tolerance` of the whole ensemble.
     method : str
         One of `pruner_names()`, or "auto". That is "hill_climb" with `scoring` and for a list or a
-        voting ensemble, "imitation" for a forest with class weights, and otherwise "tabu".
+        voting ensemble, "imitation" for a forest with class weights, and otherwise "tabu". If its
+        choice trails the first k members on X, or a list's best member, "auto" mends it.
     rows : {"auto", "training", "out_of_bag", "held_out"}
         What X is. "out_of_bag" takes the training rows, and judges each member only on those it
-        did not see. "auto" does so only if most members are faultless on X.
+        did not see. "auto" does so only if most members are faultless on X, and it refuses
+        rows that a member of a list or a voting ensemble has plainly memorised.
     vote : {"original", "majority", "soft"}
-        "majority" drops the vote weights of boosting or of a voting classifier. A list counts
-        labels unless "soft" asks for mean probabilities.
+        "majority" drops the vote weights of boosting or of a voting classifier. A list
+        averages probabilities if all its members have them, and otherwise counts labels.
+        "majority" makes it count labels, and "soft" makes it average what each member has.
     sample_weight : array-like of shape (rows,), optional
     validation : (X, y) or (X, y, sample_weight), optional
         For k="auto": rows that neither trained nor select the members. With rows="held_out",

@@ -11,12 +11,12 @@ from boostprune.core.checks import check_targets, check_weights, count_rows
 from boostprune.core.names import check_choice
 from boostprune.core.warn import warn
 from boostprune.pruning.adapters import Adapter
+from boostprune.pruning.memorised import check_not_memorised
 from boostprune.pruning.problem import Problem
 
 ROWS = ("auto", "training", "out_of_bag", "held_out")
 MAX_FLOATS = 1_000_000_000  # probabilities or values held at once; labels take an eighth
 FEW_FLOATS = 2**24  # up to here, holding them is quicker than asking the members twice
-SUSPECT_ERRORS = 20  # by the median member, beside which a faultless one has seen the rows
 
 
 class DegenerateSelectionWarning(UserWarning):
@@ -78,7 +78,9 @@ def build_problem(
         except ValueError:
             if rows == "out_of_bag":
                 raise
-    _warn_of_seen_rows(adapter, predictions, y, mask, rows)
+    if adapter.is_mixed and rows == "auto":
+        check_not_memorised(adapter.members, X, predictions, y)
+    _warn_if_degenerate(predictions, y, mask)
     details |= {"member_weights": adapter.weights, "row_weights": row_weights, "penalty": penalty}
     if adapter.classes is None or not adapter.soft or details["probabilities"] is not None:
         return Problem(predictions, y, out_of_bag=mask, **details)
@@ -153,21 +155,10 @@ def _is_degenerate(predictions: np.ndarray, y: np.ndarray, mask: np.ndarray | No
     return all(np.array_equal(first, other) for other in errors)
 
 
-def _warn_of_seen_rows(
-    adapter: Adapter, predictions: np.ndarray, y: np.ndarray, mask: np.ndarray | None, rows: str
-) -> None:
+def _warn_if_degenerate(predictions: np.ndarray, y: np.ndarray, mask: np.ndarray | None) -> None:
     if _is_degenerate(predictions, y, mask):
         warn(
             "Most members make no error on the selection rows, or all make the same ones, so the "
             "choice among them is arbitrary. Select on held-out or out-of-bag rows.",
             DegenerateSelectionWarning,
         )
-    elif adapter.is_mixed and rows == "auto":
-        errors = _count_errors(predictions, y, mask)
-        if not errors.min() and np.median(errors) >= SUSPECT_ERRORS:
-            warn(
-                f"Member {errors.argmin()} makes no error on the selection rows, so it has "
-                "probably memorised them, and will look better than it is. Select on rows that no "
-                "member has seen, and say so with rows='held_out'.",
-                DegenerateSelectionWarning,
-            )

@@ -21,7 +21,11 @@ from boostprune.pruning.evidence import (
     coded_targets,
     weigh_classes,
 )
-from boostprune.pruning.harm import warn_if_worse_than_first
+from boostprune.pruning.harm import (
+    no_worse_than_best,
+    no_worse_than_first,
+    warn_if_worse_than_first,
+)
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.select import select, select_sizes
@@ -103,8 +107,18 @@ class Pruning:
         """Select k members. With all of them kept, no method may change the vote."""
         if k == self.n_members:
             return select(self.problem, k, "early_stopping")
-        options = self._options
-        return select(self.problem, k, self.method, self.request.random_state, **options)
+        problem, request, scorer = self.problem, self.request, self._own_scorer
+        chosen = select(problem, k, self.method, request.random_state, **self._options)
+        if request.method != "auto" or request.X_target is not None:
+            return chosen
+
+        def climb() -> Selection:
+            return select(problem, k, "hill_climb", max_repeats=0, scoring=scorer)
+
+        chosen = no_worse_than_first(problem, chosen, scorer, climb)
+        if self.adapter.is_mixed and self.adapter.vote != "majority":
+            chosen = no_worse_than_best(problem, chosen, scorer)
+        return chosen
 
     def selections(self, ks: list[int]) -> Iterator[Selection]:
         """Yield selections of ascending sizes, each only when it is asked for."""
@@ -153,8 +167,6 @@ class Pruning:
 
 class PerClassPruning:
     """The same for a `OneVsRestClassifier`: each class's ensemble is pruned on its own task."""
-
-    class_weight = None
 
     def __init__(self, shell: Shell, request: Request) -> None:
         check_is_fitted(shell.core)

@@ -1,6 +1,7 @@
 """For each metric and k of an experiment: a table, rank tests, wins and the verdicts on claims."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -28,6 +29,7 @@ def paper(job: Job, out: Outputs) -> None:
     scores, prefix = read_csv(job.input["scores"]), job.settings["prefix"]
     scores = scores.assign(arm=scores["arm"].fillna("") if "arm" in scores else "")
     alpha, cells, ranks, wins, findings = job.settings["significance"], [], [], [], []
+    votes = []
     for part in job.settings["parts"]:
         metric, where = METRICS[part["metric"]], {key: part[key] for key in _CELL}
         summary = summarise(scores[scores["arm"] == part["arm"]], f"test_{part['metric']}")
@@ -38,12 +40,12 @@ def paper(job: Job, out: Outputs) -> None:
             means, by_method(summary, values="sd"), metric.decimals, metric.is_loss
         )
         is_usual = part["is_own_pool"] and part["vote"] == "weighted"
-        voting = "All vote as the ensemble does." if is_usual else VOTE_IN_WORDS[part["vote"]]
+        votes.append(voting := VOTE_IN_WORDS[vote := "own" if is_usual else part["vote"]])
         caption = f"{title}: mean ± sd over {summary['n'].min()} splits. {MARKS} {voting}"
         out.table(part["name"], headed(shown), caption)
         losses = means if metric.is_loss else -means
         ranking = rank_methods(losses, alpha)
-        out.figure(f"cd_{part['name']}", cd_diagram(ranking, title))
+        replace(out, vote=vote).figure(f"cd_{part['name']}", cd_diagram(ranking, title))
         cells.append(summary.assign(**where))
         ranks.append(ranking.table().assign(**where))
         wins.append(win_counts(losses, part["baseline"], alpha, metric.is_loss).assign(**where))
@@ -51,7 +53,7 @@ def paper(job: Job, out: Outputs) -> None:
     for name, parts in (("metrics", cells), ("metric_ranks", ranks), ("wins", wins)):
         out.csv(prefix + name, pd.concat(parts).set_index(_CELL).reset_index())
     out.csv(f"{prefix}findings", found := pd.DataFrame(findings, columns=_FINDING))
-    _summary_tables(out, prefix, pd.concat(wins), found, scores)
+    _summary_tables(out, prefix, pd.concat(wins), found, scores, " ".join(dict.fromkeys(votes)))
 
 
 def win_counts(losses: pd.DataFrame, baseline: str, alpha: float, is_loss: bool) -> pd.DataFrame:
@@ -81,12 +83,20 @@ def verdicts(losses: pd.DataFrame, claims: list[dict], alpha: float) -> Iterator
 
 
 def _summary_tables(
-    out: Outputs, prefix: str, wins: pd.DataFrame, findings: pd.DataFrame, scores: pd.DataFrame
+    out: Outputs,
+    prefix: str,
+    wins: pd.DataFrame,
+    findings: pd.DataFrame,
+    scores: pd.DataFrame,
+    voting: str,
 ) -> None:
     def write(name: str, table: pd.DataFrame, caption: str) -> None:
         has_arms = table["arm"].ne("").any()
         table = table if has_arms else table.drop(columns="arm")
-        out.table(prefix + name, table.rename(columns=style.label), caption)
+        is_voted = name != "constant_members"
+        out.table(
+            prefix + name, table.rename(columns=style.label), caption + f" {voting}" * is_voted
+        )
 
     wins = wins.assign(
         method=wins["method"].map(style.label),

@@ -1,5 +1,6 @@
 """Find the adapter for a model, or say why there is none."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sklearn import ensemble as sk
@@ -48,6 +49,12 @@ _REASONS = {
     "CalibratedClassifierCV": "its calibration fits the whole ensemble, and a smaller one needs "
     "its own. Prune the ensemble, then fit CalibratedClassifierCV(FrozenEstimator(small)) on rows "
     "that neither has seen",
+    **dict.fromkeys(
+        ["StackingClassifier", "StackingRegressor"],
+        "its final estimator needs every member. Pass its named_estimators_ with rows that they "
+        "have not seen, and any labels as positions in its classes_. Then use the result, or stack "
+        "the members in its `names` anew",
+    ),
     "AdaBoostRegressor": "it takes a weighted median, not a mean. Pass its estimators_ as a list "
     "to prune their mean",
 }
@@ -61,8 +68,12 @@ def adapt(model: Any, vote: str = "original", X: Any = None) -> Adapter:
     shell = unwrap(model)
     if shell.core is not model:
         return WrappedAdapter(shell, adapt(shell.core, vote))
+    names = None
+    if isinstance(model, Mapping):
+        names = [name for name, member in model.items() if member != "drop"]
+        model = [model[name] for name in names]
     if isinstance(model, list | tuple):
-        model = gather(model if X is None else wrap_modules(model, X))
+        model = gather(model if X is None else wrap_modules(model, X), names)
     adapter = _adapter_for(model)
     check_is_fitted(model)
     if getattr(model, "n_outputs_", 1) > 1:
@@ -94,4 +105,4 @@ def _adapter_for(model: Any) -> type[Adapter]:
     if name in _REASONS:
         raise TypeError(f"Cannot prune a {name}: {_REASONS[name]}.")
     known = ", ".join(kind.__name__ for kind in _ADAPTERS)
-    raise TypeError(f"Cannot prune a {name}. Pass a list of fitted models, or: {known}.")
+    raise TypeError(f"Cannot prune a {name}. Pass a list or a dict of fitted models, or: {known}.")

@@ -51,12 +51,13 @@ class MembersAdapter(Adapter):
     def keep(self, indices: np.ndarray, weights: np.ndarray | None = None) -> Any:
         members = copy.deepcopy([self.members[index] for index in indices])
         weights = self._kept_weights(indices, weights)
+        names = self.model.names and [self.model.names[index] for index in indices]
         if self.classes is None:
-            return Average(members, weights)
-        return Committee(members, self.classes, weights, self.soft)
+            return Average(members, weights, names)
+        return Committee(members, self.classes, weights, self.soft, names)
 
 
-def gather(members: Sequence) -> Committee | Average:
+def gather(members: Sequence, names: list | None = None) -> Committee | Average:
     """Return the model in which these fitted members vote, or say why they cannot."""
     if not members:
         raise ValueError("The list of members is empty.")
@@ -64,7 +65,7 @@ def gather(members: Sequence) -> Committee | Average:
     if all(regressors):
         for place, member in enumerate(members):
             check_is_fitted(member, msg=f"Member {place} is not fitted.")
-        return Average(list(members))
+        return Average(list(members), names=names)
     if any(regressors):
         raise TypeError(
             f"Member {regressors.index(True)} is a regressor and member {regressors.index(False)} "
@@ -80,4 +81,6 @@ def gather(members: Sequence) -> Committee | Average:
                 f"Member 0 answers {labels[0][:20]}, but member {place} {classes[:20]}. "
                 f"{_POSITIONS}"
             )
-    return Committee(list(members), np.unique(np.concatenate([m.classes_ for m in members])))
+    is_soft = all(hasattr(member, "predict_proba") for member in members)
+    known = np.unique(np.concatenate([member.classes_ for member in members]))
+    return Committee(list(members), known, soft=is_soft, names=names)

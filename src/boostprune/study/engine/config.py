@@ -35,6 +35,8 @@ BUILT_IN = (
     "timing",
     "variants",
 )
+OF_THE_THESIS = (MAIN, "calibration", "curves", "exhaustive", "optimum", "timing", "variants")
+THESIS_METHODS = {"early_stopping", "greedy", "sdp", "genetic", "annealing", "exact"}
 NOT_INHERITED = {"select_on": "training", "metrics": [], "claims": [], "baseline": "full"}
 
 
@@ -121,8 +123,22 @@ def expand_experiments(config: dict[str, Any]) -> dict[str, Experiment]:
             if label in arms:
                 raise ValueError(f"Experiment {name} has two arms named {label!r}.")
             arms[label] = _arm_settings(name, sources, config, experiment, overrides)
+        _settle_votes(name, list(arms.values()))
         experiments[name] = Experiment(wanted, arms)
     return experiments
+
+
+def _settle_votes(experiment: str, arms: list[dict[str, Any]]) -> None:
+    """The mixed vote favours any pruner over early stopping, even one that keeps the first k."""
+    is_the_thesiss = experiment in OF_THE_THESIS and not any(
+        set(arm["methods"]) - THESIS_METHODS or arm["metrics"] or arm["claims"] for arm in arms
+    )
+    for arm in arms:
+        one_vote = "weighted" if arm["is_own_pool"] else "majority"
+        if arm["vote"] == "auto":
+            arm["vote"] = "mixed" if is_the_thesiss else one_vote
+        if arm["one_vote"] and arm["vote"] == "mixed":
+            arm["vote"] = one_vote
 
 
 def _arms(experiment: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -139,8 +155,6 @@ def _arms(experiment: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
 def _arm_settings(name: str, sources: list[dict], *layers: dict[str, Any]) -> dict[str, Any]:
     arm = {key: value for layer in layers for key, value in layer.items()}
     arm["repeats"] = min(arm["repeats"], layers[0]["repeats"])
-    if arm["one_vote"] and arm["vote"] == "mixed":
-        arm["vote"] = "majority"
     arm["options"] = {}
     for layer in layers:
         for method, options in layer.get("options", {}).items():
@@ -156,8 +170,7 @@ def _arm_settings(name: str, sources: list[dict], *layers: dict[str, Any]) -> di
         raise ValueError("In a study, exact needs options.exact.node_limit.")
     traits = pool_traits(arm, sources)
     arm["is_own_pool"] = traits.is_own
-    if traits.is_own:  # the mixed vote belongs to the thesis
-        arm["vote"] = "weighted" if arm["vote"] == "mixed" else arm["vote"]
+    if traits.is_own:
         arm["metrics"] = arm["metrics"] or ["error"]
     arm["size"] = arm["first"] or traits.n_members or arm["n_estimators"]
     if arm["size"] > (traits.n_members or arm["size"]):

@@ -9,6 +9,7 @@ VOTE_IN_WORDS = {
     "mixed": "The full pool and early stopping vote with weights, and the others by majority.",
     "majority": "All vote by majority.",
     "weighted": "All vote with weights.",
+    "own": "All vote as the ensemble does.",
 }
 
 

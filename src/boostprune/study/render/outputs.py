@@ -13,6 +13,7 @@ from boostprune.core.files import atomic, write_text
 from boostprune.output import style
 from boostprune.output.tidy import write_csv
 from boostprune.study.engine.job import Job
+from boostprune.study.render.captions import VOTE_IN_WORDS
 from boostprune.study.render.latex import to_latex
 from boostprune.study.render.markup import to_html, to_markdown
 
@@ -23,6 +24,7 @@ class Outputs:
 
     results: str
     figures: str
+    vote: str = ""  # who votes with weights, if the results depend on that
 
     def csv(self, name: str, table: pd.DataFrame) -> None:
         """Write `<name>.csv`."""
@@ -35,11 +37,19 @@ class Outputs:
         write_text(f"{self.results}/tables/{name}.tex", to_latex(table, caption, name))
 
     def figure(self, name: str, figure: Figure) -> None:
-        """Write a PDF and a PNG that carry no date."""
+        """Write a PDF and a PNG that carry no date. Below the figure, it names any vote."""
+        options: dict[str, Any] = {}
+        if self.vote:
+            note = figure.text(0.5, -0.01, VOTE_IN_WORDS[self.vote], ha="center", va="top", size=9)
+            note.set_in_layout(False)
+            options = {
+                "bbox_inches": "tight",
+                "bbox_extra_artists": [note, *figure.get_default_bbox_extra_artists()],
+            }
         with atomic(f"{self.figures}/{name}.pdf") as path:
-            figure.savefig(path, metadata={"CreationDate": None})
+            figure.savefig(path, metadata={"CreationDate": None}, **options)
         with atomic(f"{self.figures}/{name}.png") as path:
-            figure.savefig(path, dpi=120)
+            figure.savefig(path, dpi=120, **options)
 
 
 def analysis(function: Callable[[Job, Outputs], Any]) -> Callable[[Job], None]:
@@ -49,6 +59,11 @@ def analysis(function: Callable[[Job, Outputs], Any]) -> Callable[[Job], None]:
     def run(job: Job) -> None:
         style.OWN_LABELS = job.settings.get("labels", {})
         with matplotlib.style.context(["default", style.RC]):
-            function(job, Outputs(job.settings["results"], job.settings["figures"]))
+            function(
+                job,
+                Outputs(
+                    job.settings["results"], job.settings["figures"], job.settings.get("vote", "")
+                ),
+            )
 
     return run

@@ -43,7 +43,7 @@ def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
             if name.endswith("random_state") and seed is None
         ]
         part.set_params(**{name: int(rng.integers(2**31)) for name in unseeded}).fit(X, y[~held])
-    adapter = adapt(model)
+    adapter = adapt(model, "majority" if isinstance(model, list) else "original")
     assert adapter.classes is not None
     if len(adapter.members) < adapter.planned_size:
         raise ValueError(

@@ -23,7 +23,7 @@ def override_notice(settings: dict[str, Any]) -> str:
     changed = [
         f"{rule} is {settings[rule]}, not {value}"
         for rule, (value, _) in RECIPE.items()
-        if settings[rule] != value
+        if settings[rule] not in (value, "auto")
     ]
     if not changed:
         return ""

@@ -169,7 +169,15 @@ def _catboost(path: Path, kind: str) -> ModelFile:
 
     _try_elsewhere("catboost", path, kind)
     model = catboost.CatBoost().load_model(str(path), kind)
-    return ModelFile(model, lambda model, to: model.save_model(str(to), kind))
+
+    def save(model: Any, to: Path) -> None:
+        try:
+            model.save_model(str(to), kind)
+            catboost.CatBoost().load_model(str(to), kind)  # it can overlook a full disk
+        except catboost.CatBoostError as error:
+            raise OSError(f"The model could not be written whole: {error}") from error
+
+    return ModelFile(model, save)
 
 
 def _skops(path: Path, trusted: list[str]) -> ModelFile:
