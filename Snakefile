@@ -7,11 +7,10 @@ include: "workflow/rules/shift.smk"
 include: "workflow/rules/shift_images.smk"
 include: "workflow/rules/shrink.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/freshness.smk"
-include: "workflow/rules/handlers.smk"
 
 # Other pools than the thesis's cannot be set beside its numbers.
 OWN = [MAIN] * (MAIN in PAPERS)
+OWN_POOLS = MAIN_ARM["is_own_pool"]
 ALL = ["datasets", *OWN] if OWN_POOLS else [*THESIS, *OWN, "report"]
 MAIN_TABLES = ["datasets", *OWN] if OWN_POOLS else ["datasets", "results", "comparison", *OWN]
 
@@ -21,6 +20,8 @@ rule all:
     default_target: True
     input:
         outputs(*ALL),
+        PLAN.scores(),
+        RECORD,
     message:
         "Done"
 
@@ -29,6 +30,8 @@ rule tables:
     """Tables 1 and 4-9, the CD diagrams and the comparison with the thesis."""
     input:
         outputs(*MAIN_TABLES),
+        PLAN.scores(),
+        RECORD,
     message:
         "Done"
 

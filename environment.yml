@@ -1,5 +1,5 @@
 # conda env create --file environment.yml
-# The dependencies and their bounds are in pyproject.toml. Snakemake is not on conda-forge.
+# requirements.lock pins the versions. Snakemake is not on conda-forge.
 name: boostprune
 channels:
   - conda-forge
@@ -8,4 +8,5 @@ dependencies:
   - python>=3.11,<3.14
   - pip
   - pip:
+      - --constraint requirements.lock
       - --editable .[test]

@@ -34,9 +34,8 @@ def plan() -> Plan:
 def built(path: str) -> str:
     """Have the workflow make a cached file unless it is there."""
     if not Path(path).exists():
-        targets = plan().batches.manifests([path])
         options = ["--cores", "1", "-q", "all"]
-        subprocess.run([sys.executable, "-m", "snakemake", *options, "--", *targets], check=True)
+        subprocess.run([sys.executable, "-m", "snakemake", *options, "--", path], check=True)
     return path
 
 
@@ -68,14 +67,14 @@ def pools_path(name: str, experiment: str = "main") -> str:
     """Where the first repeat of an experiment's boosting pools is cached."""
     study = plan()
     scores = study.scores(experiment)[study.experiments[experiment].datasets.index(name)]
-    return study.steps[scores].task["settings"]["arms"][0]["pools"][0]
+    return study.steps[scores].settings["arms"][0]["pools"][0]
 
 
 def first_split(name: str) -> Split:
     """The rows that the study's first pool is trained and tested on."""
     step = plan().steps[pools_path(name)]
     files = built(step.inputs["data"]), built(step.inputs["splits"])
-    return next(read_splits(*files, step.task["settings"]["splits_key"], 0))
+    return next(read_splits(*files, step.settings["splits_key"], 0))
 
 
 def cost_matrices(

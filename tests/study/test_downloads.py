@@ -1,6 +1,5 @@
 """Downloads, against a server on the loopback address."""
 
-import gzip
 import hashlib
 import subprocess
 import sys
@@ -37,6 +36,13 @@ class Handler(BaseHTTPRequestHandler):
             self.server.released.wait(30)
         elif isinstance(answer, int):
             self.send_error(answer)
+        elif isinstance(answer, tuple):
+            status, headers, body = answer
+            self.send_response(status)
+            for header in {"Content-Length": len(body), **headers}.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
         elif isinstance(answer, str) and answer.startswith("/"):
             self.send_response(302)
             self.send_header("Location", answer)
@@ -61,6 +67,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(download_module, "PAUSES", (0.01, 0.02))
+    monkeypatch.setattr("openml._api_calls._human_delay", lambda tries: 0.01)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.answers, server.requests, server.released = {}, [], threading.Event()
@@ -70,10 +77,27 @@ def server(monkeypatch):
         server.shutdown()
 
 
+def xml(root, tags):
+    inner = (
+        tags
+        if isinstance(tags, str)
+        else "".join(f"<oml:{t}>{v}</oml:{t}>" for t, v in tags.items())
+    )
+    return f'<oml:{root} xmlns:oml="http://openml.org/openml">{inner}</oml:{root}>'.encode()
+
+
 def describe(**tags):
-    inner = "".join(f"<oml:{tag}>{value}</oml:{tag}>" for tag, value in tags.items())
-    root = "oml:data_set_description"
-    return f'<{root} xmlns:oml="http://openml.org/openml">{inner}</{root}>'.encode()
+    return xml(
+        "data_set_description", {"id": 8, "name": "x", "version": 1, "format": "ARFF"} | tags
+    )
+
+
+def refusal(code, message):
+    """OpenML sends every error of its own, overload among them, as HTTP 412."""
+    return 412, {}, xml("error", {"code": code, "message": message})
+
+
+BUSY = refusal(107, "Database connection error")
 
 
 def offer(server, openml=SERVED, copy=ARFF, **about_copy):
@@ -109,7 +133,7 @@ def test_the_pauses_grow_and_a_refusal_is_final(server, monkeypatch):
     monkeypatch.setattr(download_module.time, "sleep", pauses.append)
     server.answers["/busy"] = [503]
     for path, cause in (("/busy", "503"), ("/absent", "404")):
-        with pytest.raises(DownloadError, match=f"{path}: HTTP Error {cause}"):
+        with pytest.raises(DownloadError, match=f"{path}: {cause}"):
             download(server.url + path, 20)
     assert (server.requests, pauses) == (["/busy"] * 3 + ["/absent"], [0.01, 0.02])
 
@@ -117,7 +141,7 @@ def test_the_pauses_grow_and_a_refusal_is_final(server, monkeypatch):
 def test_redirects_are_followed_but_not_in_circles(server):
     server.answers |= {"/old": ["/new"], "/new": [ARFF], "/circle": ["/circle"]}
     assert download(f"{server.url}/old", 20) == ARFF
-    with pytest.raises(DownloadError, match="302"):
+    with pytest.raises(DownloadError, match="redirects"):
         download(f"{server.url}/circle", 20)
 
 
@@ -166,10 +190,56 @@ def test_the_copy_with_the_published_content_is_preferred(server):
 def test_a_dataset_that_openml_has_as_parquet_only(server, names_an_arff):
     source = offer(server)
     table = parse_copy(ARFF, "arff").astype({"class": int}).reset_index(drop=True)
-    arff = {"url": f"{server.url}/absent"} if names_an_arff else {}
+    arff = {"url": f"{server.url}/absent" if names_an_arff else ""}
     server.answers["/api/data/8"] = [describe(**arff, parquet_url=f"{server.url}/pq")]
     server.answers["/pq"] = [table.to_parquet()]
     assert fetch(server, source) == (True, "OpenML 8", "")
+
+
+@pytest.mark.parametrize(
+    ("path", "fault"),
+    [("/api/data/8", BUSY), ("/arff", b"Too many connections"), ("/arff", "stall")],
+)
+def test_a_busy_openml_is_asked_again(server, path, fault):
+    source = offer(server)
+    server.answers[path].insert(0, fault)
+    assert fetch(server, source, seconds=1) == (True, "OpenML 8", "")
+
+
+@pytest.mark.parametrize(
+    ("path", "answer", "message"),
+    [
+        ("/api/data/8", BUSY, "Database connection error"),
+        ("/api/data/8", refusal(111, "Unknown dataset"), "Unknown dataset"),
+        ("/api/data/8", "stall", r"silent for 0\.3 s"),
+        ("/arff", SERVED + b" ", "Checksum"),
+        ("/arff", SERVED * 9, "limit of 900 bytes"),
+    ],
+)
+def test_openmls_own_message_is_shown(server, monkeypatch, path, answer, message):
+    monkeypatch.setattr(download_module, "MAX_BYTES", 900)
+    source = offer(server)
+    server.answers |= {path: [answer], "/copy": [404]}
+    with pytest.raises(DownloadError, match=f"OpenML 8: .*{message}"):
+        fetch(server, source, seconds=0.3)
+
+
+def test_a_small_parquet_file_cannot_stand_for_a_huge_table(monkeypatch):
+    monkeypatch.setattr("boostprune.data.text.MAX_CELLS", 999)
+    with pytest.raises(ValueError, match="limit of 999 cells"):
+        parse_copy(pd.DataFrame({"x": [0] * 1000}).to_parquet(), "parquet")
+
+
+def test_retry_after_is_honoured(server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(
+        download_module.time, "sleep", lambda seconds: seconds and pauses.append(seconds)
+    )
+    server.answers["/file"] = [(429, {"Retry-After": "7"}, b""), ARFF]
+    server.answers["/later"] = [(429, {"Retry-After": "3600"}, b"")]
+    assert (download(f"{server.url}/file", 20), pauses) == (ARFF, [7])
+    with pytest.raises(DownloadError, match="asks to wait 3600 s"):
+        download(f"{server.url}/later", 20)
 
 
 @pytest.mark.parametrize(
@@ -208,6 +278,7 @@ def test_shift_files_are_checked_by_hash(server, tmp_path):
         read_checked(url, sha256, tmp_path / "file", 20)
 
 
+@pytest.mark.slow
 def test_a_run_during_an_outage_gives_the_published_rows(server, root, shared, tmp_path):
     server.answers |= {
         "/api/data/4": [504],
@@ -225,6 +296,5 @@ def test_a_run_during_an_outage_gives_the_published_rows(server, root, shared, t
     command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores=1", *targets]
     subprocess.run([*command, "--configfile", "local.yaml"], cwd=tmp_path, check=True)
     assert pd.read_csv(tmp_path / targets[1])["source"].tolist() == ["pinned copy"]
-    ours = (tmp_path / targets[0]).read_text().splitlines()
-    with gzip.open(root / "results/published/datasets/labor.csv.gz", "rt") as published:
-        assert len(set(ours) & set(published.read().splitlines())) == 1 + 10 * 7
+    published = pd.read_csv(root / "results/published/datasets/labor.csv.gz")
+    assert len(pd.read_csv(tmp_path / targets[0]).merge(published)) == 10 * 7

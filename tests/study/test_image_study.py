@@ -51,8 +51,8 @@ def make(plan, path, order=sorted):
             for needed in np.atleast_1d(paths):
                 make(plan, str(needed), order)
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        job = Job(step.task["settings"], step.key, inputs, {"archive": path})
-        planned_function(step.task["function"])(job)
+        job = Job(step.settings | step.location, step.key, inputs, {"archive": path})
+        planned_function(step.function)(job)
 
 
 def scores(plan, step, order=sorted):

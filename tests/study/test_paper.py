@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import yaml
 from sklearn import metrics
-from test_downloads import ARFF, describe, server  # noqa: F401
+from test_downloads import ARFF, describe, server, xml  # noqa: F401
 from test_plan import plan, recomputed  # noqa: F401
 
 from boostprune import load_pools, save_predictions
@@ -128,9 +128,9 @@ def test_library_pools_never_see_test_or_held_out_rows(plan, ensemble, n_members
         ensemble=ensemble, ks=[1], holdout=0.25, select_on="held_out", methods=["greedy"]
     ).steps
     training, selecting = (
-        next(s.task["settings"] for p, s in steps.items() if kind in p)
-        for kind in ("pools", "selections")
+        next(s.settings for p, s in steps.items() if kind in p) for kind in ("pools", "selections")
     )
+    (selecting,) = selecting["parts"].values()
     rng = np.random.default_rng(0)
     X, y = waveform(200, rng)
     X[::5, 1], X[:, 0], n_levels = np.nan, np.arange(200) % 3, 3 * (np.arange(21) == 0)
@@ -193,20 +193,55 @@ def test_a_wrong_entry_is_refused_with_a_right_one(plan, change, message):  # no
 
 def load_all(study):
     for step in study.data.values():
-        job = Job(step.task["settings"], step.key, {}, {"data": step.path})
-        planned_function(step.task["function"])(job)
+        job = Job(step.settings | step.location, step.key, {}, {"data": step.path})
+        planned_function(step.function)(job)
     return {name: read_archive(step.path, "data")[1] for name, step in study.data.items()}
+
+
+def task(dataset, target, kind=1):
+    source = f"<oml:data_set_id>{dataset}</oml:data_set_id>"
+    source += f"<oml:target_feature>{target}</oml:target_feature>"
+    procedure = "<oml:type>cv</oml:type><oml:data_splits_url>-</oml:data_splits_url>"
+    procedure += (
+        '<oml:parameter name="a">1</oml:parameter><oml:parameter name="b">1</oml:parameter>'
+    )
+    return xml(
+        "task",
+        f"<oml:task_id>{dataset}</oml:task_id><oml:task_type_id>{kind}</oml:task_type_id>"
+        "<oml:task_type>-</oml:task_type>"
+        f'<oml:input name="source_data"><oml:data_set>{source}</oml:data_set></oml:input>'
+        '<oml:input name="estimation_procedure">'
+        f"<oml:estimation_procedure>{procedure}</oml:estimation_procedure></oml:input>",
+    )
 
 
 def test_openml_by_number_and_by_suite(plan, server):  # noqa: F811
     about = {"url": f"{server.url}/arff", "default_target_attribute": "class"}
+    suite = dict.fromkeys(["id", "creator"], 1) | dict.fromkeys(
+        ["name", "description", "status", "creation_date"], "-"
+    )
+    suite |= {
+        "main_entity_type": "task",
+        "tasks": "".join(f"<oml:task_id>{n}</oml:task_id>" for n in (7, 3, 9)),
+    }
+    feature = "<oml:index>0</oml:index><oml:name>n</oml:name><oml:data_type>numeric</oml:data_type>"
     server.answers |= {
-        "/data/3": [describe(name="kr/vs kp", **about)],
-        "/data/7": [describe(name="other", ignore_attribute="c", **about)],
-        "/data/9": [describe(name="huge")],
-        "/study/CC": [describe(data="".join(f"<oml:data_id>{n}</oml:data_id>" for n in (7, 3, 9)))],
+        "/data/3": [describe(id=3, name="kr(vs)kp", **about)],
+        "/data/7": [describe(id=7, name="other", ignore_attribute="class", **about)],
+        "/data/9": [describe(id=9, name="prices", **about)],
+        **{f"/data/features/{n}": [xml("data_features", {"feature": feature})] for n in (3, 7)},
+        "/task/3": [task(3, "class")],
+        "/task/7": [task(7, "c")],
+        "/task/9": [task(9, "n", kind=2)],
+        "/study/CC": [xml("study", suite)],
         "/arff": [ARFF],
     }
+    with pytest.raises(ValueError, match=r"tasks without classes.*skip: \[9\]"):
+        plan(datasets=[{"suite": "CC"}], openml_server=server.url)
+    with pytest.raises(ValueError, match="is continuous"):
+        load_all(
+            plan(datasets=[{"name": "p", "openml": 9, "target": "n"}], openml_server=server.url)
+        )
     config = {"datasets": [{"name": "kr", "openml": 3}, {"suite": "CC", "skip": [9]}]}
     config["openml_server"] = server.url
     loaded = load_all(plan(**config))
@@ -216,6 +251,7 @@ def test_openml_by_number_and_by_suite(plan, server):  # noqa: F811
         "other-7": 1,
     }
     assert json.loads(Path("fingerprints/kr.json").read_bytes())["class_counts"] == [2, 1, 1]
+    assert json.loads(Path("fingerprints/other-7.json").read_bytes())["target"] == "c"
     server.requests.clear()
     again = plan(**config)
     assert not server.requests

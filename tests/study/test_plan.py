@@ -10,7 +10,6 @@ import yaml
 from boostprune import BoostedTrees
 from boostprune.study.datasets.generators import twonorm
 from boostprune.study.engine import code_hash
-from boostprune.study.engine.batches import files_of
 from boostprune.study.engine.config import BUILT_IN, check_config, load_config
 from boostprune.study.engine.plan import Plan
 from boostprune.study.stages.pools import flip_labels, train_pool
@@ -41,10 +40,11 @@ def plan(root, tmp_path, monkeypatch):
 def recomputed(before, after):
     old = {step.key for step in before.steps.values()}
     new = [(path, step) for path, step in after.steps.items() if step.key not in old]
-    return {
-        s.task["settings"].get("method") or (p.split("/")[2] if "cache" in p else "scores")
-        for p, s in new
+    stages = {path.split("/")[2] if "cache" in path else "scores" for path, _ in new}
+    methods = {
+        part["method"] for _, step in new for part in step.settings.get("parts", {}).values()
     }
+    return stages - {"selections"} | methods
 
 
 @pytest.mark.parametrize(
@@ -55,8 +55,8 @@ def recomputed(before, after):
         ({"vote": "weighted"}, {"scores"}),
         ({"common_errors": "any"}, {*PRUNERS, "scores"}),
         *(({rule: value}, FROM_POOLS) for rule, value in OTHER_RULES.items()),
-        ({"methods": ["tabu", "greedy"]}, {"tabu", "scores"}),
-        ({"options": {"annealing": {"runs": "2"}}}, {"annealing", "scores"}),
+        ({"methods": [*sorted(PRUNERS), "tabu"]}, {"tabu", "scores"}),
+        ({"options": {"annealing": {"runs": "2"}}}, {*PRUNERS, "scores"}),
         ({"ks": 5}, {*PRUNERS, "scores"}),
         ({"shrinkage": 0.1}, FROM_POOLS),
         ({"seed": 1}, {"splits", *FROM_POOLS}),
@@ -76,15 +76,28 @@ def test_the_schema_is_standard_json_schema(root):
     assert not is_valid({"experiments": {"x": {"arms": [{"name": "a", "shrinkag": 1}]}}})
 
 
-def test_batches_hold_every_file_once_and_none_that_an_experiment_can_spare(plan):
-    study = plan(repeats=3, experiments={"few": {"repeats": 1, "methods": ["greedy"]}})
-    batched = [file for job in study.batches.jobs.values() for file in files_of(job)]
-    assert sorted(batched) == sorted(
-        p for p in study.steps if "/pools/" in p or "/selections/" in p
+def test_another_experiment_changes_no_file_of_the_first(plan):
+    alone, both = (
+        plan(repeats=3),
+        plan(repeats=3, experiments={"few": {"repeats": 1, "methods": ["greedy"]}}),
     )
-    (scores,) = study.scores("few")
-    (manifest,) = study.job(scores).inputs["pools"]
-    assert list(files_of(study.job(manifest))) == study.steps[scores].inputs["pools"]
+    assert set(alone.steps) < set(both.steps)
+    assert recomputed(alone, both) == {"greedy", "scores"}
+
+
+@pytest.mark.parametrize(
+    ("library", "expected"),
+    [("numba", FROM_POOLS), ("cvxpy", {*PRUNERS, "scores"}), ("lightgbm", set())],
+)
+def test_a_new_version_of_a_library_reruns_what_uses_it(plan, monkeypatch, library, expected):
+    before, installed = plan(), code_hash._version
+    monkeypatch.setattr(
+        code_hash, "_version", lambda name: "99" if name == library else installed(name)
+    )
+    assert recomputed(before, plan()) == expected
+    assert code_hash.libraries("boostprune.study.shrink.contest").get(
+        "lightgbm"
+    ) == code_hash._version("lightgbm")
 
 
 def test_more_repeats_keep_the_pools_there_are(plan):
@@ -95,8 +108,9 @@ def test_more_repeats_keep_the_pools_there_are(plan):
 @pytest.mark.parametrize(
     ("file", "line", "expected"),
     [
-        ("pruning/methods/annealing.py", "X = 1", {"annealing", "scores"}),
-        ("pruning/relaxation.py", "X = 1", {"sdp", "scores"}),
+        ("pruning/methods/annealing.py", "X = 1", {*PRUNERS, "scores"}),
+        ("pruning/relaxation.py", "X = 1", {*PRUNERS, "scores"}),
+        ("pruning/methods/kappa.py", "X = 1", set()),
         ("pruning/catalogue.py", "X = 1", set()),
         ("ensemble/cart/growth.py", "X = 1", FROM_POOLS),
         ("ensemble/cart/growth.py", "# a comment", set()),
@@ -143,9 +157,9 @@ def test_mistakes_are_refused_with_the_nearest_name(plan, change, message):
 def test_test_rows_influence_neither_training_nor_selection_nor_k(plan):
     steps = plan(ks="auto", holdout=0.2, n_estimators=15, methods=["greedy"]).steps
     training, selecting = (
-        next(s.task["settings"] for p, s in steps.items() if kind in p)
-        for kind in ("pools", "selections")
+        next(s.settings for p, s in steps.items() if kind in p) for kind in ("pools", "selections")
     )
+    (selecting,) = selecting["parts"].values()
     rng = np.random.default_rng(0)
     rows = twonorm(100, rng)
     first, second = (

@@ -63,8 +63,14 @@ def test_demsars_worked_example():
 
 def test_one_order_on_200_datasets_gets_no_bar():
     ranking = rank_methods(pd.DataFrame([[1.0, 2, 3]] * 200, columns=list("abc")))
-    assert ranking.iman_davenport_p == 0
+    assert 0 < ranking.iman_davenport_p < 1e-4
     assert bars(ranking) == []
+
+
+@pytest.mark.parametrize(("n_datasets", "p"), [(2, 1 / 6), (3, 1 / 36), (4, 1 / 216)])
+def test_few_datasets_that_agree_get_the_exact_p(n_datasets, p):
+    ranking = rank_methods(pd.DataFrame([[1.0, 2, 3]] * n_datasets, columns=list("abc")))
+    assert ranking.iman_davenport_p == pytest.approx(p)
 
 
 def test_overlapping_groups_get_separate_bars():
@@ -111,7 +117,8 @@ def test_the_thesiss_own_numbers_give_its_conclusions():
     found = {claim.name: claim.by_thesis.verdict for claim in printed_claims(0.05)}
     # Section 5.3 names greedy, genetic and annealing alone as better than early stopping.
     assert found.pop("beats_early_stopping") == "partly"
-    assert set(found.values()) == {"holds", ""}
+    partly = {name for name, verdict in found.items() if verdict not in ("holds", "")}
+    assert all(name.startswith("variants_") and found[name] == "partly" for name in partly)
 
 
 @pytest.mark.parametrize(

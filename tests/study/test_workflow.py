@@ -1,6 +1,7 @@
 """Snakemake itself, on a tiny study in a folder with spaces in its name."""
 
 import fcntl
+import json
 import os
 import re
 import shutil
@@ -27,12 +28,12 @@ TINY = {
     "folds": 2,
     "n_estimators": 9,
     "ks": [3],
-    "methods": ["annealing", "last"],
+    "methods": ["annealing", "early_stopping", "last", "placebo"],
     "plugins": ["mine.py"],
 }
 # With the file `hang` present, the next job to write its selections stops halfway through.
 PLUGIN = """
-import pathlib, time
+import pathlib, time, helper
 import numpy as np
 from boostprune import register_pruner
 
@@ -45,7 +46,11 @@ def hang(file, *arguments, **options):
 def last(problem, k, rng):
     if pathlib.Path("hang").exists():
         np.lib.format.write_array = hang
-    return np.arange(problem.n_members)[-k:]
+    return np.arange(problem.n_members)[helper.KEPT(k)]
+
+@register_pruner("placebo")
+def placebo(problem, k, rng):
+    return np.arange(k)
 """
 IRIS = "results/tiny/datasets/iris.csv"
 
@@ -58,6 +63,7 @@ class Study:
         self.folder.mkdir()
         (self.folder / "tiny.yaml").write_text(yaml.safe_dump(TINY))
         (self.folder / "mine.py").write_text(PLUGIN)
+        (self.folder / "helper.py").write_text("KEPT = lambda k: slice(-k, None)")
         load_iris(as_frame=True).frame.to_csv(self.folder / "my data.csv", index=False)
         return self
 
@@ -98,7 +104,12 @@ class Study:
             for pattern in ("results/*/**/[!.]*.*", "figures/**/*.*")
             for path in self.folder.glob(pattern)
         )
-        return {path.relative_to(self.folder): path.read_bytes() for path in found}
+        return {p.relative_to(self.folder): p.read_bytes() for p in found if p.name != "run.json"}
+
+    def jobs(self, *arguments):
+        """Run, and return how many jobs of each rule Snakemake planned."""
+        stats = self.run(*arguments).partition("Job stats:")[2].partition("total")[0]
+        return {rule: int(count) for rule, count in re.findall(r"(?m)^(\w+) +(\d+)$", stats)}
 
 
 @pytest.fixture(scope="module")
@@ -110,24 +121,22 @@ def finished(root, tmp_path_factory):
 
 @pytest.fixture
 def copy(root, finished, tmp_path):
-    """The finished run without Snakemake's own records, as if its results had been copied."""
-    shutil.copytree(
-        finished.folder, tmp_path / "a copy", ignore=shutil.ignore_patterns(".snakemake")
-    )
+    """The finished run, with Snakemake's records and the files' times."""
+    shutil.copytree(finished.folder, tmp_path / "a copy")
     return Study(root, tmp_path / "a copy")
 
 
 def test_every_number_follows_from_the_stored_pools(finished):
     (path,) = finished.folder.glob("results/cache/pools/iris/*.npz")
     pools, rows = load_pools(path), pd.read_csv(finished.folder / IRIS)
-    assert len(rows) == 6
+    assert len(rows) == 10
     for row in rows.itertuples():
         pool, members = pools[row.split], list(map(int, row.members.split()))
         assert row.method != "last" or members == [6, 7, 8]
         cost = naive.error_matrix(pool.train, pool.y_train, common_errors="same_class")
         assert row.objective == pytest.approx(naive.objective(cost, members), abs=1e-6)
         for found, weights in (
-            (row.test_error, pool.member_weights if row.method == "full" else None),
+            (row.test_error, None),
             (row.test_error_majority, None),
             (row.test_error_weighted, pool.member_weights[members]),
         ):
@@ -213,50 +222,87 @@ def test_a_foreign_pool_ends_in_an_error_whose_advice_works(copy, finished):
     assert copy.files() == finished.files()
 
 
-def test_a_deleted_cache_file_is_made_again_and_no_other(copy, finished):
-    (own,), (other,) = (
-        copy.folder.glob(f"results/cache/pools/{n}/*.npz") for n in ("iris", "two*")
+def test_a_placebo_ties_with_early_stopping_and_the_vote_is_named(finished):
+    for name in ("test_error", "ranks"):
+        table = pd.read_csv(finished.folder / f"results/tiny/{name}.csv", index_col="method")
+        np.testing.assert_array_equal(
+            *(table.loc[[m]].filter(regex="^mean") for m in ("placebo", "early_stopping"))
+        )
+    assert (
+        "All vote by majority"
+        in (finished.folder / "results/tiny/tables/test_error_k3.md").read_text()
     )
-    own.unlink()
-    before = other.stat().st_mtime_ns
-    output = copy.run(IRIS)
-    assert (copy.files(), other.stat().st_mtime_ns) == (finished.files(), before)
-    assert re.search(f"^Made {IRIS}", output, re.MULTILINE)
-    assert "report" not in output
 
 
-def test_forcing_the_pools_trains_them_again(copy, finished):
-    output = copy.run(IRIS, "--forcerun", "pools")
-    assert "iris, trees of repeat 0" in output
-    assert "iris, annealing" in output
+def test_deleted_files_are_made_again_when_they_are_needed(copy, finished):
+    (pool,) = copy.folder.glob("results/cache/pools/iris/*.npz")
+    pool.unlink()
+    assert copy.jobs(IRIS) == {}
+    (copy.folder / IRIS).unlink()
+    assert copy.jobs(IRIS) == {"pools": 1, "selections": 3, "scores": 1}
     assert copy.files() == finished.files()
 
 
-def test_a_result_forced_under_other_settings_does_not_pass_for_current(copy, finished):
-    copy.run(IRIS, "--forcerun", "scores", "--config", "vote=majority")  # so no stamp is forced
+def test_touching_changes_no_file_and_forcing_then_recomputes(copy, finished):
+    copy.run("tables", "--touch", "--forceall")
+    assert copy.files() == finished.files()
+    assert copy.jobs("tables", "--dry-run") == {}
+    assert copy.jobs(IRIS, "--forcerun", "scores") == {"scores": 1}
+    (pool,) = copy.folder.glob("results/cache/pools/iris/*.npz")
+    pool.write_bytes(b"damaged")
+    assert "is damaged" in copy.run(IRIS, "--forcerun", "scores", succeeds=False)
+    assert copy.jobs(IRIS, "-R", pool.relative_to(copy.folder)) == {
+        "pools": 1,
+        "selections": 3,
+        "scores": 1,
+    }
+    assert copy.files() == finished.files()
+    assert copy.jobs(IRIS, "--dry-run", "--forcerun", "pools")["pools"] == 1
+    assert {"data", "splits", "pools", "selections"} < set(
+        copy.jobs(IRIS, "--dry-run", "--forceall")
+    )
+
+
+def test_a_changed_setting_is_noticed_under_a_profile_of_ones_own(copy, finished):
+    (copy.folder / "profile").mkdir()
+    (copy.folder / "profile/config.yaml").write_text("keep-going: true")
+    own = "--workflow-profile", "profile"
+    assert copy.jobs(IRIS, *own, "--config", "vote=weighted") == {"scores": 1, "record": 1}
+    record = json.loads((copy.folder / "results/tiny/run.json").read_text())
+    assert (record["config"]["vote"], record["libraries"]["numpy"]) == ("weighted", np.__version__)
+    assert record["commit"]
     assert copy.files() != finished.files()
-    copy.run(IRIS)
+    copy.run(IRIS, *own)
     assert copy.files() == finished.files()
 
 
-def test_a_dry_run_and_a_refused_run_leave_no_trace(copy, finished):
-    copy.run(IRIS, "--config", "vote=majority")
-    before = copy.state()
-    copy.run("tables", "--dry-run")
+def test_changed_code_and_a_changed_library_are_noticed(copy, monkeypatch, tmp_path):
+    (copy.folder / "helper.py").write_text("KEPT = lambda k: slice(1, k + 1)")
+    assert copy.jobs(IRIS) == {"selections": 2, "scores": 1}
+    assert set(pd.read_csv(copy.folder / IRIS).query("method == 'last'")["members"]) == {"1 2 3"}
+    (tmp_path / "numba-99.dist-info").mkdir()
+    (tmp_path / "numba-99.dist-info/METADATA").write_text("Name: numba\nVersion: 99\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert copy.jobs(IRIS, "--dry-run")["pools"] == 1
+
+
+def test_tables_of_other_sizes_do_not_stay(copy):
+    copy.run("tables", "--config", "ks=[5]")
+    made = {path.stem for path in copy.files() if re.search(r"_k\d", path.stem)}
+    assert made == {"objective_k5", "test_error_k5", "cd_k5"}
+
+
+def test_a_dry_run_and_a_refused_run_leave_no_trace(copy):
+    before, other = copy.state(), ("--config", "vote=weighted")
+    assert copy.jobs("tables", "--dry-run", *other)["scores"] == 2
     with (copy.folder / ".snakemake/boostprune.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        assert "another run is using this folder" in copy.run(IRIS, succeeds=False)
+        assert "another run is using this folder" in copy.run(IRIS, *other, succeeds=False)
     assert copy.state() == before
-    assert copy.files() != finished.files()
-    shutil.rmtree(copy.folder / ".snakemake")
-    copy.run(IRIS)
-    assert copy.files() == finished.files()
 
 
-def test_a_run_shows_its_progress_and_logs_what_it_did(finished):
-    assert re.search(r"iris, annealing: [\d.]+ s\. \d+% of the training", finished.output)
-    assert "100% of the training and pruning is done" in finished.output
-    assert "Config file" not in finished.output.replace("Config file(s)", "")
+def test_a_run_says_what_it_does_and_logs_it(finished):
+    assert "iris: pruning by annealing, early_stopping" in finished.output
     logs = list(finished.folder.glob("logs/**/*.log"))
     assert len(logs) > 10
     assert all(re.search(r"Wrote .*\nFinished in [\d.]+ s\n$", log.read_text()) for log in logs)
@@ -281,8 +327,8 @@ def test_the_linter_has_no_new_notes(root, tmp_path):
     }
     # Jobs run in the environment of Snakemake itself, since planning imports the same package.
     notes = {note for note in notes if "conda environment" not in note[1]}
-    # A stamp's job writes twenty characters, and has nothing to log.
-    assert notes == {("stamp", "No log directive defined")}
+    assert "Lints for" in text
+    assert notes == set()
 
 
 def test_a_run_that_overrides_a_rule_says_so(copy, finished):

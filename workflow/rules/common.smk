@@ -1,21 +1,20 @@
 """The config, the plan, and the helpers that the rules use. Parsing writes no file."""
 
-import re
+import fcntl
+import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 from snakemake.utils import min_version
 
 from boostprune.pruning.catalogue import BUILT_IN
-from boostprune.pruning.registry import find_pruner
-from boostprune.study.engine.code_hash import code_hash, script_hash
+from boostprune.study.engine.code_hash import script_hash
 from boostprune.study.engine.config import MAIN, load_config
-from boostprune.study.engine.plan import Plan
-from boostprune.study.engine.step import CACHE, digest
 from boostprune.study.engine.own_pools import paper_parts
-from boostprune.study.thesis.recipe import RECIPE, override_notice
+from boostprune.study.engine.plan import Plan
+from boostprune.study.engine.record import environment
 from boostprune.study.shift.plan import plan_shift
 from boostprune.study.shrink.plan import plan_shrink
+from boostprune.study.thesis.recipe import RECIPE, override_notice
 
 min_version("9.27")
 ROOT = Path(workflow.basedir)
@@ -29,7 +28,10 @@ except ValueError as error:
 
 RESULTS, FIGURES = PLAN.results, PLAN.figures
 LOGS = f"logs/{PLAN.config['study']}"
+RECORD = f"{RESULTS}/run.json"
+MAIN_ARM = PLAN.experiments[MAIN].arms[""]
 SHOWN_CONFIG = {k: v for k, v in PLAN.config.items() if not k.endswith(("mirror", "sources"))}
+SHOWN_CONFIG["vote"] = MAIN_ARM["vote"]
 
 # Each name here has a rule analyse_<name>.
 EXPERIMENTS = ["variants", "exhaustive", "optimum", "curves", "calibration"]
@@ -37,23 +39,20 @@ THESIS = ["datasets", "results", "comparison", "vote_effect", *EXPERIMENTS, "tim
 QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
 # An experiment with `metrics` gets such a rule from paper.smk.
 PAPERS = {name: paper for name, paper in PLAN.experiments.items() if paper.is_a_paper}
-OWN_POOLS = PLAN.experiments[MAIN].arms[""]["is_own_pool"]
 SHIFT = ["shift"] * bool(SHIFT_SCORE_STEPS) + ["shift_images"] * bool(IMAGE_SCORE_STEPS)
 ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "shrink", "report", "extended_report"]
 
 # Per k: the names of the tables of g̃ and of test error.
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
-TABLES = [
-    [k, *THESIS_TABLES.get(k, [f"objective_k{k}", f"test_error_k{k}"])]
-    for k in PLAN.experiments[MAIN].arms[""]["ks"]
-]
+TABLES = [[k, *THESIS_TABLES.get(k, [f"objective_k{k}", f"test_error_k{k}"])] for k in MAIN_ARM["ks"]]
 
-TIMED = {name: PLAN.job(PLAN.timing(name).path) for name in ("timing", "leaderboard_timing")}
+TIMED = {name: PLAN.timing(name) for name in ("timing", "leaderboard_timing")}
 EVERY_CORE = 4096  # scaled down to --cores, so that a timed job runs alone; it uses one thread
-
-COMPILED_EARLY = [m for m in PLAN.experiments[MAIN].arms[""]["methods"] if m in BUILT_IN]
-KERNELS_KEY = digest([code_hash(find_pruner(method).location[0]) for method in COMPILED_EARLY])
-KERNELS = f"{CACHE}/kernels/{KERNELS_KEY}.txt"
+OWN_METHODS = sorted(
+    {m for e in PLAN.experiments.values() for a in e.arms.values() for m in a["methods"]} - set(BUILT_IN)
+)
+BY_KEY = {step.key: step for step in PLAN.steps.values()}
+LOCKS = []
 
 
 wildcard_constraints:
@@ -61,41 +60,40 @@ wildcard_constraints:
     key=r"[0-9a-f]+",
 
 
-def planned(pattern):
-    """Return functions that look up, in the plan, the job for a file that matches `pattern`."""
-
-    def job(wildcards):
-        try:
-            return PLAN.job(pattern.format(**wildcards))
-        except ValueError as error:
-            raise WorkflowError(f"boostprune: {error}") from None
-
-    return SimpleNamespace(
-        path=pattern,
-        input=lambda name: lambda wildcards: job(wildcards).inputs[name],
-        task=lambda wildcards: task(job(wildcards)),
-        label=lambda wildcards: job(wildcards).label,
-    )
+def step_of(wildcards, path):
+    """The plan's step for a cached file, which its key names, or for a result with a fixed path."""
+    step = PLAN.steps.get(path.format(**wildcards)) if path else BY_KEY.get(wildcards.key)
+    if step is None:
+        raise WorkflowError(f"boostprune: {wildcards.dataset} is not part of this study.")
+    return step
 
 
-def task(step):
-    """What a planned job is told. Snakemake cannot see into a namespace, and need not: the key is
-    in the file's name or stamp. So moving a mirror, say, reruns nothing."""
-    return SimpleNamespace(**step.task)
+def needed(name, path=None):
+    """One of the inputs that the plan gives a job."""
+    return lambda wildcards: step_of(wildcards, path).inputs[name]
 
 
-def stamp(name, script=None, also=()):
-    """An analysis's stamp, which changes with the config and with the code that its script runs."""
-    code = script_hash(ROOT / f"workflow/scripts/{script or name}.py")
-    data = [step.key for step in PLAN.data.values()]
-    return PLAN.stamps.add(name, digest([code, SHOWN_CONFIG, data, *also]))
+def planned(field, path=None):
+    """A job's settings, its code's hash, its libraries' versions or its label."""
+    return lambda wildcards: getattr(step_of(wildcards, path), field)
+
+
+def location(wildcards, input):
+    """Where data or plugins are. Snakemake does not track a function of `input`, which suits this:
+    their content is in the key, so moving them should rerun nothing."""
+    return step_of(wildcards, None).location
+
+
+def code(script):
+    """The hash of the code that an analysis runs, and of its libraries' versions."""
+    return script_hash(ROOT / f"workflow/scripts/{script}.py")
 
 
 def settings(**given):
     """What an analysis is told."""
-    level = PLAN.config["significance"]
-    common = {"significance": level, "labels": PLAN.config["labels"]}
-    return {"results": RESULTS, "figures": FIGURES, **common, **given}
+    common = {"significance": PLAN.config["significance"], "labels": PLAN.config["labels"]}
+    common["has_suite"] = any("suite" in source for source in PLAN.config["sources"].values())
+    return {"results": RESULTS, "figures": FIGURES, "own_methods": OWN_METHODS, **common, **given}
 
 
 def voting(experiment):
@@ -131,6 +129,16 @@ def outputs(*analyses):
     return [path for name in analyses for path in getattr(rules, f"analyse_{name}").output]
 
 
-def one_of(names):
-    """A wildcard constraint that matches just these names, and nothing if there are none."""
-    return "|".join(map(re.escape, names)) or "(?!)"
+onstart:
+    # The profile turns off Snakemake's lock, which would outlive a killed run. This one does not.
+    LOCKS.append(open(".snakemake/boostprune.lock", "w"))
+    try:
+        fcntl.flock(LOCKS[0], fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise WorkflowError("boostprune: another run is using this folder.") from None
+    if notice := override_notice(PLAN.config):
+        print(f"boostprune: {notice}", file=sys.stderr)
+
+
+onsuccess:
+    print(f"The tables and any report.html are in {RESULTS}/, and the figures in {FIGURES}/.")

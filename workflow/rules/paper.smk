@@ -10,12 +10,13 @@ for name, experiment in PAPERS.items():
             f"analyse_{name}"
         input:
             scores=PLAN.scores(name),
-            stamp=stamp(f"{name}.paper", script="paper"),
+            record=ancient(RECORD),
         output:
             results(*summaries, f"{prefix}metrics", f"{prefix}metric_ranks"),
             tables(*summaries, *(part["name"] for part in parts)),
             figures(*(f"cd_{part['name']}" for part in parts)),
         params:
+            code=code("paper"),
             settings=settings(prefix=prefix, parts=parts),
         log:
             f"{LOGS}/{name}.paper.log",

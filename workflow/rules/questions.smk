@@ -5,12 +5,13 @@ rule analyse_noise:
     """Does pruning undo the overfitting of wrong labels?"""
     input:
         scores=PLAN.scores("noise"),
-        stamp=stamp("noise", script="arms"),
+        record=ancient(RECORD),
     output:
         results("noise", "noise_by_dataset"),
         tables("noise"),
         figures("noise"),
     params:
+        code=code("arms"),
         settings=settings(name="noise", axis="Training labels flipped", **voting("noise")),
     log:
         f"{LOGS}/noise.log",
@@ -24,12 +25,13 @@ rule analyse_base_learner:
     """Do the trees matter?"""
     input:
         scores=PLAN.scores("base_learner"),
-        stamp=stamp("base_learner", script="arms"),
+        record=ancient(RECORD),
     output:
         results("base_learner", "base_learner_by_dataset"),
         tables("base_learner"),
         figures("base_learner"),
     params:
+        code=code("arms"),
         settings=settings(name="base_learner", axis="Trees", **voting("base_learner")),
     log:
         f"{LOGS}/base_learner.log",
@@ -43,12 +45,13 @@ rule analyse_pool_size:
     """Does a larger pool give a better subset?"""
     input:
         scores=PLAN.scores("pool_size"),
-        stamp=stamp("pool_size", script="arms"),
+        record=ancient(RECORD),
     output:
         results("pool_size", "pool_size_by_dataset"),
         tables("pool_size"),
         figures("pool_size"),
     params:
+        code=code("arms"),
         settings=settings(name="pool_size", axis="Pool size T", **voting("pool_size")),
     log:
         f"{LOGS}/pool_size.log",
@@ -62,12 +65,13 @@ rule analyse_choose_k:
     """Can k be chosen automatically?"""
     input:
         scores=PLAN.scores("choose_k"),
-        stamp=stamp("choose_k"),
+        record=ancient(RECORD),
     output:
         result("choose_k"),
         tables("choose_k"),
         figures("choose_k"),
     params:
+        code=code("choose_k"),
         settings=settings(**voting("choose_k")),
     log:
         f"{LOGS}/choose_k.log",
@@ -84,7 +88,10 @@ rule time_leaderboard_timing:
     output:
         timing=result("leaderboard_timing"),
     params:
-        task=task(TIMED["leaderboard_timing"]),
+        settings=TIMED["leaderboard_timing"].settings,
+        code=TIMED["leaderboard_timing"].code,
+        libraries=TIMED["leaderboard_timing"].libraries,
+        location=TIMED["leaderboard_timing"].location,
     log:
         f"{LOGS}/time_leaderboard_timing.log",
     message:
@@ -99,12 +106,13 @@ rule analyse_leaderboard:
     input:
         scores=PLAN.scores("leaderboard"),
         timing=result("leaderboard_timing"),
-        stamp=stamp("leaderboard"),
+        record=ancient(RECORD),
     output:
         results("leaderboard", "leaderboard_by_dataset"),
         tables("leaderboard"),
         figures("leaderboard"),
     params:
+        code=code("leaderboard"),
         settings=settings(**voting("leaderboard")),
     log:
         f"{LOGS}/leaderboard.log",
@@ -118,10 +126,11 @@ rule analyse_sharpness:
     """The sweep behind the default of smooth_margin and refit."""
     input:
         scores=PLAN.scores("sharpness"),
-        stamp=stamp("sharpness"),
+        record=ancient(RECORD),
     output:
         result("sharpness"),
     params:
+        code=code("sharpness"),
         settings=settings(name="sharpness"),
     log:
         f"{LOGS}/sharpness.log",

@@ -6,10 +6,11 @@ rule analyse_report:
     input:
         parts=outputs(*THESIS),
         template=str(ROOT / "workflow/report/report.html.j2"),
-        stamp=stamp("report"),
+        record=ancient(RECORD),
     output:
         report(f"{RESULTS}/report.html", category="Reports"),
     params:
+        code=code("report"),
         settings=settings(name="report", config=SHOWN_CONFIG, tables=TABLES, extended=False),
     log:
         f"{LOGS}/report.log",
@@ -24,10 +25,11 @@ rule analyse_extended_report:
     input:
         parts=outputs(*THESIS, *QUESTIONS, "bagging", *SHIFT, "shrink"),
         template=str(ROOT / "workflow/report/report.html.j2"),
-        stamp=stamp("extended_report", script="report"),
+        record=ancient(RECORD),
     output:
         report(f"{RESULTS}/extended_report.html", category="Reports"),
     params:
+        code=code("report"),
         settings=settings(
             name="extended_report", config=SHOWN_CONFIG, tables=TABLES, extended=True, shift=SHIFT
         ),

@@ -1,16 +1,17 @@
 """Topology-aware pruning under domain shift."""
 
-SHIFT_DATA = planned(f"{CACHE}/shift_data/{{dataset}}/{{key}}.npz")
-SHIFT_POOLS = planned(f"{CACHE}/shift_pools/{{dataset}}/{{key}}.npz")
-SHIFT_SCORES = planned(f"{RESULTS}/shift/{{pool}}/{{dataset}}.csv")
+SHIFT_SCORES = f"{RESULTS}/shift/{{pool}}/{{dataset}}.csv"
 
 
 rule shift_data:
     """Load the domains of one benchmark."""
     output:
-        archive=SHIFT_DATA.path,
+        archive="results/cache/shift_data/{dataset}/{key}.npz",
     params:
-        task=SHIFT_DATA.task,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
+        location=location,
     log:
         "logs/shift_data/{dataset}/{key}.log",
     message:
@@ -23,11 +24,13 @@ rule shift_data:
 rule shift_pools:
     """Train on all domains but one, for each domain and seed."""
     input:
-        data=SHIFT_POOLS.input("data"),
+        data=needed("data"),
     output:
-        archive=SHIFT_POOLS.path,
+        archive="results/cache/shift_pools/{dataset}/{key}.npz",
     params:
-        task=SHIFT_POOLS.task,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
     log:
         "logs/shift_pools/{dataset}/{key}.log",
     message:
@@ -39,12 +42,14 @@ rule shift_pools:
 rule shift_scores:
     """Select in every way, and score on the domain that was left out."""
     input:
-        pools=SHIFT_SCORES.input("pools"),
-        stamp=SHIFT_SCORES.input("stamp"),
+        pools=needed("pools", SHIFT_SCORES),
+        record=ancient(RECORD),
     output:
-        scores=SHIFT_SCORES.path,
+        scores=SHIFT_SCORES,
     params:
-        task=SHIFT_SCORES.task,
+        settings=planned("settings", SHIFT_SCORES),
+        code=planned("code", SHIFT_SCORES),
+        libraries=planned("libraries", SHIFT_SCORES),
     log:
         f"{LOGS}/shift/{{pool}}/{{dataset}}.log",
     message:
@@ -60,12 +65,13 @@ rule analyse_shift:
     input:
         scores=[step.path for step in SHIFT_SCORE_STEPS],
         pools=[step.path for step in SHIFT_POOL_STEPS[:1]],
-        stamp=stamp("shift"),
+        record=ancient(RECORD),
     output:
         results("shift", "shift_by_domain", "shift_relaxation"),
         tables("shift", "shift_effect"),
         figures("shift_weight", "shift_k", "shift_topology"),
     params:
+        code=code("shift"),
         settings=settings(k=PLAN.config["shift"]["k"], weight=PLAN.config["shift"]["weight"]),
     log:
         f"{LOGS}/shift.log",

@@ -11,18 +11,21 @@ IMAGE_STAGES = {
 }
 
 for stage, (doing, needs) in IMAGE_STAGES.items():
-    files = planned(f"{CACHE}/image_{stage}/{{dataset}}/{{key}}.npz")
 
     rule:
         name:
             f"image_{stage}"
         input:
-            **{name: files.input(name) for name in needs},
+            **{name: needed(name) for name in needs},
         output:
-            archive=files.path,
+            archive=f"results/cache/image_{stage}/{{dataset}}/{{key}}.npz",
         params:
-            task=files.task,
-            label=files.label,
+            settings=planned("settings"),
+            code=planned("code"),
+            libraries=planned("libraries"),
+            function=planned("function"),
+            location=location,
+            label=planned("label"),
         log:
             f"logs/image_{stage}/{{dataset}}/{{key}}.log",
         message:
@@ -35,12 +38,13 @@ rule analyse_shift_images:
     """The tables and the figure of the shift study on images."""
     input:
         scores=[step.path for step in IMAGE_SCORE_STEPS],
-        stamp=stamp("shift_images", also=[step.key for step in IMAGE_SCORE_STEPS]),
+        record=ancient(RECORD),
     output:
         results(*(f"shift_images{part}" for part in ("", "_by_domain", "_runs", "_members"))),
         tables("shift_images", "shift_images_by_domain"),
         figures("shift_images"),
     params:
+        code=code("shift_images"),
         settings=settings(),
     log:
         f"{LOGS}/shift_images.log",

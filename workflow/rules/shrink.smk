@@ -1,15 +1,15 @@
 """Shrinking tree models, beside its rivals."""
 
-SHRINK_DATA = planned(f"{CACHE}/shrink_data/{{dataset}}/{{key}}.npz")
-SHRINK_RUNS = planned(f"{CACHE}/shrink_runs/{{dataset}}/{{key}}.npz")
-
 
 rule shrink_data:
     """Load one table."""
     output:
-        archive=SHRINK_DATA.path,
+        archive="results/cache/shrink_data/{dataset}/{key}.npz",
     params:
-        task=SHRINK_DATA.task,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
+        location=location,
     log:
         "logs/shrink_data/{dataset}/{key}.log",
     message:
@@ -22,15 +22,17 @@ rule shrink_data:
 rule shrink_runs:
     """Train one large model on one split, and make it small in every way."""
     input:
-        data=SHRINK_RUNS.input("data"),
+        data=needed("data"),
     output:
-        archive=SHRINK_RUNS.path,
+        archive="results/cache/shrink_runs/{dataset}/{key}.npz",
     params:
-        task=SHRINK_RUNS.task,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
     log:
         "logs/shrink_runs/{dataset}/{key}.log",
     message:
-        "{wildcards.dataset}: shrinking {params.task.settings[model]}"
+        "{wildcards.dataset}: shrinking {params.settings[model]}"
     script:
         "../scripts/shrink_runs.py"
 
@@ -39,12 +41,13 @@ rule analyse_shrink:
     """The shrinking study's tables and figures."""
     input:
         runs=[step.path for step in SHRINK_STEPS],
-        stamp=stamp("shrink"),
+        record=ancient(RECORD),
     output:
         results("shrink", "shrink_curves", "shrink_targets"),
         tables("shrink", "shrink_by_dataset", "shrink_costs", "shrink_targets"),
         figures("shrink", "shrink_by_dataset", "shrink_cd"),
     params:
+        code=code("shrink"),
         settings=settings(),
     log:
         f"{LOGS}/shrink.log",

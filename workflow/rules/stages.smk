@@ -1,22 +1,36 @@
 """From data to per-split scores. Every experiment runs through these rules.
 
-A cached file is named by a hash of all that it depends on. Pools and selections are made in
-batches, whose output is a manifest that lists the files.
+A cached file is named by its key: a hash of its params and of all that is upstream.
 """
 
-DATA = planned(f"{CACHE}/data/{{dataset}}/{{key}}.npz")
-SPLITS = planned(f"{CACHE}/splits/{{dataset}}/{{key}}.npz")
-POOLS = planned(f"{CACHE}/pools/{{dataset}}/{{key}}.txt")
-SELECTIONS = planned(f"{CACHE}/selections/{{dataset}}/{{key}}.txt")
-SCORES = planned(f"{RESULTS}/{{experiment}}datasets/{{dataset}}.csv")
+SCORES = f"{RESULTS}/{{experiment}}datasets/{{dataset}}.csv"
+
+
+rule record:
+    """Save the whole config, the commit and the libraries' versions beside the results."""
+    output:
+        record=RECORD,
+    params:
+        settings={"config": PLAN.config, **environment()},
+    log:
+        f"{LOGS}/record.log",
+    message:
+        "Recording the settings"
+    localrule: True
+    script:
+        "../scripts/record.py"
 
 
 rule data:
     """Load one dataset, and check its fingerprint."""
     output:
-        data=DATA.path,
+        data="results/cache/data/{dataset}/{key}.npz",
     params:
-        task=DATA.task,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
+        function=planned("function"),
+        location=location,
     log:
         "logs/data/{dataset}/{key}.log",
     message:
@@ -24,17 +38,19 @@ rule data:
     # Missing data should end a run before anything is trained.
     priority: 10
     script:
-        "../scripts/data.py"
+        "../scripts/planned.py"
 
 
 rule splits:
     """Deal the folds that every experiment shares."""
     input:
-        data=SPLITS.input("data"),
+        data=needed("data"),
     output:
-        splits=SPLITS.path,
+        splits="results/cache/splits/{dataset}/{key}.npz",
     params:
-        task=SPLITS.task,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
     log:
         "logs/splits/{dataset}/{key}.log",
     message:
@@ -47,11 +63,11 @@ rule splits:
 rule kernels:
     """Compile the pruners on a spare core, while the first pools job compiles the trainer."""
     output:
-        touch(f"{CACHE}/kernels/{{key}}.txt"),
+        touch("results/cache/kernels.txt"),
     params:
-        settings={"methods": COMPILED_EARLY},
+        settings={"methods": ["greedy", "sdp", "genetic", "annealing"]},
     log:
-        "logs/kernels/{key}.log",
+        "logs/kernels.log",
     message:
         "Preparing the pruners"
     priority: 20
@@ -60,36 +76,43 @@ rule kernels:
 
 
 rule pools:
-    """Train ensembles, and store every tree's predictions."""
+    """Train the ensembles of one repeat, and store every tree's predictions."""
     input:
-        data=POOLS.input("data"),
-        splits=POOLS.input("splits"),
+        data=needed("data"),
+        splits=needed("splits"),
     output:
-        manifest=POOLS.path,
+        pools="results/cache/pools/{dataset}/{key}.npz",
     params:
-        task=POOLS.task,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
+        function=planned("function"),
+        label=planned("label"),
     log:
         "logs/pools/{dataset}/{key}.log",
     message:
-        "{wildcards.dataset}: training"
+        "{wildcards.dataset}: training {params.label}"
     script:
         "../scripts/pools.py"
 
 
 rule selections:
-    """Prune stored pools, on their training rows alone."""
+    """Prune one experiment's pools of a dataset, on their training rows alone."""
     input:
-        pools=SELECTIONS.input("pools"),
-        kernels=ancient(KERNELS),
+        pools=needed("pools"),
+        kernels=ancient("results/cache/kernels.txt"),
     output:
-        manifest=SELECTIONS.path,
+        selections="results/cache/selections/{dataset}/{key}.npz",
     params:
-        task=SELECTIONS.task,
-        what=SELECTIONS.label,
+        settings=planned("settings"),
+        code=planned("code"),
+        libraries=planned("libraries"),
+        location=location,
+        label=planned("label"),
     log:
         "logs/selections/{dataset}/{key}.log",
     message:
-        "{wildcards.dataset}: pruning by {params.what}"
+        "{wildcards.dataset}: pruning by {params.label}"
     script:
         "../scripts/selections.py"
 
@@ -97,14 +120,16 @@ rule selections:
 rule scores:
     """Score one dataset's selections on the test rows."""
     input:
-        pools=SCORES.input("pools"),
-        selections=SCORES.input("selections"),
-        stamp=SCORES.input("stamp"),
+        pools=needed("pools", SCORES),
+        selections=needed("selections", SCORES),
+        record=ancient(RECORD),
     output:
-        scores=SCORES.path,
+        scores=SCORES,
         lookup=f"{RESULTS}/{{experiment}}index/{{dataset}}.csv",
     params:
-        task=SCORES.task,
+        settings=planned("settings", SCORES),
+        code=planned("code", SCORES),
+        libraries=planned("libraries", SCORES),
     log:
         f"{LOGS}/{{experiment}}scores/{{dataset}}.log",
     message:

@@ -5,11 +5,12 @@ rule analyse_datasets:
     """Table 1, and where each dataset came from."""
     input:
         data=[step.path for step in PLAN.data.values()],
-        stamp=stamp("datasets"),
+        record=ancient(RECORD),
     output:
         result("provenance"),
         tables("table1"),
     params:
+        code=code("datasets"),
         settings=settings(
             data=[[name, step.path, step.key] for name, step in PLAN.data.items()],
             folds=PLAN.config["folds"],
@@ -26,12 +27,13 @@ rule analyse_results:
     """Tables 4-9, and the rank tests with Figures 8-10."""
     input:
         scores=PLAN.scores(),
-        stamp=stamp("results"),
+        record=ancient(RECORD),
     output:
         results("objective", "test_error", "ranks", "paired"),
-        tables(*(name for _, *names in TABLES for name in names)),
+        tables("ranks", *(name for _, *names in TABLES for name in names)),
         figures(*(f"cd_k{k}" for k, *_ in TABLES)),
     params:
+        code=code("results"),
         settings=settings(tables=TABLES, **voting(MAIN)),
     log:
         f"{LOGS}/results.log",
@@ -45,12 +47,13 @@ rule analyse_comparison:
     """Each of our numbers beside the published one."""
     input:
         scores=PLAN.scores(),
-        stamp=stamp("comparison"),
+        record=ancient(RECORD),
     output:
-        results("comparison", "agreement", "agreement_by_dataset"),
+        results("comparison", "agreement", "agreement_by_dataset", "closeness"),
         figures("comparison"),
     params:
-        settings=settings(),
+        code=code("comparison"),
+        settings=settings(vote="mixed"),
     log:
         f"{LOGS}/comparison.log",
     message:
@@ -63,11 +66,12 @@ rule analyse_vote_effect:
     """Pruning against the baselines, under each vote."""
     input:
         scores=PLAN.scores(),
-        stamp=stamp("vote_effect"),
+        record=ancient(RECORD),
     output:
-        result("vote_effect"),
-        figures("vote_effect"),
+        results("vote_effect", "vote_effect_by_dataset"),
+        figures("vote_effect", "vote_effect_by_dataset"),
     params:
+        code=code("vote_effect"),
         settings=settings(),
     log:
         f"{LOGS}/vote_effect.log",
@@ -81,11 +85,12 @@ rule analyse_variants:
     """Table 2."""
     input:
         scores=PLAN.scores("variants"),
-        stamp=stamp("variants"),
+        record=ancient(RECORD),
     output:
         result("boosting_variants"),
         tables("table2"),
     params:
+        code=code("variants"),
         settings=settings(**voting("variants")),
     log:
         f"{LOGS}/variants.log",
@@ -99,12 +104,13 @@ rule analyse_exhaustive:
     """Figures 7 and 11-19: each pruner against the optimum of 31 trees."""
     input:
         scores=PLAN.scores("exhaustive"),
-        stamp=stamp("exhaustive"),
+        record=ancient(RECORD),
     output:
         result("exhaustive"),
         figures(*(f"exhaustive/{name}" for name in PLAN.experiments["exhaustive"].datasets)),
     params:
-        settings=settings(),
+        code=code("exhaustive"),
+        settings=settings(**voting("exhaustive")),
     log:
         f"{LOGS}/exhaustive.log",
     message:
@@ -118,10 +124,11 @@ rule analyse_optimum:
     input:
         scores=PLAN.scores(),
         exact=PLAN.scores("optimum"),
-        stamp=stamp("optimum"),
+        record=ancient(RECORD),
     output:
         result("optimum"),
     params:
+        code=code("optimum"),
         settings=settings(),
     log:
         f"{LOGS}/optimum.log",
@@ -135,12 +142,13 @@ rule analyse_curves:
     """Figures 4 and 6."""
     input:
         scores=PLAN.scores("curves"),
-        stamp=stamp("curves"),
+        record=ancient(RECORD),
     output:
         result("curves"),
         figures("training_error", "ordered_ensembles"),
     params:
-        settings=settings(),
+        code=code("curves"),
+        settings=settings(**voting("curves")),
     log:
         f"{LOGS}/curves.log",
     message:
@@ -156,7 +164,10 @@ rule time_timing:
     output:
         timing=result("timing"),
     params:
-        task=task(TIMED["timing"]),
+        settings=TIMED["timing"].settings,
+        code=TIMED["timing"].code,
+        libraries=TIMED["timing"].libraries,
+        location=TIMED["timing"].location,
     log:
         f"{LOGS}/time_timing.log",
     message:
@@ -170,12 +181,13 @@ rule analyse_timing:
     """Table 3."""
     input:
         timing=result("timing"),
-        stamp=stamp("timing"),
+        record=ancient(RECORD),
     output:
         result("timing_exponents"),
         tables("table3"),
         figures("timing"),
     params:
+        code=code("timing"),
         settings=settings(),
     log:
         f"{LOGS}/timing.log",
@@ -189,13 +201,14 @@ rule analyse_calibration:
     """What each rule of the authors' recipe does."""
     input:
         scores=PLAN.scores("calibration"),
-        stamp=stamp("calibration"),
+        record=ancient(RECORD),
     output:
         results("calibration", "calibration_by_dataset"),
         tables("calibration"),
         figures("calibration"),
     params:
-        settings=settings(arms=rules_by_arm("calibration")),
+        code=code("calibration"),
+        settings=settings(arms=rules_by_arm("calibration"), **voting("calibration")),
     log:
         f"{LOGS}/calibration.log",
     message:
@@ -214,12 +227,13 @@ rule analyse_claims:
         exhaustive=result("exhaustive"),
         optimum=result("optimum"),
         timing=result("timing"),
-        stamp=stamp("claims"),
+        record=ancient(RECORD),
     output:
         results("claims", "verdicts"),
         tables("claims"),
     params:
-        settings=settings(vote=PLAN.config["vote"]),
+        code=code("claims"),
+        settings=settings(vote=MAIN_ARM["vote"]),
     log:
         f"{LOGS}/claims.log",
     message:

@@ -31,7 +31,15 @@ properties:
         encoding: {type: string}
         separator: {type: string}
         decimal: {enum: [".", ","]}
-  labels: {type: object, additionalProperties: {type: string, examples: [Ours]}, examples: [{greedy: Ours}]}
+  labels:
+    type: object
+    examples: [{greedy: Ours}]
+    additionalProperties:
+      type: [string, object]
+      examples: [Ours]
+      required: [text, latex]
+      additionalProperties: false
+      properties: {text: {type: string}, latex: {type: string}}
   folds: {type: integer, minimum: 2, maximum: 250}
   seed: {type: integer, minimum: 0}
   significance: {type: number, exclusiveMinimum: 0, maximum: 0.5}

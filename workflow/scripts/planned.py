@@ -1,3 +1,3 @@
 from boostprune.study.engine.job import planned_function, run
 
-run(planned_function(snakemake.params.task.function), snakemake)
+run(planned_function(snakemake.params.function), snakemake)

@@ -1,3 +1,3 @@
-from boostprune.study.engine.job import run_batch
+from boostprune.study.engine.job import planned_function, run
 
-run_batch(None, "pools", snakemake, kernels="trees")
+run(planned_function(snakemake.params.function), snakemake, kernels="trees")

@@ -1,4 +1,4 @@
-from boostprune.study.engine.job import run_batch
+from boostprune.study.engine.job import run
 from boostprune.study.stages.selections import make_selections
 
-run_batch(make_selections, "selections", snakemake)
+run(make_selections, snakemake)

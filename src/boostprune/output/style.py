@@ -33,7 +33,19 @@ _LOOKS |= {
 }
 OWN_LABELS: dict[str, str] = {}  # a study's own names for methods
 _SYMBOLS = ("k", "T", "n")
-OTHER = "#332288"
+OWN_LATEX: dict[str, str] = {}  # by such a name, what the user marked as its LaTeX
+_OTHERS: list[str] = []  # the methods without a look of their own, in the order of their colours
+_OTHER_COLOURS = (
+    "#332288",
+    "#AA4499",
+    "#44AA99",
+    "#661100",
+    "#6699CC",
+    "#CC6677",
+    "#DDCC77",
+    "#555555",
+)
+OTHER = _OTHER_COLOURS[0]
 RC = {
     "font.size": 10,
     "axes.titlesize": 10,
@@ -48,6 +60,20 @@ RC = {
 }
 
 
+def set_own_methods(methods: list[str], labels: dict[str, Any]) -> None:
+    """Give a study's plugins the same colours in all figures, and its methods their names.
+
+    A label is a text, or else has a `text` and its `latex`.
+    """
+    _OTHERS[:] = methods
+    OWN_LABELS.clear()
+    OWN_LATEX.clear()
+    for method, given in labels.items():
+        OWN_LABELS[method] = given["text"] if isinstance(given, dict) else given
+        if isinstance(given, dict):
+            OWN_LATEX[given["text"]] = given["latex"]
+
+
 def label(method: str) -> str:
     """Return the name to print for a method or a column."""
     if method in OWN_LABELS or method in _SYMBOLS:
@@ -57,7 +83,11 @@ def label(method: str) -> str:
 
 def colour(method: str) -> str:
     """Return the method's colour."""
-    return _LOOKS[method][1] if method in _LOOKS else OTHER
+    if method in _LOOKS:
+        return _LOOKS[method][1]
+    if method not in _OTHERS:
+        _OTHERS.append(method)
+    return _OTHER_COLOURS[_OTHERS.index(method) % len(_OTHER_COLOURS)]
 
 
 def line(method: str) -> dict[str, Any]:

@@ -75,7 +75,7 @@ def choose_settings(
     least = refitted(settings)
     for name, factor in (("ridge", 1 / 3), ("ridge", 3), ("synthetic_weight", 1 / 3)):
         for _ in range(MOST_STEPS):
-            other = replace(settings, **{name: getattr(settings, name) * factor})  # type: ignore[arg-type]
+            other = replace(settings, **{name: getattr(settings, name) * factor})
             found = refitted(other)
             if not _is_clear(least - found, 2):
                 break

@@ -1,5 +1,6 @@
 """For each metric and k of an experiment: a table, rank tests, wins and the verdicts on claims."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -50,6 +51,11 @@ def paper(job: Job, out: Outputs) -> None:
         ranks.append(ranking.table().assign(**where))
         wins.append(win_counts(losses, part["baseline"], alpha, metric.is_loss).assign(**where))
         findings += [where | finding for finding in verdicts(losses, part["claims"], alpha)]
+    made = [name for part in job.settings["parts"] for name in (part["name"], f"cd_{part['name']}")]
+    stems = {
+        re.escape(part["name"].rpartition(part["metric"])[0]) for part in job.settings["parts"]
+    }
+    out.remove_others(rf"(cd_)?({'|'.join(stems)})({'|'.join(METRICS)})_k\d+", made)
     for name, parts in (("metrics", cells), ("metric_ranks", ranks), ("wins", wins)):
         out.csv(prefix + name, pd.concat(parts).set_index(_CELL).reset_index())
     out.csv(f"{prefix}findings", found := pd.DataFrame(findings, columns=_FINDING))

@@ -2,7 +2,6 @@
 
 import base64
 import platform
-import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,11 +14,12 @@ from boostprune.core.files import write_text
 from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
+from boostprune.study.engine.record import commit
 from boostprune.study.render.markup import to_html
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.summary import by_method
 from boostprune.study.statistics.votes import BASES
-from boostprune.study.thesis.answers import QUESTIONS, share_of_lead_kept, vote_summary
+from boostprune.study.thesis.answers import QUESTIONS, vote_summary
 from boostprune.study.thesis.numbers import ERRATA
 from boostprune.study.thesis.recipe import RECIPE, override_notice
 
@@ -52,7 +52,7 @@ def report(job: Job, out: Outputs) -> None:
         table=lambda name: Markup(Path(f"{out.results}/tables/{name}.html").read_text("utf-8")),
         agreement=_agreement(csv("agreement")),
         effects=vote_summary(csv("vote_effect"), config["significance"]),
-        lead_kept=share_of_lead_kept(csv("vote_effect"), config["significance"]),
+        pruned_votes=csv("vote_effect").query("reference == 'weighted_pruned'"),
         bases=BASES,
         recipe=_recipe(config),
         notice=override_notice(config),
@@ -65,14 +65,14 @@ def report(job: Job, out: Outputs) -> None:
         questions=QUESTIONS,
         errata=ERRATA,
         versions={"Python": platform.python_version(), **{p: version(p) for p in PACKAGES.split()}},
-        commit=_commit(),
+        commit=commit(),
     )
     write_text(f"{out.results}/{job.settings['name']}.html", page)
 
 
 def _frame(table: pd.DataFrame, **headings: str) -> Markup:
     """Render a result file. With `headings`, show only those columns, under those names."""
-    names = {c: table[c].map(style.label) for c in ("method", "variant") if c in table}
+    names = {c: table[c].map(style.label) for c in ("method", "variant", "quantity") if c in table}
     table = table.assign(**names)
     if headings:
         return Markup(to_html(table[list(headings)].rename(columns=headings)))
@@ -102,20 +102,3 @@ def _beside(comparison: pd.DataFrame, quantity: str, k: int) -> Markup:
     ]
     wide = by_method(cells.assign(text=text), "dataset", "text")
     return _frame(wide.reset_index())
-
-
-def _commit() -> str:
-    """The commit of the code that is running, if that is a checkout."""
-    source = Path(__file__).parent
-
-    def git(*arguments: str) -> str:
-        return subprocess.run(
-            ["git", *arguments], cwd=source, check=True, capture_output=True, text=True
-        ).stdout.strip()
-
-    try:
-        git("ls-files", "--error-unmatch", __file__)
-        changed = git("status", "--porcelain", "--", ":/src", ":/workflow", ":/config")
-        return git("rev-parse", "HEAD") + " with uncommitted changes" * bool(changed)
-    except (OSError, subprocess.CalledProcessError):
-        return "unknown (not a checkout)"

@@ -79,7 +79,7 @@ def make_examples(
         near_rows(columns, bins, count, wanted / n_rows, rng),
         lacking_rows(columns, bins, model.category_profiles(), count // 2, rng),
     )
-    parts = [(bins.encode(columns).T, raw, np.arange(n_rows), np.ones(n_rows))]
+    parts: list[tuple] = [(bins.encode(columns).T, raw, np.arange(n_rows), np.ones(n_rows))]
     parts += [(bins.encode(rows).T, teacher.raw(rows), *rest) for rows, *rest in blocks]
     cells, raw, sources, factors = map(np.concatenate, zip(*parts, strict=True))
     offset = None if offset is None else offset[sources]

@@ -63,9 +63,9 @@ class Paths:
         """Return the ascending sizes at which a path stops."""
         return sizes_between(smallest, largest, self.settings.step)
 
-    def cutting(self, sizes: list[int]) -> Iterator[Student]:
+    def cutting(self, sizes: list[int], start: TreeSum | None = None) -> Iterator[Student]:
         """Yield one student again and again, at each of some ascending sizes from the last."""
-        start = self.original
+        start = start or self.original
         limit = max(self.settings.largest_start, int(self.settings.step * sizes[0]))
         if start.n_leaves > limit and not start.is_symmetric:
             start = precut(start, limit)

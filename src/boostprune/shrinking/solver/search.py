@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 
 NEAR = 4  # cutting can beat growing only within so many times of the original's size
 PATIENCE = 2  # failures in a row that end the way down
+FINE_STEP = 1.08
 BYTE_TRIES = 8
 
 
@@ -113,7 +114,21 @@ class Search:
                     found.append(model)
                 elif failures >= PATIENCE:
                     break
-        return min(filter(None, found), key=lambda model: model.n_leaves, default=None)
+        best = min(filter(None, found), key=lambda model: model.n_leaves, default=None)
+        return best and self._trimmed(best, passes)
+
+    def _trimmed(self, best: TreeSum, passes: Callable[[TreeSum], bool]) -> TreeSum:
+        """Cut on in fine steps, since a model cut from above beats one grown to the same size."""
+        sizes = sizes_between(self.smallest, best.n_leaves, FINE_STEP)[:-1]
+        if not sizes or best.n_leaves > self.paths.settings.largest_start:
+            return best
+        failures = 0
+        for student in self.steps(self.paths.cutting(sizes, start=best)):
+            if passes(model := student.model()):
+                best, failures = model, 0
+            elif (failures := failures + 1) >= PATIENCE:
+                break
+        return best
 
     def steps(self, walk: Iterator[Student]) -> Iterator[Student]:
         """Report each step, and end when another thread has failed."""

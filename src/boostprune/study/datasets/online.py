@@ -19,7 +19,7 @@ def download_dataset(
     A copy that differs is used only if no other can be had.
     """
     routes: dict[str, Callable[[], pd.DataFrame]] = {
-        f"OpenML {source['openml']}": lambda: fetch_openml(source["openml"], server, seconds)
+        f"OpenML {source['openml']}": lambda: fetch_openml(source["openml"], server, seconds).table
     }
     if "copy" in source:
         routes["pinned copy"] = lambda: _fetch_copy(source["copy"], seconds)

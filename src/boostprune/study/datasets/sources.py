@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet
 
 from boostprune.data.arff import parse_arff
 from boostprune.data.columns import find_column, matching_columns
-from boostprune.data.text import TableError, as_utf8, read_text, split_lines
+from boostprune.data.text import TableError, as_utf8, check_size, read_text, split_lines
 from boostprune.study.datasets.dataset import Dataset
 
 
@@ -26,6 +27,8 @@ def parse_copy(content: bytes, kind: str) -> pd.DataFrame:
         name = Path("the downloaded file")
         return parse_arff(split_lines(as_utf8(content, name)), name)
     if kind == "parquet":
+        about = pyarrow.parquet.read_metadata(io.BytesIO(content))
+        check_size(Path("the downloaded file"), n_cells=about.num_rows * about.num_columns)
         return pd.read_parquet(io.BytesIO(content))
     return pd.read_csv(io.BytesIO(content), skipinitialspace=True)
 

@@ -3,12 +3,21 @@
 import ast
 import hashlib
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[2]
 # Neither decides a result. A pruner's catalogue line enters the key of its own selections.
 _IGNORED = {"boostprune.pruning.catalogue", "boostprune.study.engine.job"}
+_DISTRIBUTIONS = {
+    "sklearn": ["scikit-learn"],
+    "imblearn": ["imbalanced-learn"],
+    "xgboost": ["xgboost-cpu"],
+    "PIL": ["pillow"],
+}
 
 
 def code_hash(module: str) -> str:
@@ -16,28 +25,49 @@ def code_hash(module: str) -> str:
 
     Comments, docstrings and layout do not count.
     """
-    return _closure_hash(module, _PACKAGE.parent if _is_ours(module) else _import_root(module))
+    return _closure(module, _root(module))[0]
+
+
+def libraries(module: str) -> dict[str, str]:
+    """Return the versions of the installed packages that this code imports."""
+    return versions(_closure(module, _root(module))[1])
+
+
+def versions(packages: Iterable[str]) -> dict[str, str]:
+    """Return the versions of those packages that are installed, by the names that import them."""
+    return {name: found for name in sorted(packages) if (found := _version(name))}
 
 
 def script_hash(script: Path) -> str:
-    """Hash a script and all that it imports from boostprune."""
+    """Hash a script, all that it imports from boostprune, and the versions of their libraries."""
     of_script, imported = _read(script, "")
-    hashes = [of_script, *(code_hash(module) for module in imported if _is_ours(module))]
-    return hashlib.sha256(repr(hashes).encode()).hexdigest()
+    parts = [(code_hash(module), libraries(module)) for module in imported if _is_ours(module)]
+    return hashlib.sha256(repr([of_script, parts]).encode()).hexdigest()[:20]
+
+
+@cache
+def _version(package: str) -> str | None:
+    for name in (package, *_DISTRIBUTIONS.get(package, ())):
+        with suppress(PackageNotFoundError):
+            return version(name)
+    return None
 
 
 def _is_ours(module: str) -> bool:
     return module.partition(".")[0] == "boostprune"
 
 
-def _import_root(module: str) -> Path:
+def _root(module: str) -> Path:
+    if _is_ours(module):
+        return _PACKAGE.parent
     path = Path(sys.modules[module].__file__ or "")
     return path.parents[module.count(".") + (path.stem == "__init__")]
 
 
 @cache
-def _closure_hash(module: str, root: Path) -> str:
+def _closure(module: str, root: Path) -> tuple[str, set[str]]:
     digests: dict[str, str] = {}
+    packages: set[str] = set()
     pending = [module]
     while pending:
         name = pending.pop()
@@ -45,11 +75,13 @@ def _closure_hash(module: str, root: Path) -> str:
         files = [file for file in (base.with_suffix(".py"), base / "__init__.py") if file.is_file()]
         if files and name not in digests and name not in _IGNORED:
             digests[name], imported = _read(files[0], name)
+            packages |= {other.partition(".")[0] for other in imported}
             if "site-packages" in root.parts:  # a neighbour there is another project
                 project = name.partition(".")[0]
                 imported = [other for other in imported if other.partition(".")[0] == project]
             pending += imported
-    return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
+    outside = packages - sys.stdlib_module_names - {name.partition(".")[0] for name in digests}
+    return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:20], outside
 
 
 @cache

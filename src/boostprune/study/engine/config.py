@@ -103,7 +103,10 @@ def expand_experiments(config: dict[str, Any]) -> dict[str, Experiment]:
     """Return every experiment. Arms override their experiment, which overrides the top level."""
     if MAIN in config["experiments"]:
         raise ValueError(f"{MAIN!r} is reserved. Choose another experiment name.")
-    experiments, labels = {}, list(config["labels"].values())
+    experiments = {}
+    labels = [
+        label["text"] if isinstance(label, dict) else label for label in config["labels"].values()
+    ]
     for method in config["labels"]:
         check_choice("method in labels", method, ["full", *pruner_names()])
     if len(set(labels)) < len(labels):

@@ -14,9 +14,6 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from boostprune.core.files import write_text
-from boostprune.study.engine.progress import outlook
-
 
 @dataclass(frozen=True)
 class Job:
@@ -39,33 +36,13 @@ def run(function: Callable[[Job], None], snakemake: Any, kernels: str = "pruners
 
     Jobs that name the same `kernels` take turns to compile.
     """
-    task = snakemake.params.get("task") or snakemake.params
-    files = dict(snakemake.input.items()), dict(snakemake.output.items())
+    params, files = (
+        snakemake.params,
+        (dict(snakemake.input.items()), dict(snakemake.output.items())),
+    )
+    settings = params.settings | (params.get("location") or {})
     with _logged(snakemake, kernels):
-        function(Job(task.settings, getattr(task, "key", ""), *files))
-
-
-def run_batch(
-    function: Callable[[Job], None] | None, output: str, snakemake: Any, kernels: str = "pruners"
-) -> None:
-    """Make each missing file of a batch, as `function`'s named output, and then the manifest.
-
-    Without a function, each file is made by the one that the plan names.
-    """
-    steps = snakemake.params.task.settings["steps"]
-    functions = [function or planned_function(step["function"]) for step in steps]
-    with _logged(snakemake, kernels):
-        for step, make in zip(steps, functions, strict=True):
-            what = f"{step['settings']['dataset']}, {step['label']}"
-            if Path(step["path"]).exists():
-                print(f"{what}: already in {step['path']}")
-                continue
-            start = time.perf_counter()
-            make(Job(step["settings"], step["key"], step["inputs"], {output: step["path"]}))
-            what += f": {time.perf_counter() - start:.1f} s"
-            print(f"{what}, stored in {step['path']}", flush=True)
-            print(f"{what}. {outlook()}", file=sys.stderr)
-        write_text(snakemake.output.manifest, "".join(f"{step['path']}\n" for step in steps))
+        function(Job(settings, snakemake.wildcards.get("key") or "", *files))
 
 
 @contextlib.contextmanager

@@ -43,6 +43,11 @@ def own_entries(entry: dict[str, Any], config: dict[str, Any]) -> list[dict[str,
     wanted = [
         member for member in suite["datasets"] if member["openml"] not in entry.get("skip", [])
     ]
+    if others := [member["openml"] for member in wanted if not member.get("has_classes", True)]:
+        raise ValueError(
+            f"The suite {entry['suite']!r} has tasks without classes, such as regression. Leave "
+            f"them out with skip: {others}"
+        )
     return [member | {"suite": suite} for member in wanted]
 
 
@@ -54,18 +59,18 @@ def suite_record(alias: str) -> Path:
 def _members(alias: str, config: dict[str, Any]) -> list[dict[str, Any]]:
     if suite_record(alias).is_file():
         return json.loads(suite_record(alias).read_bytes())
-    from boostprune.study.datasets.openml import ask_openml, texts  # which imports pandas
+    from boostprune.study.datasets.openml import list_suite  # which imports pandas
 
-    line = config["openml_server"], config["download_seconds"]
     try:
-        ids = sorted(set(map(int, texts(ask_openml(f"study/{alias}", *line), "data_id"))))
-        names = ["".join(texts(ask_openml(f"data/{number}", *line), "name")[:1]) for number in ids]
+        tasks = list_suite(alias, config["openml_server"], config["download_seconds"])
     except OSError as error:
         raise ValueError(f"Cannot list the suite {alias!r}: {error}") from error
-    if not ids:
-        raise ValueError(f"OpenML lists no datasets for the suite {alias!r}.")
-    plain = (re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "openml" for name in names)
-    return [
-        {"name": f"{name}-{number}", "openml": number}
-        for name, number in zip(plain, ids, strict=True)
-    ]
+    if not tasks:
+        raise ValueError(f"OpenML lists no tasks for the suite {alias!r}.")
+    members: dict[tuple, dict[str, Any]] = {}
+    for task in sorted(tasks, key=lambda task: task["openml"]):
+        name = re.sub(r"[^A-Za-z0-9]+", "-", task["name"]).strip("-")[:40] or "openml"
+        n_earlier = sum(number == task["openml"] for number, _ in members)  # with other targets
+        name += f"-{task['openml']}" + f"-{n_earlier + 1}" * bool(n_earlier)
+        members.setdefault((task["openml"], task["target"]), task | {"name": name})
+    return list(members.values())

@@ -3,8 +3,10 @@
 import math
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from boostprune.output import style
 from boostprune.study.statistics.comparisons import Ranking
@@ -23,7 +25,7 @@ def cd_diagram(ranking: Ranking, title: str) -> Figure:
 
     # The library reads p-values, and joins the pairs whose p is high.
     joined = pd.DataFrame([[are_joined(a, b) for a in methods] for b in methods], labels, labels)
-    figure, ((axes,),) = style.panels(1, 1, (8, 1.9 + 0.3 * math.ceil(len(methods) / 2)))
+    figure, ((axes,),) = style.panels(1, 1, (8, 2.3 + 0.3 * math.ceil(len(methods) / 2)))
     artists = critical_difference_diagram(
         ranking.mean_ranks.set_axis(labels),
         joined.astype(float),
@@ -37,9 +39,29 @@ def cd_diagram(ranking: Ranking, title: str) -> Figure:
         text.set_color("black")
     axes.spines["top"].set_visible(True)
     axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
+    if not ranking.note:
+        _draw_ruler(axes, ranking.critical_difference)
     finding = ranking.note or (
-        f"Iman-Davenport p = {ranking.iman_davenport_p:.2g}; "
+        f"Friedman's test: p = {ranking.iman_davenport_p:.2g}; "
         f"critical difference CD = {ranking.critical_difference:.2f}"
     )
     figure.suptitle(f"{title}: mean rank on {ranking.n_datasets} datasets\n{finding}", size=10)
     return figure
+
+
+def _draw_ruler(axes: Axes, length: float) -> None:
+    """Show the critical difference above the axis, from its left end."""
+    left, right = axes.get_xlim()
+    axes.set_xlim(left, max(right, left + length))
+    above = offset_copy(axes.get_xaxis_transform(), axes.figure, y=28, units="points")  # type: ignore[arg-type]
+    look = {"color": "black", "marker": "|", "ms": 7, "clip_on": False, "gid": "ruler"}
+    axes.plot([left, left + length], [1, 1], transform=above, scaley=False, **look)  # type: ignore[arg-type]
+    axes.annotate(
+        "CD",
+        (left + length / 2, 1),
+        (0, 3),
+        above,
+        "offset points",
+        ha="center",
+        annotation_clip=False,
+    )

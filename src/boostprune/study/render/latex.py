@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pylatexenc.latexencode import unicode_to_latex
 
+from boostprune.output.style import OWN_LATEX
 from boostprune.study.render.markup import Cell, as_cell
 
 TEXT_WIDTH = 345.0  # points
@@ -69,7 +70,8 @@ def _float(rows: list[list[Cell]], caption: str) -> str:
     sides = ["l", *"r" * (len(widths) - 1)]
 
     def show(cell: Cell, side: str, width: float) -> str:
-        mean, *deviation = _escape(cell.text).partition(r"$\pm$")
+        escaped = OWN_LATEX.get(cell.text) or _escape(cell.text)
+        mean, *deviation = escaped.partition(r"$\pm$")
         mean = {1: rf"\textbf{{{mean}}}", 2: rf"\underline{{{mean}}}"}.get(cell.place, mean)
         text = mean + "".join(deviation)
         if _width(cell.text, cell.place) * DIGIT_WIDTHS[size] <= width + 1e-9:

@@ -1,8 +1,10 @@
 """Where an analysis puts its files."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import matplotlib.style
@@ -17,6 +19,8 @@ from boostprune.study.render.captions import VOTE_IN_WORDS
 from boostprune.study.render.latex import to_latex
 from boostprune.study.render.markup import to_html, to_markdown
 
+_OUR_SPLITS = " The splits are ours, and not those of OpenML's tasks."
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -24,6 +28,7 @@ class Outputs:
 
     results: str
     figures: str
+    footnote: str = ""  # for every caption
     vote: str = ""  # who votes with weights, if the results depend on that
 
     def csv(self, name: str, table: pd.DataFrame) -> None:
@@ -32,9 +37,16 @@ class Outputs:
 
     def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
         """Write `tables/<name>` as Markdown, HTML and LaTeX."""
+        caption += self.footnote
         write_text(f"{self.results}/tables/{name}.md", to_markdown(table, caption))
         write_text(f"{self.results}/tables/{name}.html", to_html(table, caption))
         write_text(f"{self.results}/tables/{name}.tex", to_latex(table, caption, name))
+
+    def remove_others(self, pattern: str, made: list[str]) -> None:
+        """Delete the tables and figures of such a name that an earlier config left behind."""
+        for path in (*Path(self.results, "tables").glob("*"), *Path(self.figures).glob("*")):
+            if re.fullmatch(pattern, path.stem) and path.stem not in made:
+                path.unlink()
 
     def figure(self, name: str, figure: Figure) -> None:
         """Write a PDF and a PNG that carry no date. Below the figure, it names any vote."""
@@ -57,12 +69,16 @@ def analysis(function: Callable[[Job, Outputs], Any]) -> Callable[[Job], None]:
 
     @wraps(function)
     def run(job: Job) -> None:
-        style.OWN_LABELS = job.settings.get("labels", {})
+        style.set_own_methods(job.settings.get("own_methods", []), job.settings.get("labels", {}))
+        footnote = _OUR_SPLITS * job.settings.get("has_suite", False)
         with matplotlib.style.context(["default", style.RC]):
             function(
                 job,
                 Outputs(
-                    job.settings["results"], job.settings["figures"], job.settings.get("vote", "")
+                    job.settings["results"],
+                    job.settings["figures"],
+                    footnote,
+                    job.settings.get("vote", ""),
                 ),
             )
 

@@ -66,7 +66,7 @@ def _plan_table(
         {"dataset": name, "seed": seed, **source},
         {},
         depends_on=local,
-        incidental={"mirror": mirror, "seconds": config["download_seconds"]},
+        location={"mirror": mirror, "seconds": config["download_seconds"]},
     )
     pools, scores = [], []
     for pool in POOLS:
@@ -79,8 +79,6 @@ def _plan_table(
         )
         sweep = {key: shift[key] for key in ("k", "ks", "weight", "weights")}
         settings = {**common, **sweep, "pools_key": pools[-1].key}
-        stamp, path = f"shift.{name}.{pool}", f"{plan.results}/shift/{pool}/{name}.csv"
-        scores.append(
-            plan.result(stamp, path, "shift.scores:score", settings, pools=[pools[-1].path])
-        )
+        path = f"{plan.results}/shift/{pool}/{name}.csv"
+        scores.append(plan.result(path, "shift.scores:score", settings, pools=[pools[-1].path]))
     return pools, scores

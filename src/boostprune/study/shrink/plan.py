@@ -29,7 +29,7 @@ def plan_shrink(plan: Plan) -> list[Step]:
             depends_on=file_hash(Path(mirror, source["file"]))
             if mirror and "file" in source
             else None,
-            incidental={"mirror": mirror, "seconds": config["download_seconds"]},
+            location={"mirror": mirror, "seconds": config["download_seconds"]},
         )
         models = shrink["models"] + ["catboost"] * (name in shrink["catboost_datasets"])
         n_splits = shrink["develop_splits" if source["group"] == "develop" else "splits"]

@@ -2,15 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from boostprune.core.files import write_text
 from boostprune.data.columns import find_column
-from boostprune.data.roles import MAX_CLASSES
+from boostprune.data.roles import MAX_CLASSES, MAX_NUMERIC_CLASSES
 from boostprune.study.datasets.dataset import Dataset
-from boostprune.study.datasets.openml import ask_openml, fetch_described, texts
+from boostprune.study.datasets.openml import fetch_openml
 from boostprune.study.datasets.sources import read_mirror
 from boostprune.study.engine.job import Job
 from boostprune.study.engine.own_datasets import RECORDS, suite_record
@@ -26,13 +23,18 @@ def fetch(job: Job) -> None:
         table, source = read_mirror(Path(settings["path"])), "mirror"
         usual = recorded.get("target", table.columns[-1]), recorded.get("drop", [])
     else:
-        table, *usual = _download(settings)  # type: ignore[assignment]
+        table, *usual = fetch_openml(settings["openml"], settings["server"], settings["seconds"])  # type: ignore[assignment]
+        if not (settings["target"] or usual[0]):
+            raise ValueError(f"OpenML names no target for {name}. Give its `target`.")
         source = f"OpenML {settings['openml']}"
     target = find_column(table.columns, settings["target"] or usual[0])
     dropped = [find_column(table.columns, column) for column in settings["drop"] or []]
     dropped = sorted({*dropped, *(column for column in usual[1] if column in table)} - {target})
     y = table[target]
-    if y.nunique() > MAX_CLASSES or (y.dtype.kind == "f" and (y.dropna() % 1).any()):
+    is_numeric = y.dtype.kind in "fiu"
+    if y.nunique() > (MAX_NUMERIC_CLASSES if is_numeric else MAX_CLASSES) or (
+        is_numeric and (y.dropna() % 1).any()
+    ):
         raise ValueError(f"The target {target!r} of {name} is continuous. The study needs classes.")
     dataset = Dataset.from_frame(table.drop(columns=[target, *dropped]), y)
     found = {
@@ -50,14 +52,3 @@ def fetch(job: Job) -> None:
     if suite := settings.get("suite"):
         write_text(suite_record(suite["alias"]), json.dumps(suite["datasets"], indent=1) + "\n")
     store_dataset(job, dataset, source)
-
-
-def _download(settings: dict[str, Any]) -> tuple[pd.DataFrame, str, list[str]]:
-    """Return all columns, OpenML's own target, and the columns that it says are no features."""
-    about = ask_openml(f"data/{settings['openml']}", settings["server"], settings["seconds"])
-    target = "".join(texts(about, "default_target_attribute"))
-    if not (settings["target"] or target):
-        raise ValueError(f"OpenML names no target for {settings['dataset']}. Give its `target`.")
-    hidden = texts(about, "ignore_attribute") + texts(about, "row_id_attribute")
-    hidden = [name.strip('" ') for text in hidden for name in text.split(",")]
-    return fetch_described(about, settings["seconds"]), target, hidden

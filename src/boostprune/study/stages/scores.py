@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boostprune.core.files import read_archive
 from boostprune.core.pool import Pool
 from boostprune.output.tidy import write_csv
 from boostprune.pruning.objective import error_matrix
 from boostprune.study.engine.job import Job
-from boostprune.study.stages.selections import ROWS, read_pools, support
+from boostprune.study.stages.selections import ROWS, read_pools, read_selections, support
 from boostprune.study.statistics.metrics import measure
 from boostprune.study.statistics.votes import is_weighted
 
@@ -32,7 +31,7 @@ def _index_rows(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Paths are relative to results/, so that they hold wherever that folder is moved."""
     for arm in settings["arms"]:
         for split in range(len(arm["pools"]) * arm["folds"]):
-            for method, selections, _ in arm["selections"]:
+            for method, selections, _, part in arm["selections"]:
                 pool = arm["pools"][split // arm["folds"]]
                 files = {**settings["sources"], "pool": pool, "selections": selections}
                 yield {
@@ -41,6 +40,7 @@ def _index_rows(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
                     "split": split,
                     "method": method,
                     **{stage: path.removeprefix("results/") for stage, path in files.items()},
+                    "part": f"#{part}",  # the mark keeps it text
                     "T": arm["size"],
                     "label_noise": str(arm["label_noise"]),  # as text, to keep every digit
                     "holdout": str(arm["holdout"]),
@@ -49,7 +49,7 @@ def _index_rows(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:
     stored = {
-        method: read_archive(path, "selections", key)[0] for method, path, key in arm["selections"]
+        method: read_selections(path, key, part) for method, path, key, part in arm["selections"]
     }
     for split, pool in read_pools(arm["pools"], arm["pool_keys"], arm["size"]):
         where = {"arm": arm["name"], "split": split}

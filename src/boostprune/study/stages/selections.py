@@ -1,11 +1,13 @@
 """Run one pruner on a dataset's stored pools."""
 
+import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from boostprune.core.files import write_archive
+from boostprune.core.files import read_archive, write_archive
 from boostprune.core.pool import Pool, load_pools
 from boostprune.core.seeds import stream
 from boostprune.ensemble.voting import tally
@@ -36,10 +38,27 @@ def read_pools(paths: list[str], keys: list[str], size: int) -> Iterator[tuple[i
 
 
 def make_selections(job: Job) -> None:
-    """Store one record per split and k."""
-    settings = job.settings
-    load_plugins(settings["plugins"])
-    pools = read_pools(job.input["pools"], settings["pool_keys"], settings["size"])
+    """Store each part's records under its name."""
+    load_plugins(job.settings["plugins"])
+    arrays: dict[str, np.ndarray] = {}
+    for name, settings in job.settings["parts"].items():
+        start = time.perf_counter()
+        arrays |= {f"{name}/{field}": array for field, array in _records(settings).items()}
+        print(f"{settings['method']}: {time.perf_counter() - start:.1f} s")
+    write_archive(job.output["selections"], "selections", job.key, arrays)
+
+
+def read_selections(path: str | Path, key: str | None, part: str) -> dict[str, np.ndarray]:
+    """Return one part's records. A file of one method alone has the part ""."""
+    arrays = read_archive(path, "selections", key)[0]
+    return {
+        name.rpartition("/")[2]: a for name, a in arrays.items() if name.rpartition("/")[0] == part
+    }
+
+
+def _records(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return one record per split and k."""
+    pools = read_pools(settings["pools"], settings["pool_keys"], settings["size"])
     found = [(split, s) for split, pool in pools for s in select_from(pool, split, settings)]
     kept = np.zeros((len(found), settings["size"]), bool)
     weights = np.full(kept.shape, np.nan)
@@ -47,7 +66,7 @@ def make_selections(job: Job) -> None:
         kept[row, selection.indices] = True
         if selection.weights is not None:
             weights[row, selection.indices] = selection.weights
-    arrays = {
+    return {
         "split": [split for split, _ in found],
         "kept": kept,
         "weights": weights,
@@ -55,7 +74,6 @@ def make_selections(job: Job) -> None:
         "lower_bound": np.array([s.lower_bound for _, s in found], dtype=float),
         "proven": [s.proven for _, s in found],
     }
-    write_archive(job.output["selections"], "selections", job.key, arrays)
 
 
 def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Selection]:

@@ -18,8 +18,8 @@ WARM_UP_MEMBERS = 15
 def time_pruners(job: Job) -> None:
     """Write mean seconds and g̃ over the first ten splits, on one thread."""
     rows = []
+    load_plugins(job.settings["plugins"])
     for settings in job.settings["selections"]:
-        load_plugins(settings["plugins"])
         pools = read_pools(settings["pools"], settings["pool_keys"], settings["size"])
         for run, (split, pool) in enumerate(islice(pools, RUNS)):
             if run == 0:  # compiles the kernels and loads the libraries

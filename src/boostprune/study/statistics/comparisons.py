@@ -1,8 +1,9 @@
 """Tests over datasets (Demšar, 2006). The unit is the dataset, never the fold."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,16 @@ from boostprune.study.statistics.summary import MEAN_DECIMALS
 
 ALPHA = 0.05  # the default of the setting `significance`
 CONFIDENCE = 0.95
+FEW_DATASETS, REARRANGEMENTS = 10, 100_000
 MARGIN = 0.5  # points of test error within which two methods count as equivalent
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Mean ranks (1 is the lowest error). If no test was possible, `note` says why."""
+    """Mean ranks (1 is the lowest error). If no test was possible, `note` says why.
+
+    For few datasets, or if all agree, `iman_davenport_p` is from a permutation test.
+    """
 
     mean_ranks: pd.Series
     n_datasets: int
@@ -55,9 +60,27 @@ def rank_methods(means: pd.DataFrame, alpha: float = ALPHA) -> Ranking:
     unexplained = n * (m - 1) - chi_square  # 0 if all datasets agree on the order
     f = (n - 1) * chi_square / unexplained if unexplained > 1e-9 else np.inf
     q = stats.studentized_range.ppf(1 - alpha, m, np.inf) / np.sqrt(2)
-    f_p = stats.f.sf(f, m - 1, (m - 1) * (n - 1))
+    is_coarse = n < FEW_DATASETS or np.isinf(f)
+    f_p = _permutation_p(ranks.to_numpy()) if is_coarse else stats.f.sf(f, m - 1, (m - 1) * (n - 1))
     critical_difference = q * np.sqrt(m * (m + 1) / (6 * n))
     return Ranking(ranks.mean(), n, chi_square, p, f, f_p, critical_difference, "", alpha)
+
+
+def _permutation_p(ranks: np.ndarray) -> float:
+    """Return the share of rearrangements within each dataset whose ranks agree as well.
+
+    It is exact if there are few. The F distribution would give 0 whenever all datasets agree.
+    """
+    n, m = ranks.shape
+    if math.factorial(m) ** (n - 1) <= REARRANGEMENTS:
+        sums, itself = ranks[:1], 0
+        for row in ranks[1:]:  # the first can stay, as the methods' names do not matter
+            sums = (sums[:, None] + np.array(list(permutations(row)))).reshape(-1, m)
+    else:
+        rng, itself = np.random.default_rng(0), 1
+        sums = sum(rng.permuted(np.tile(row, (REARRANGEMENTS, 1)), axis=1) for row in ranks)  # type: ignore[assignment]
+    as_extreme = np.square(sums).sum(axis=1) >= np.square(ranks.sum(axis=0)).sum() - 1e-9
+    return float((as_extreme.sum() + itself) / (len(sums) + itself))
 
 
 def _check_complete(means: pd.DataFrame) -> None:

@@ -9,6 +9,9 @@ from boostprune.study.thesis.numbers import POOL_SIZE, PRUNERS, group_of, publis
 OBJECTIVE_TOLERANCE, CLOSE_TOLERANCE = 0.15, 0.05
 CLEAR_EFFECT = 0.5  # points; the sign of a smaller published effect is not compared
 MEASURES = ("objective", "objective_close", "level", "effect")
+FOLDS = 10
+_CLOSENESS = ["quantity", "cells", "mean_distance", "correlation", "same_sign"]
+_CLOSENESS += ["other_seed_distance", "other_seed_correlation"]
 _CELL = ["dataset", "k", "method"]
 _MEASURE_OF = {"objective": "objective", "test_error": "level"}
 
@@ -63,3 +66,41 @@ def agreement_shares(comparison: pd.DataFrame, by: list[str]) -> pd.DataFrame:
         correlation = cells[["ours", "thesis"]].corr().iloc[0, 1]
         rows.append((*keys, len(judged), 100 * judged.mean(), correlation))
     return pd.DataFrame(rows, columns=[*by, "measure", "cells", "share", "correlation"])
+
+
+def closeness(scores: pd.DataFrame) -> pd.DataFrame:
+    """Say how near our errors and effects are to the thesis's, and how near another seed would be.
+
+    For that, the even and the odd repeats stand for two runs of half the splits each. Their mean
+    distance is divided by √2, and their correlation raised by the Spearman-Brown formula.
+    """
+    cells, keys = compare_with_thesis(scores), ["quantity", *_CELL]
+    is_even = scores["split"] // FOLDS % 2 == 0
+    halves = [
+        compare_with_thesis(scores[rows]).set_index(keys)["ours"] for rows in (is_even, ~is_even)
+    ]
+    rows = []
+    for quantity, part in cells[cells["quantity"] != "objective"].groupby("quantity", sort=False):
+        ours, thesis = part["ours"], part["thesis"]
+        even, odd = (
+            half.reindex(pd.MultiIndex.from_frame(part[keys])).astype(float) for half in halves
+        )
+        between = _correlation(even, odd)
+        rows.append(
+            {
+                "quantity": quantity,
+                "cells": len(part),
+                "mean_distance": (ours - thesis).abs().mean(),
+                "correlation": _correlation(ours, thesis),
+                "same_sign": np.nan
+                if quantity == "test_error"
+                else 100 * np.mean(np.sign(ours) == np.sign(thesis)),
+                "other_seed_distance": (even - odd).abs().mean() / 2**0.5,
+                "other_seed_correlation": 2 * between / (1 + between),
+            }
+        )
+    return pd.DataFrame(rows, columns=_CLOSENESS)
+
+
+def _correlation(first: pd.Series, second: pd.Series) -> float:
+    return pd.DataFrame({"first": first, "second": second}).astype(float).corr().iloc[0, 1]

@@ -18,23 +18,12 @@ def vote_summary(effects: pd.DataFrame, alpha: float) -> dict[str, str]:
     effects = effects[effects["reference"] == "early_stopping"]
     return {
         str(basis): "; ".join(
-            f"{_compared(row, alpha)} at k = {row['k']}" for _, row in of_basis.iterrows()
+            f"{_compared(row, alpha)} at k = {row['k']}, and better on {row['wins']} of "
+            f"{row['n']} datasets"
+            for _, row in of_basis.iterrows()
         )
         for basis, of_basis in effects.groupby("basis", sort=False)
     }
-
-
-def share_of_lead_kept(effects: pd.DataFrame, alpha: float) -> dict[str, float]:
-    """By single vote, the share of the mixed vote's lead over early stopping that is left.
-
-    It is empty unless that lead is significant at every k.
-    """
-    effects = effects[effects["reference"] == "early_stopping"]
-    lead = -effects.groupby("basis")["difference"].mean()
-    mixed = effects[effects["basis"] == "mixed"]
-    if mixed.empty or not ((mixed["difference"] < 0) & (mixed["p"] < alpha)).all():
-        return {}
-    return {vote: lead[vote] / lead["mixed"] for vote in ("majority", "weighted")}
 
 
 def _arms(table: pd.DataFrame, method: str, k: int) -> pd.DataFrame:

@@ -57,7 +57,7 @@ def _scope(table: pd.DataFrame) -> tuple[list[str], int]:
 
 
 def near_optimum(ratios: pd.DataFrame) -> Iterator[Claim]:
-    """The thesis says "at worst", so one curve beyond the limit refutes it."""
+    """The thesis says "at worst", so the limit must hold at every size of a dataset's curve."""
     for method, percent in (("annealing", 3), ("greedy", 10)):
         curves = ratios[ratios["method"] == method]
         finding = UNTESTED
@@ -68,7 +68,7 @@ def near_optimum(ratios: pd.DataFrame) -> Iterator[Claim]:
                 f"worst ratio {worst['ratio_to_optimum']:.3f} ({worst['dataset']}, "
                 f"k = {worst['k']}); within the limit on {within.sum()} of {len(within)} datasets"
             )
-            verdict = verdict_of([within.all()], refuted=True)
+            verdict = verdict_of(within, refuted=True)
             finding = Finding("Highest point of the mean curves", statistic, verdict)
         statement = f"{method.capitalize()} is within {percent}% of the lowest g̃ (T = 31)"
         yield Claim(f"{method}_near_optimum", statement, "5.2", *_scope(ratios), finding)
@@ -120,6 +120,32 @@ def similar_variants(variants: pd.DataFrame, alpha: float) -> Claim:
         paired = alike(paired_tests(means, combinations(means.columns, 2), alpha))
     statement = "The four variants of boosting differ little"
     return Claim("similar_variants", statement, "5.1.1", *_scope(variants), by_thesis, paired)
+
+
+def pruning_of_variants(variants: pd.DataFrame) -> Iterator[Claim]:
+    """The two conclusions that the thesis reads from the means of Table 2, without a test."""
+    errors = by_method(variants, ["dataset", "variant"])
+    pruned, test = errors.filter(PRUNERS), "Means of Table 2"
+    never_better = beats_first = UNTESTED
+    if len(pruned.columns):
+        is_better = pruned.min(axis=1) < errors["full"]
+        statistic = f"a pruner is below the full pool in {is_better.sum()} of {len(errors)} rows"
+        never_better = Finding(test, statistic, verdict_of(~is_better, refuted=True))
+    if len(pruned.columns) and "early_stopping" in errors:
+        wins = pruned.mean(axis=1) < errors["early_stopping"]
+        dataset, variant = (errors.index.get_level_values(level) for level in (0, 1))
+        stated = dataset.isin(["sonar", "waveform", "wine"]) & (variant == "reweighting")
+        statistic = (
+            f"pruning wins in {wins[stated].sum()} of the {stated.sum()} rows named, and in "
+            f"{wins[~stated].sum()} of the {(~stated).sum()} others"
+        )
+        beats_first = Finding(test, statistic, verdict_of(wins == stated, refuted=True))
+    statement = "In no variant does pruning beat the full pool"
+    yield Claim("variants_never_better", statement, "5.1.1", *_scope(variants), never_better)
+    statement = (
+        "Among the variants, pruning beats early stopping only with reweighting, on three datasets"
+    )
+    yield Claim("variants_beat_first", statement, "5.1.1", *_scope(variants), beats_first)
 
 
 def whole_pools(errors: pd.DataFrame, alpha: float) -> Iterator[Claim]:

@@ -7,7 +7,8 @@ from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
-from boostprune.study.thesis.agreement import agreement_shares, compare_with_thesis
+from boostprune.study.statistics.summary import with_vote
+from boostprune.study.thesis.agreement import agreement_shares, closeness, compare_with_thesis
 
 _TITLES = {
     "objective": "Training g̃",
@@ -20,7 +21,9 @@ _TITLES = {
 @analysis
 def comparison(job: Job, out: Outputs) -> None:
     """Write every cell, the shares that agree, and scatter plots."""
-    cells = compare_with_thesis(read_csv(job.input["scores"]))
+    scores = with_vote(read_csv(job.input["scores"]), job.settings["vote"])
+    cells = compare_with_thesis(scores)
+    out.csv("closeness", closeness(scores))
     out.csv("comparison", cells)
     with_total = pd.concat([cells, cells.assign(group="all")])
     out.csv("agreement", agreement_shares(with_total, ["group"]))

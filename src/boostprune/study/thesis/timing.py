@@ -16,7 +16,7 @@ def timing(job: Job, out: Outputs) -> None:
     ours = read_csv(job.input["timing"])
     dataset = ", ".join(ours["dataset"].unique())
     ours = ours.groupby(["method", "T"], as_index=False)[["seconds", "objective"]].mean()
-    thesis = published("timing")
+    thesis, printed = published("timing"), published("timing")
     thesis["seconds"] = pd.to_numeric(thesis["seconds"], errors="coerce")  # ">7200" is no time
     figure, (pair,) = style.panels(1, 2, (9, 3.8), sharex=True, sharey=True)
     rows, exponents = [], []
@@ -30,8 +30,17 @@ def timing(job: Job, out: Outputs) -> None:
         cells = {
             f"T = {r.T}": f"{r.seconds:.3g} ({r.objective:.2f})" for r in measured.itertuples()
         }
-        fitted = {"Exponent": _exponent(measured), "Thesis": _exponent(theirs)}
-        rows.append({"Method": style.label(method), **cells, **fitted})
+        rows.append({"Method": style.label(method), **cells, "Exponent": _exponent(measured)})
+        if len(theirs):
+            shown = printed[(printed["method"] == method) & printed["T"].isin(measured["T"])]
+            cells = {f"T = {r.T}": r.seconds for r in shown.itertuples()}
+            rows.append(
+                {
+                    "Method": f"{style.label(method)}, in the thesis",
+                    **cells,
+                    "Exponent": _exponent(theirs),
+                }
+            )
     for axes, title in zip(pair, (f"Ours ({dataset})", "Thesis (diabetes, 2009)"), strict=True):
         style.plain_log_axes(axes)
         axes.set(title=title, xlabel="Pool size T", xticks=thesis["T"].unique())

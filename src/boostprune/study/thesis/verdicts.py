@@ -50,6 +50,7 @@ def our_claims(files: dict[str, pd.DataFrame], vote: str, alpha: float) -> list[
         *claims.near_optimum(files["exhaustive"]),
         claims.certified_gap(files["optimum"], files["exact"]),
         claims.similar_variants(variants, alpha),
+        *claims.pruning_of_variants(variants),
         *claims.speed(files["timing"]),
         *claims.objective_predicts_error(scores, alpha),
     ]
@@ -65,6 +66,7 @@ def printed_claims(alpha: float) -> list[Claim]:
     return [
         *claims.whole_pools(errors, alpha),
         claims.similar_variants(published("boosting_variants").assign(n=SPLITS), alpha),
+        *claims.pruning_of_variants(published("boosting_variants").assign(n=SPLITS)),
         *claims.speed(timing),
         *claims.objective_predicts_error(both, alpha),
     ]

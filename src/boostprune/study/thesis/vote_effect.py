@@ -25,28 +25,76 @@ _COLUMNS = ["basis", "reference", "k", "pruned", "baseline", "difference", "inte
 @analysis
 def vote_effect(job: Job, out: Outputs) -> None:
     """Write and draw the pruners' difference from each baseline, under each vote."""
-    table = pruning_effects(read_csv(job.input["scores"]))
+    scores = read_csv(job.input["scores"])
+    table, by_dataset = pruning_effects(scores), dataset_effects(scores)
     out.csv("vote_effect", table)
+    out.csv("vote_effect_by_dataset", by_dataset)
     out.figure("vote_effect", _figure(table))
+    out.figure("vote_effect_by_dataset", _dataset_figure(by_dataset))
 
 
-def pruning_effects(scores: pd.DataFrame) -> pd.DataFrame:
-    """Return the mean error of the thesis's pruners less a baseline's, over datasets."""
+def dataset_effects(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return the mean error of the thesis's pruners less a baseline's, on each dataset.
+
+    The reference "weighted_pruned" is the same pruned ensembles, voting with their weights.
+    """
     means = {vote: summarise(with_vote(scores, vote), "test_error") for vote in VOTES}
     if scores.loc[scores["method"] == "full", "k"].eq(POOL_SIZE).all():
         cells = means[VOTES[0]][["dataset", "k", "method"]]
         means = {"printed": published("test_error").merge(cells), **means}
+    wide = {
+        basis: by_method(errors, ["k", "dataset"]) for basis, errors in means.items() if len(errors)
+    }
+    wide["majority"]["weighted_pruned"] = wide["weighted"].filter(PRUNERS).mean(axis=1)
+    parts = [
+        pd.DataFrame({"pruned": errors.filter(PRUNERS).mean(axis=1), "baseline": errors[reference]})
+        .reset_index()
+        .assign(basis=basis, reference=reference)
+        for basis, errors in wide.items()
+        for reference in errors.filter([*_REFERENCES, "weighted_pruned"])
+    ]
+    table = pd.concat(parts).dropna()[["basis", "reference", "k", "dataset", "pruned", "baseline"]]
+    return table.assign(difference=table["pruned"] - table["baseline"])
+
+
+def pruning_effects(scores: pd.DataFrame) -> pd.DataFrame:
+    """Summarise those over datasets. `wins` counts the datasets on which pruning is better."""
     rows = []
-    for basis, errors in means.items():
-        for k, at_k in errors.groupby("k"):
-            wide = by_method(at_k)
-            pruned = wide.filter(PRUNERS).mean(axis=1)
-            for reference in wide.filter(_REFERENCES) if pruned.notna().all() else []:
-                gaps = pruned - wide[reference]
-                levels = pruned.mean(), wide[reference].mean()
-                tested = gaps.mean(), half_interval(gaps), wilcoxon_p(gaps), len(gaps)
-                rows.append((basis, reference, k, *levels, *tested))
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    for keys, part in dataset_effects(scores).groupby(_COLUMNS[:3], sort=False):
+        gaps, levels = part["difference"], part[["pruned", "baseline"]].mean()
+        tested = gaps.mean(), half_interval(gaps), wilcoxon_p(gaps), len(gaps)
+        rows.append((*keys, *levels, *tested, gaps.median(), int((gaps.round(6) < 0).sum())))
+    return pd.DataFrame(rows, columns=[*_COLUMNS, "median", "wins"])
+
+
+def _dataset_figure(table: pd.DataFrame) -> Figure:
+    table = table[(table["reference"] == "early_stopping") & (table["basis"] != "printed")]
+    datasets = (
+        table[table["basis"] == "majority"]
+        .groupby("dataset")["difference"]
+        .mean()
+        .sort_values()
+        .index
+    )
+    sizes = table["k"].unique().tolist()[:3] or [0]
+    figure, (panels,) = style.panels(
+        1, len(sizes), (8, 1.6 + 0.19 * len(datasets)), sharex=True, sharey=True
+    )
+    for axes, k in zip(panels, sizes, strict=True):
+        axes.axvline(0, color="0.6", lw=0.8)
+        for basis, points in table[table["k"] == k].groupby("basis", sort=False):
+            colour, marker = _LOOKS[basis]
+            places = datasets.get_indexer(points["dataset"])
+            axes.plot(
+                points["difference"], places, marker, color=colour, mfc="none", label=BASES[basis]
+            )
+        axes.set(title=f"k = {k}", yticks=range(len(datasets)), yticklabels=datasets)
+        axes.grid(axis="y", color="0.93")
+    panels[len(sizes) // 2].set_xlabel(
+        "Pruned − early stopping (points); below 0, pruning is better"
+    )
+    style.legend_below(figure)
+    return figure
 
 
 def _figure(table: pd.DataFrame) -> Figure:

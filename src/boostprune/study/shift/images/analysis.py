@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 
 from boostprune.core.files import read_archive
 from boostprune.output import style
-from boostprune.output.tidy import as_text
 from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.shift.analysis import with_vs_plain
@@ -49,7 +48,7 @@ def shift_images(job: Job, out: Outputs) -> None:
     means, by_domain = summarise(scores, []), summarise(scores, ["domain"])
     out.csv("shift_images", means)
     for name, table in (("by_domain", by_domain), ("runs", scores), ("members", members)):
-        out.csv(f"shift_images_{name}", table.assign(domain=table["domain"].map(as_text)))
+        out.csv(f"shift_images_{name}", table)
     where = f"with 95% intervals over {by_domain['n'].min()} seeds in each domain"
     caption = f"Target error (%), and that less the error of λ = 0 (points), {where}."
     out.table("shift_images", _overview(means), caption)

@@ -27,7 +27,7 @@ def plan_images(plan: Plan, name: str, source: dict[str, Any]) -> list[Step]:
         "shift.images.pixels:fetch",
         {"dataset": name, "size": images["size"], "fingerprint": source["fingerprint"]},
         {},
-        incidental={"path": None, **source, "seconds": config["download_seconds"]},
+        location={"path": None, **source, "seconds": config["download_seconds"]},
     )
     resnet = _resnet(plan, images["model"])
     layers = {"dataset": name, "tuned": images["tuned"]}
@@ -54,7 +54,7 @@ def _resnet(plan: Plan, model: str) -> str:
         {"dataset": "any"},
         {},
         depends_on=[file_hash(file) for file in files] or model,
-        incidental={"model": str(folder) if files else model},
+        location={"model": str(folder) if files else model},
     ).path
 
 

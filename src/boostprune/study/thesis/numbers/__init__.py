@@ -18,6 +18,8 @@ ERRATA = (
     "values. We compare with 2 × printed − early stopping; audio cannot be recovered.",
     "Tables 6 and 8 swap the rows of wine and waveform. We swap them back.",
     "Table 9 lacks audio.",
+    "The text says that greedy, the genetic algorithm and annealing beat early stopping at k = 21. "
+    "By the thesis's own test, the numbers of Table 5 show that for annealing alone.",
     "Table 8 has annealing worse than greedy on twonorm, and Table 5 has odd standard deviations "
     "for the pruners on satellite. Both stand as printed.",
     "Table 1 gives satellite 2 classes. It has 6.",

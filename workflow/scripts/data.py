@@ -1,3 +1,0 @@
-from boostprune.study.engine.job import planned_function, run
-
-run(planned_function(snakemake.params.task.function), snakemake)
