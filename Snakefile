@@ -1,6 +1,7 @@
 include: "workflow/rules/common.smk"
 include: "workflow/rules/stages.smk"
 include: "workflow/rules/thesis.smk"
+include: "workflow/rules/savings.smk"
 include: "workflow/rules/questions.smk"
 include: "workflow/rules/paper.smk"
 include: "workflow/rules/shift.smk"
@@ -21,7 +22,7 @@ rule all:
     input:
         outputs(*ALL),
         PLAN.scores(),
-        RECORD,
+        rules.kernels.output,
     message:
         "Done"
 
@@ -31,7 +32,7 @@ rule tables:
     input:
         outputs(*MAIN_TABLES),
         PLAN.scores(),
-        RECORD,
+        rules.kernels.output,
     message:
         "Done"
 
@@ -61,7 +62,7 @@ rule publish:
 
 
 # Each experiment and report is a target: its tables and figures, or else its per-split scores.
-for name in [*PLAN.config["experiments"], "shrink", "report", "extended_report"]:
+for name in [*PLAN.config["experiments"], "savings_shrunk", "shrink", "report", "extended_report"]:
 
     rule:
         name:

@@ -12,6 +12,8 @@ experiments:
       - {name: majority, vote: majority}
   curves:
     datasets: [wine]
+  savings:
+    ks: [1, 3, 7, 13, 21, 31, 51]
   timing:
     datasets: [wine]
     n_estimators: 201

@@ -14,8 +14,9 @@ groups:
   - pools=training
   - selections=pruning
   - scores=scoring
+  - savings_runs=saving
   - shrink_runs=shrinking
-group-components: [loading=30, training=20, pruning=8, scoring=40, shrinking=8]
+group-components: [loading=30, training=20, pruning=8, scoring=40, saving=8, shrinking=8]
 
 # Every job uses one thread. A job that runs out of time or memory is tried twice more, with more.
 # The first memory (MB) is about twice the peak of the full study, and the time is in minutes.
@@ -26,6 +27,7 @@ default-resources:
 set-resources:
   pools: {mem_mb: 500 * attempt}
   selections: {runtime: 20 * attempt**2}
+  savings_runs: {runtime: 20 * attempt**2}
   shift_pools: {runtime: 15 * attempt**2}
   shrink_runs: {mem_mb: 3000 * attempt, runtime: 30 * attempt**2}
   # For config/pacs.yaml. Fine-tuning all layers needs a GPU: add its partition and `gpu: 1`.

@@ -148,10 +148,16 @@ class PrunedEnsemble(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             self.classes_ = self.estimator_.classes_
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the pruned model's labels or values."""
+    def predict(self, X: Any, **options: Any) -> np.ndarray:
+        """Return the pruned model's labels or values. `BoostedTrees` takes a `confidence`."""
         check_is_fitted(self)
-        return self.estimator_.predict(X)
+        return self.estimator_.predict(X, **options)
+
+    @_offers("trees_asked")
+    def trees_asked(self, X: Any, confidence: float = 0.99) -> np.ndarray:
+        """Return how many trees an early vote asks for each row."""
+        check_is_fitted(self)
+        return self.estimator_.trees_asked(X, confidence)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy, or a regressor's R²."""

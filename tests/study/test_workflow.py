@@ -267,7 +267,7 @@ def test_a_changed_setting_is_noticed_under_a_profile_of_ones_own(copy, finished
     (copy.folder / "profile").mkdir()
     (copy.folder / "profile/config.yaml").write_text("keep-going: true")
     own = "--workflow-profile", "profile"
-    assert copy.jobs(IRIS, *own, "--config", "vote=weighted") == {"scores": 1, "record": 1}
+    assert copy.jobs(IRIS, *own, "--config", "vote=weighted") == {"scores": 1}
     record = json.loads((copy.folder / "results/tiny/run.json").read_text())
     assert (record["config"]["vote"], record["libraries"]["numpy"]) == ("weighted", np.__version__)
     assert record["commit"]

@@ -11,7 +11,8 @@ from boostprune.study.engine.code_hash import script_hash
 from boostprune.study.engine.config import MAIN, load_config
 from boostprune.study.engine.own_pools import paper_parts
 from boostprune.study.engine.plan import Plan
-from boostprune.study.engine.record import environment
+from boostprune.study.engine.record import save_record
+from boostprune.study.savings.plan import plan_savings
 from boostprune.study.shift.plan import plan_shift
 from boostprune.study.shrink.plan import plan_shrink
 from boostprune.study.thesis.recipe import RECIPE, override_notice
@@ -23,24 +24,24 @@ try:
     PLAN = Plan(load_config(ROOT, config))
     SHIFT_POOL_STEPS, SHIFT_SCORE_STEPS, IMAGE_SCORE_STEPS = plan_shift(PLAN)
     SHRINK_STEPS = plan_shrink(PLAN)
+    EARLY_STEPS, SHRUNK_STEPS = plan_savings(PLAN)
 except ValueError as error:
     raise WorkflowError(f"boostprune: {error}") from None
 
 RESULTS, FIGURES = PLAN.results, PLAN.figures
 LOGS = f"logs/{PLAN.config['study']}"
-RECORD = f"{RESULTS}/run.json"
 MAIN_ARM = PLAN.experiments[MAIN].arms[""]
 SHOWN_CONFIG = {k: v for k, v in PLAN.config.items() if not k.endswith(("mirror", "sources"))}
 SHOWN_CONFIG["vote"] = MAIN_ARM["vote"]
 
 # Each name here has a rule analyse_<name>.
 EXPERIMENTS = ["variants", "exhaustive", "optimum", "curves", "calibration"]
-THESIS = ["datasets", "results", "comparison", "vote_effect", *EXPERIMENTS, "timing", "claims"]
+THESIS = ["datasets", "results", "comparison", "vote_effect", *EXPERIMENTS, "timing", "claims", "savings"]
 QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
 # An experiment with `metrics` gets such a rule from paper.smk.
 PAPERS = {name: paper for name, paper in PLAN.experiments.items() if paper.is_a_paper}
 SHIFT = ["shift"] * bool(SHIFT_SCORE_STEPS) + ["shift_images"] * bool(IMAGE_SCORE_STEPS)
-ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "shrink", "report", "extended_report"]
+ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "savings_shrunk", "shrink", "report", "extended_report"]
 
 # Per k: the names of the tables of g̃ and of test error.
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
@@ -136,6 +137,8 @@ onstart:
         fcntl.flock(LOCKS[0], fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise WorkflowError("boostprune: another run is using this folder.") from None
+    # A rule would have to be an ancient input of every other, and that hides their changed params.
+    save_record(f"{RESULTS}/run.json", PLAN.config)
     if notice := override_notice(PLAN.config):
         print(f"boostprune: {notice}", file=sys.stderr)
 

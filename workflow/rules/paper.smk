@@ -10,7 +10,6 @@ for name, experiment in PAPERS.items():
             f"analyse_{name}"
         input:
             scores=PLAN.scores(name),
-            record=ancient(RECORD),
         output:
             results(*summaries, f"{prefix}metrics", f"{prefix}metric_ranks"),
             tables(*summaries, *(part["name"] for part in parts)),

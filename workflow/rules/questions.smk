@@ -5,7 +5,6 @@ rule analyse_noise:
     """Does pruning undo the overfitting of wrong labels?"""
     input:
         scores=PLAN.scores("noise"),
-        record=ancient(RECORD),
     output:
         results("noise", "noise_by_dataset"),
         tables("noise"),
@@ -25,7 +24,6 @@ rule analyse_base_learner:
     """Do the trees matter?"""
     input:
         scores=PLAN.scores("base_learner"),
-        record=ancient(RECORD),
     output:
         results("base_learner", "base_learner_by_dataset"),
         tables("base_learner"),
@@ -45,7 +43,6 @@ rule analyse_pool_size:
     """Does a larger pool give a better subset?"""
     input:
         scores=PLAN.scores("pool_size"),
-        record=ancient(RECORD),
     output:
         results("pool_size", "pool_size_by_dataset"),
         tables("pool_size"),
@@ -65,7 +62,6 @@ rule analyse_choose_k:
     """Can k be chosen automatically?"""
     input:
         scores=PLAN.scores("choose_k"),
-        record=ancient(RECORD),
     output:
         result("choose_k"),
         tables("choose_k"),
@@ -106,7 +102,6 @@ rule analyse_leaderboard:
     input:
         scores=PLAN.scores("leaderboard"),
         timing=result("leaderboard_timing"),
-        record=ancient(RECORD),
     output:
         results("leaderboard", "leaderboard_by_dataset"),
         tables("leaderboard"),
@@ -126,7 +121,6 @@ rule analyse_sharpness:
     """The sweep behind the default of smooth_margin and refit."""
     input:
         scores=PLAN.scores("sharpness"),
-        record=ancient(RECORD),
     output:
         result("sharpness"),
     params:

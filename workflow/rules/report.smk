@@ -6,7 +6,6 @@ rule analyse_report:
     input:
         parts=outputs(*THESIS),
         template=str(ROOT / "workflow/report/report.html.j2"),
-        record=ancient(RECORD),
     output:
         report(f"{RESULTS}/report.html", category="Reports"),
     params:
@@ -23,9 +22,8 @@ rule analyse_report:
 rule analyse_extended_report:
     """The same page, with the open questions and the studies of shift and shrinking."""
     input:
-        parts=outputs(*THESIS, *QUESTIONS, "bagging", *SHIFT, "shrink"),
+        parts=outputs(*THESIS, *QUESTIONS, "savings_shrunk", "bagging", *SHIFT, "shrink"),
         template=str(ROOT / "workflow/report/report.html.j2"),
-        record=ancient(RECORD),
     output:
         report(f"{RESULTS}/extended_report.html", category="Reports"),
     params:
@@ -45,12 +43,12 @@ rule copy_to_published:
     """Replace results/published and figures/published."""
     input:
         files=[
-            *outputs(*THESIS, *QUESTIONS, "bagging", *SHIFT, "shrink"),
+            *outputs(*THESIS, *QUESTIONS, "savings_shrunk", "bagging", *SHIFT, "shrink"),
             *(step.path for step in TIMED.values()),
         ],
         scores=PLAN.scores(),
         other_scores=[
-            *(path for name in [*EXPERIMENTS, *QUESTIONS, "bagging"] for path in PLAN.scores(name)),
+            *(path for name in [*EXPERIMENTS, *QUESTIONS, "savings", "bagging"] for path in PLAN.scores(name)),
             *(step.path for step in SHIFT_SCORE_STEPS),
         ],
         page=rules.analyse_extended_report.output[0],

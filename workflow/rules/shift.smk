@@ -43,7 +43,6 @@ rule shift_scores:
     """Select in every way, and score on the domain that was left out."""
     input:
         pools=needed("pools", SHIFT_SCORES),
-        record=ancient(RECORD),
     output:
         scores=SHIFT_SCORES,
     params:
@@ -65,7 +64,6 @@ rule analyse_shift:
     input:
         scores=[step.path for step in SHIFT_SCORE_STEPS],
         pools=[step.path for step in SHIFT_POOL_STEPS[:1]],
-        record=ancient(RECORD),
     output:
         results("shift", "shift_by_domain", "shift_relaxation"),
         tables("shift", "shift_effect"),

@@ -38,7 +38,6 @@ rule analyse_shift_images:
     """The tables and the figure of the shift study on images."""
     input:
         scores=[step.path for step in IMAGE_SCORE_STEPS],
-        record=ancient(RECORD),
     output:
         results(*(f"shift_images{part}" for part in ("", "_by_domain", "_runs", "_members"))),
         tables("shift_images", "shift_images_by_domain"),

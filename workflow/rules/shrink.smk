@@ -41,7 +41,6 @@ rule analyse_shrink:
     """The shrinking study's tables and figures."""
     input:
         runs=[step.path for step in SHRINK_STEPS],
-        record=ancient(RECORD),
     output:
         results("shrink", "shrink_curves", "shrink_targets"),
         tables("shrink", "shrink_by_dataset", "shrink_costs", "shrink_targets"),

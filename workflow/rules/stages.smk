@@ -6,21 +6,6 @@ A cached file is named by its key: a hash of its params and of all that is upstr
 SCORES = f"{RESULTS}/{{experiment}}datasets/{{dataset}}.csv"
 
 
-rule record:
-    """Save the whole config, the commit and the libraries' versions beside the results."""
-    output:
-        record=RECORD,
-    params:
-        settings={"config": PLAN.config, **environment()},
-    log:
-        f"{LOGS}/record.log",
-    message:
-        "Recording the settings"
-    localrule: True
-    script:
-        "../scripts/record.py"
-
-
 rule data:
     """Load one dataset, and check its fingerprint."""
     output:
@@ -100,7 +85,6 @@ rule selections:
     """Prune one experiment's pools of a dataset, on their training rows alone."""
     input:
         pools=needed("pools"),
-        kernels=ancient("results/cache/kernels.txt"),
     output:
         selections="results/cache/selections/{dataset}/{key}.npz",
     params:
@@ -122,7 +106,6 @@ rule scores:
     input:
         pools=needed("pools", SCORES),
         selections=needed("selections", SCORES),
-        record=ancient(RECORD),
     output:
         scores=SCORES,
         lookup=f"{RESULTS}/{{experiment}}index/{{dataset}}.csv",

@@ -5,7 +5,6 @@ rule analyse_datasets:
     """Table 1, and where each dataset came from."""
     input:
         data=[step.path for step in PLAN.data.values()],
-        record=ancient(RECORD),
     output:
         result("provenance"),
         tables("table1"),
@@ -27,7 +26,6 @@ rule analyse_results:
     """Tables 4-9, and the rank tests with Figures 8-10."""
     input:
         scores=PLAN.scores(),
-        record=ancient(RECORD),
     output:
         results("objective", "test_error", "ranks", "paired"),
         tables("ranks", *(name for _, *names in TABLES for name in names)),
@@ -47,7 +45,6 @@ rule analyse_comparison:
     """Each of our numbers beside the published one."""
     input:
         scores=PLAN.scores(),
-        record=ancient(RECORD),
     output:
         results("comparison", "agreement", "agreement_by_dataset", "closeness"),
         figures("comparison"),
@@ -66,7 +63,6 @@ rule analyse_vote_effect:
     """Pruning against the baselines, under each vote."""
     input:
         scores=PLAN.scores(),
-        record=ancient(RECORD),
     output:
         results("vote_effect", "vote_effect_by_dataset"),
         figures("vote_effect", "vote_effect_by_dataset"),
@@ -85,7 +81,6 @@ rule analyse_variants:
     """Table 2."""
     input:
         scores=PLAN.scores("variants"),
-        record=ancient(RECORD),
     output:
         result("boosting_variants"),
         tables("table2"),
@@ -104,7 +99,6 @@ rule analyse_exhaustive:
     """Figures 7 and 11-19: each pruner against the optimum of 31 trees."""
     input:
         scores=PLAN.scores("exhaustive"),
-        record=ancient(RECORD),
     output:
         result("exhaustive"),
         figures(*(f"exhaustive/{name}" for name in PLAN.experiments["exhaustive"].datasets)),
@@ -124,7 +118,6 @@ rule analyse_optimum:
     input:
         scores=PLAN.scores(),
         exact=PLAN.scores("optimum"),
-        record=ancient(RECORD),
     output:
         result("optimum"),
     params:
@@ -142,7 +135,6 @@ rule analyse_curves:
     """Figures 4 and 6."""
     input:
         scores=PLAN.scores("curves"),
-        record=ancient(RECORD),
     output:
         result("curves"),
         figures("training_error", "ordered_ensembles"),
@@ -181,7 +173,6 @@ rule analyse_timing:
     """Table 3."""
     input:
         timing=result("timing"),
-        record=ancient(RECORD),
     output:
         result("timing_exponents"),
         tables("table3"),
@@ -201,7 +192,6 @@ rule analyse_calibration:
     """What each rule of the authors' recipe does."""
     input:
         scores=PLAN.scores("calibration"),
-        record=ancient(RECORD),
     output:
         results("calibration", "calibration_by_dataset"),
         tables("calibration"),
@@ -227,7 +217,6 @@ rule analyse_claims:
         exhaustive=result("exhaustive"),
         optimum=result("optimum"),
         timing=result("timing"),
-        record=ancient(RECORD),
     output:
         results("claims", "verdicts"),
         tables("claims"),

@@ -1,6 +1,6 @@
 """The pool: every member's predictions, where training and pruning meet."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,8 @@ from boostprune.core.files import read_archive, write_archive
 class Pool:
     """Class codes predicted for one split, shaped (members, rows), and the true codes.
 
-    Validation rows are training rows that no member saw; most pools have none.
+    Validation rows are training rows that no member saw; most pools have none. For each member
+    that is a tree, `leaves` has its size, and `comparisons` the splits that a mean test row passes.
     """
 
     train: np.ndarray
@@ -22,11 +23,18 @@ class Pool:
     y_validation: np.ndarray
     y_test: np.ndarray
     member_weights: np.ndarray
+    leaves: np.ndarray | None = field(default=None, kw_only=True)
+    comparisons: np.ndarray | None = field(default=None, kw_only=True)
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The fields that this pool has."""
+        return {name: array for name, array in vars(self).items() if array is not None}
 
     def first(self, n_members: int) -> "Pool":
         """Return the pool that stopping after `n_members` would have given."""
         per_member = {
-            name: array for name, array in vars(self).items() if not name.startswith("y_")
+            name: array for name, array in self.arrays.items() if not name.startswith("y_")
         }
         return replace(self, **{name: array[:n_members] for name, array in per_member.items()})
 
@@ -50,7 +58,7 @@ def save_pools(path: str | Path, pools: dict[int, Pool], key: str, **about: obje
     arrays = {
         f"{split}/{name}": array
         for split, pool in pools.items()
-        for name, array in vars(pool).items()
+        for name, array in pool.arrays.items()
     }
     write_archive(path, "pool", key, arrays, {"splits": list(pools), **about})
 
@@ -60,8 +68,8 @@ def load_pools(path: str | Path, key: str | None = None) -> dict[int, Pool]:
     arrays, about = read_archive(path, "pool", key)
     fields: dict[int, dict[str, np.ndarray]] = {split: {} for split in about["splits"]}
     for name, array in arrays.items():
-        split, _, field = name.partition("/")
-        fields[int(split)][field] = array
+        split, _, part = name.partition("/")
+        fields[int(split)][part] = array
     return {
         split: (SoftPool if "test_probabilities" in by_name else Pool)(**by_name)
         for split, by_name in fields.items()

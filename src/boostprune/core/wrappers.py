@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 
 class Shell(NamedTuple):
@@ -28,7 +29,10 @@ class Shell(NamedTuple):
 
 
 def unwrap(model: Any, *, fitted: bool = True) -> Shell:
-    """Find the model itself. A search gives way to its best estimator, whose scores it held."""
+    """Find the model itself.
+
+    A search or a `PrunedEnsemble` gives way to the model that it chose.
+    """
     if isinstance(model, FrozenEstimator):
         frozen = unwrap(model.estimator)
         return frozen._replace(rebuild=lambda core: FrozenEstimator(frozen.rebuild(core)))
@@ -49,4 +53,7 @@ def unwrap(model: Any, *, fitted: bool = True) -> Shell:
         if not hasattr(model, "best_estimator_"):
             raise ValueError("This search has no best_estimator_. Fit it with refit=True.")
         return unwrap(model.best_estimator_)
+    if type(model).__name__ == "PrunedEnsemble" and fitted:
+        check_is_fitted(model)
+        return unwrap(model.estimator_)
     return Shell(model, [], lambda core: core)

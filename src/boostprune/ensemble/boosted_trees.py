@@ -20,6 +20,7 @@ from boostprune.core.checks import check_between, check_count, check_weights
 from boostprune.core.names import check_choice
 from boostprune.ensemble.boosting import BoostingStalled, boost
 from boostprune.ensemble.cart.trainer import Cart
+from boostprune.ensemble.early_vote import ask_trees, stopping_rule
 from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.ensemble.tree import Tree
 from boostprune.ensemble.voting import tally
@@ -41,6 +42,9 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
     The defaults are the recipe of the thesis's authors. That needs trees with under 50% error. If
     more than two classes yield none, boosting starts again by SAMME (Zhu et al., 2009), for which
     a tree need only beat chance.
+
+    `predict(X, confidence=0.99)` stops asking trees once a row's vote is settled, and
+    `trees_asked(X, confidence=0.99)` counts them.
 
     Parameters
     ----------
@@ -152,10 +156,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
 
     def member_predictions(self, X: Any) -> np.ndarray:
         """Return each tree's answers as positions in `classes_`, shaped (members, rows)."""
-        check_is_fitted(self)
-        options = {"dtype": float, "order": "C", "ensure_all_finite": "allow-nan"}
-        X = validate_data(self, self._coded(X), reset=False, force_writeable=True, **options)
-        code = np.min_scalar_type(len(self.classes_))
+        X, code = self._checked(X), np.min_scalar_type(len(self.classes_))
         return np.array([tree.predict(X).astype(code) for tree in self.estimators_])
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -165,10 +166,32 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         support = tally(codes, len(self.classes_), weights)
         return support / support.sum(axis=1, keepdims=True)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the winning labels. A tie goes to the first class."""
-        winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+    def predict(self, X: Any, confidence: float | None = None) -> np.ndarray:
+        """Return the winning labels. A tie goes to the first class.
+
+        With a `confidence` such as 0.99, trees are asked in order until a row's vote is that sure.
+        With 1, they are asked until the rest cannot change the answer.
+        """
+        if confidence is None:
+            shares = self.predict_proba(X)
+        else:
+            support = self._early_vote(X, confidence)[0]
+            shares = support / support.sum(axis=1, keepdims=True)
+        return self.classes_[shares.argmax(axis=1)]
+
+    def trees_asked(self, X: Any, confidence: float = 0.99) -> np.ndarray:
+        """Return how many trees `predict` asks for each row."""
+        return self._early_vote(X, confidence)[1]
+
+    def _early_vote(self, X: Any, confidence: float) -> tuple[np.ndarray, np.ndarray]:
+        X, trees = self._checked(X), self.estimators_
+        weights = self.estimator_weights_ if self.vote == "weighted" else np.ones(len(trees))
+        return ask_trees(trees, X, len(self.classes_), stopping_rule(weights, confidence))
+
+    def _checked(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        options = {"dtype": float, "order": "C", "ensure_all_finite": "allow-nan"}
+        return validate_data(self, self._coded(X), reset=False, force_writeable=True, **options)
 
     def _boosted(self, rounds: Iterator[tuple[Tree, float]]) -> tuple[list, BoostingStalled | None]:
         members: list[tuple[Tree, float]] = []

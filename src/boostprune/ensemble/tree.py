@@ -33,6 +33,15 @@ class Tree(NamedTuple):
         """Return class codes for C-ordered float64 rows with the training columns."""
         return _predict(self, X)
 
+    @property
+    def n_leaves(self) -> int:
+        """The size of a tree without unreachable nodes."""
+        return (len(self.left) + 1) // 2
+
+    def mean_comparisons(self, X: np.ndarray) -> float:
+        """Return how many splits a row of X passes, on average."""
+        return _count_comparisons(self, X) / len(X)
+
     def cut(self, splits: np.ndarray) -> "Tree":
         """Copy the first tree, keeping the splits marked in `splits`."""
         kept = np.zeros(len(splits), np.int64)
@@ -55,14 +64,29 @@ def _child(tree: Tree, node: int, X: np.ndarray, row: int) -> int:
     return tree.left[node] + (not goes_left)
 
 
+@inner_kernel
+def leaf_of(tree: Tree, node: int, X: np.ndarray, row: int) -> int:
+    """Return the leaf that a row reaches from a node."""
+    while tree.left[node]:
+        node = _child(tree, node, X, row)
+    return node
+
+
+@kernel
+def _count_comparisons(tree: Tree, X: np.ndarray) -> int:
+    count = 0
+    for row in range(len(X)):
+        node = 0
+        while tree.left[node]:
+            node, count = _child(tree, node, X, row), count + 1
+    return count
+
+
 @kernel
 def _predict(tree: Tree, X: np.ndarray) -> np.ndarray:
     labels = np.empty(len(X), np.int32)
     for row in range(len(X)):
-        node = 0
-        while tree.left[node]:
-            node = _child(tree, node, X, row)
-        labels[row] = tree.label[node]
+        labels[row] = tree.label[leaf_of(tree, 0, X, row)]
     return labels
 
 

@@ -29,6 +29,7 @@ _LOOKS |= {
     "retrained": ("Retrained small", "#D55E00", "s"),
     "imitator": ("Small imitator", "#E69F00", "^"),
     "tree_selection": ("Selected trees", "#009E73", "v"),
+    "early_vote": ("Early vote", "#332288", "*"),
     "first_rounds": ("First rounds", "#8C8C8C", "x"),
 }
 OWN_LABELS: dict[str, str] = {}  # a study's own names for methods

@@ -11,19 +11,22 @@ from boostprune.core.checks import check_between, check_count, check_weights, co
 from boostprune.core.names import check_choice
 from boostprune.core.splits import hold_out
 from boostprune.core.warn import warn
+from boostprune.pruning.budget import Budget, select_within
 from boostprune.pruning.run import Request, start_pruning
 from boostprune.pruning.size import candidate_sizes
 
-DEFAULT_TOLERANCE = 0.005
+DEFAULT_SHARE, DEFAULT_TOLERANCE = 0.2, 0.005
 
 
 def prune(
     ensemble: Any,
     X: Any,
     y: Any,
-    k: int | float | str = 0.2,
+    k: int | float | str | None = None,
     method: str = "auto",
     *,
+    max_leaves: int | None = None,
+    max_bytes: int | None = None,
     rows: str = "auto",
     vote: str = "original",
     sample_weight: Any = None,
@@ -47,13 +50,17 @@ def prune(
         `OneVsRestClassifier`.
     X, y : array-like
         The selection rows. Never pass the rows on which the result will be tested.
-    k : int, float or "auto"
+    k : int, float or "auto", default 0.2
         A count, a fraction of the members, or the smallest size that the validation rows show,
         with 95% confidence, to score within `tolerance` of the whole ensemble.
     method : str
         One of `pruner_names()`, or "auto". That is "hill_climb" with `scoring` and for a list or a
         voting ensemble, "imitation" for a forest with class weights, and otherwise "tabu". If its
         choice trails the first k members on X, or a list's best member, "auto" mends it.
+    max_leaves, max_bytes : int, optional
+        In place of k: the most leaves of all members together, or bytes of the result's pickle.
+        Members of unlike kinds are weighed by their gain against their size, and the result is the
+        smallest choice that is about as good as the best.
     rows : {"auto", "training", "out_of_bag", "held_out"}
         What X is. "out_of_bag" takes the training rows, and judges each member only on those it
         did not see. "auto" does so only if most members are faultless on X, and it refuses
@@ -104,7 +111,10 @@ def prune(
     )
     request.options = options
     pruning: Any = start_pruning(ensemble, request)
-    size = resolve_size(k, pruning)
+    has_budget = max_leaves is not None or max_bytes is not None
+    if has_budget and k is not None:
+        raise ValueError("Give k, or else max_leaves or max_bytes.")
+    size = resolve_size(DEFAULT_SHARE if k is None else k, pruning)
     if size is not None:
         if validation is not None or tolerance is not None:
             raise ValueError("validation and tolerance would be ignored unless k='auto'.")
@@ -113,7 +123,8 @@ def prune(
                 f"scoring would be ignored by the method {pruning.method!r}. Use "
                 "method='hill_climb', or k='auto'."
             )
-        selection = pruning.selection(size)
+        budget = Budget(max_leaves, max_bytes)
+        selection = select_within(pruning, budget) if has_budget else pruning.selection(size)
     else:
         if validation is None:
             if rows != "held_out":

@@ -107,7 +107,7 @@ class Pruning:
         """Select k members. With all of them kept, no method may change the vote."""
         if k == self.n_members:
             return select(self.problem, k, "early_stopping")
-        problem, request, scorer = self.problem, self.request, self._own_scorer
+        problem, request, scorer = self.problem, self.request, self.own_scorer
         chosen = select(problem, k, self.method, request.random_state, **self._options)
         if request.method != "auto" or request.X_target is not None:
             return chosen
@@ -138,7 +138,7 @@ class Pruning:
 
     def check_harm(self, selection: Selection) -> None:
         """Warn if simply keeping the first members is clearly better on the selection rows."""
-        warn_if_worse_than_first(self.problem, selection, self._own_scorer)
+        warn_if_worse_than_first(self.problem, selection, self.own_scorer)
         if self.method == "hill_climb" and self.adapter.is_boosted and self.request.rows == "auto":
             errors = Ballots(self.problem).error_of(range(self.n_members))
             if not errors:
@@ -149,14 +149,15 @@ class Pruning:
                 )
 
     @cached_property
-    def _own_scorer(self) -> Scorer:
+    def own_scorer(self) -> Scorer:
+        """The score on the selection rows."""
         scorer = self.scorer(self.request.X, self.request.y, self.request.sample_weight)
         scorer.stand_in_for = self.adapter.model
         return scorer
 
     @cached_property
     def _options(self) -> dict[str, Any]:
-        options, scorer = dict(self.request.options), self._own_scorer
+        options, scorer = dict(self.request.options), self.own_scorer
         if self.request.scoring is not None and "scoring" in self.pruner.options:
             options["scoring"] = scorer
         is_plain = not self.adapter.holds_weights or self.adapter.vote == "majority"

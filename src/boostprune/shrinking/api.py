@@ -55,7 +55,8 @@ def shrink(
     ----------
     model : fitted model
         Of XGBoost, LightGBM or CatBoost, or scikit-learn's gradient boosting, histogram gradient
-        boosting, random forest or extra trees: alone, or ending a pipeline or a search.
+        boosting, random forest or extra trees: alone, or ending a pipeline or a search. With
+        form="free", also `BoostedTrees`, a `PrunedEnsemble` of it, or an `AdaBoostClassifier`.
     X, y : array-like
         Usually the training rows. Without `y`, only the model is imitated.
     max_leaves : int, optional
@@ -93,7 +94,7 @@ def shrink(
         The value that XGBoost took as missing in training, which a Booster does not record. It is
         0 for a model that was trained on a sparse matrix, if X is dense.
     form : {"same", "free"}
-        "free" allows a form that gets smaller: a forest classifier becomes a
+        "free" allows a form that gets smaller: a forest classifier or AdaBoost becomes a
         `HistGradientBoostingClassifier`, and CatBoost's symmetric trees become depthwise ones,
         which it cannot export to ONNX.
     n_jobs : int

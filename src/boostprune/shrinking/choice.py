@@ -9,6 +9,7 @@ from boostprune.scoring.estimate import FEWEST_ROWS
 from boostprune.shrinking import tolerance
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
 from boostprune.shrinking.diagnosis import MISFIT
+from boostprune.shrinking.rows import Rows
 from boostprune.shrinking.run import Shrinking
 from boostprune.shrinking.scores import ModelScorer
 from boostprune.shrinking.solver.path import Paths
@@ -17,6 +18,7 @@ from boostprune.trees.tree_sum import TreeSum
 
 # The shares that are worth a warning: of the gain over a constant, and of how the answers vary.
 COSTLY, UNFAITHFUL = 0.2, 0.3
+FINE_ROWS = 200  # on fewer, one of many similar models would pass by luck
 
 
 class Choice(NamedTuple):
@@ -108,14 +110,16 @@ class Chooser:
 
     def _within_tolerance(self, paths: Paths) -> Choice:
         test, rows = self._test(), self.scorers()[0].rows
-        small = Search(paths, tick=self.tick).smallest_that(lambda model: test(rows.outputs(model)))
+        search = Search(paths, tick=self.tick)
+
+        def passes(model: TreeSum) -> bool:
+            return test(rows.outputs(model))
+
+        small = search.smallest_that(passes)
+        if small and _rarest(rows) >= FINE_ROWS:
+            small = search.trimmed(small, passes)
         first = self._first_rounds(paths, small.n_leaves) if small else None
-        if (
-            small
-            and first
-            and self._is_better(first, small, self.scorers()[0])
-            and test(rows.outputs(first))
-        ):
+        if small and first and self._is_better(first, small, self.scorers()[0]) and passes(first):
             small = first
         if small is not None:
             return Choice(small)
@@ -206,8 +210,13 @@ class Chooser:
         advice = "A larger budget would keep more; `shrink_curve` shows how much."
         if rows.truth is None:
             between = self.run.between
-            lost = objective.divergence(between, between.outputs(model)).value
-            lost /= max(objective.spread(between), 1e-300)
+            outputs = between.outputs(model)
+            lost, spread = objective.divergence(between, outputs).value, objective.spread(between)
+            if self.run.format.counts_votes:
+                winners = between.answers.argmax(axis=1)
+                lost = np.mean(outputs.argmax(axis=1) != winners)
+                spread = 1 - np.square(np.bincount(winners) / len(winners)).sum()
+            lost /= max(spread, 1e-300)
             if lost > UNFAITHFUL:
                 return [
                     f"The small model misses {min(lost, 1):.0%} of how the original's answers "
@@ -223,6 +232,12 @@ class Chooser:
                 f"original gains over a constant. {advice}"
             ]
         return []
+
+
+def _rarest(rows: Rows) -> float:
+    """Return the number of rows, or for two classes that of the rarer one."""
+    is_binary = rows.truth is not None and rows.truth.shape[1] == 2
+    return rows.truth.sum(axis=0).min() if is_binary else len(rows)  # type: ignore[union-attr]
 
 
 def _spelt(arguments: dict[str, Any]) -> str:

@@ -74,7 +74,8 @@ def shrink_curve(
     with using(n_jobs):
         methods = {"shrink": shrunk(run, scoring)}
     scorer = run.scorer(scoring)
-    methods["first_rounds"] = first_rounds(run.format, scorer, sizes)
+    if not run.format.counts_votes:  # for those, `size_curve` shows the first members
+        methods["first_rounds"] = first_rounds(run.format, scorer, sizes)
     if y is not None and not run.objective.doubt:  # otherwise a rival would learn another task
         methods["retrained"] = retrained(run, scorer, sizes)
     inner = next(scorer.rows.blocks()).inner

@@ -41,7 +41,8 @@ def find_objective(rows: Rows) -> Objective:
         )
     if form.classes is not None:
         _check_labels(rows)
-        return replace(objective, class_weights=_class_weights(rows))
+        weights = None if form.counts_votes else _class_weights(rows)
+        return replace(objective, class_weights=weights)
     shifted = objective.mean_loss(rows, objective.shifted(rows, rows.answers))
     gain = objective.mean_loss(rows, objective.constant(rows)).value - shifted.value
     bias = objective.mean_loss(rows, rows.answers) - shifted

@@ -84,6 +84,7 @@ def make_report(chooser: Chooser, choice: Choice, small: Any) -> ShrinkReport:
     scored += ", with the model's class weights" * (
         scorer.scoring is None and run.objective.class_weights is not None
     )
+    scored += ", with shares of the vote as its probabilities" * run.format.counts_votes
     names, change = feature_names(run.training), after - scorer.original
     signs = sorted(run.limits.monotone.items())
     return ShrinkReport(

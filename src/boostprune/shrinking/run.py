@@ -20,6 +20,7 @@ from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.synthetic import near_rows
 from boostprune.shrinking.validation import read_validation
 from boostprune.trees.formats.base import Format
+from boostprune.trees.formats.boosted_votes import Votes
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
 from boostprune.trees.tree_sum import TreeSum
@@ -62,8 +63,15 @@ class Shrinking:
         self.settings, self.max_features = settings or Settings(), max_features
         self.format = open_model(self.shell.core, form == "free", missing, at_best_round)
         self.original, self.writer = self.format.tree_sum, self.format
-        if form == "free" and self.original.link == "average":
-            self.writer = boosting_in_place_of(self.shell.core)
+        if isinstance(self.format, Votes):
+            if form != "free":
+                raise self.format.refusal(
+                    "its leaves hold labels, which cannot be refitted. Pass form='free' to get a "
+                    "HistGradientBoostingClassifier, or use `prune`"
+                )
+            self.writer = self.format.boosting
+        elif form == "free" and self.original.link == "average":
+            self.writer = boosting_in_place_of(self.shell.core, {})
         self._check_size()
         self.reader = Reader(self.shell, self.format)
         self.everything = self.reader.rows(X, y, sample_weight, offset)
@@ -158,6 +166,8 @@ class Shrinking:
         if rows.truth is None or not is_learnable or diagnosis.has_seen_its_labels(rows):
             return examples
         labels, weights = rows.truth, objective.weights(rows)
+        if self.format.counts_votes:
+            examples = examples.sharpened()
         if objective.loss.fits_the_mean and self.format.classes is None:
             # The labels may teach the shape, but not move the total.
             raw = objective.loss.to_raw(rows.answers)

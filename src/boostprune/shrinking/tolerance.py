@@ -47,7 +47,7 @@ class OwnLoss:
         self.loss = objective.mean_loss(rows, rows.answers)
         self.calibrated = self._calibrated_loss(rows.answers)
         self.gain = objective.mean_loss(rows, self.constant) - self.calibrated
-        of_loss = ((1 + tolerance) ** 2 - 1) * self.loss.value
+        of_loss = ((1 + tolerance) ** 2 - 1) * self.calibrated.value
         self.limit = min(of_loss, OF_GAIN * tolerance * self.gain.value)
         self.rankings: list[tuple[ModelScorer, float]] = []
         truth = rows.truth

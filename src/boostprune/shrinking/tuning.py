@@ -58,7 +58,8 @@ def choose_settings(
         objective.mean_loss(held, o) for o in (objective.constant(held), held.answers)
     )
     missed = original - loss(held, with_labels)
-    if missed.value > max((constant - original).value, 3 * missed.standard_error):
+    is_easy = missed.value > max((constant - original).value, 3 * missed.standard_error)
+    if is_easy and not training.reader.format.counts_votes:
         return None
     gain = loss(held, without) - loss(held, with_labels)
     share = LABEL_SHARE if _is_clear(gain) else LABEL_SHARE / 2 * (gain.value > 0)

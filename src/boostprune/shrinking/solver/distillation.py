@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
-from scipy.special import entr
+from scipy.special import entr, softmax
 
 from boostprune.shrinking.solver import losses
 from boostprune.shrinking.solver.bins import Bins
@@ -14,6 +14,7 @@ from boostprune.trees.formats.base import Format, LossName
 from boostprune.trees.tree_sum import LINKS, TreeSum
 
 RIDGE_TUNED_AT = 20_000  # rows
+VOTE_LOG_ODDS = 4  # for a vote with the mean lead; chosen on the eight calibration datasets
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,15 @@ class Examples:
             None if self.labels is None else self.labels[is_real],
             None if self.label_weights is None else self.label_weights[is_real],
         )
+
+    def sharpened(self) -> "Examples":
+        """Turn shares of a vote into probabilities, by the mean lead of the real rows' winners.
+
+        Boosting makes each member err where the others do not, so even a sure vote is close.
+        """
+        ranked = np.sort(self.answers[: self.n_real])
+        lead = max(float(np.mean(ranked[:, -1] - ranked[:, -2])), 1e-9)
+        return replace(self, answers=softmax(self.answers * VOTE_LOG_ODDS / lead, axis=1))
 
     def with_class_weights(self, class_weights: np.ndarray) -> "Examples":
         """Weigh each answer by the class weight that is expected there.

@@ -114,10 +114,9 @@ class Search:
                     found.append(model)
                 elif failures >= PATIENCE:
                     break
-        best = min(filter(None, found), key=lambda model: model.n_leaves, default=None)
-        return best and self._trimmed(best, passes)
+        return min(filter(None, found), key=lambda model: model.n_leaves, default=None)
 
-    def _trimmed(self, best: TreeSum, passes: Callable[[TreeSum], bool]) -> TreeSum:
+    def trimmed(self, best: TreeSum, passes: Callable[[TreeSum], bool]) -> TreeSum:
         """Cut on in fine steps, since a model cut from above beats one grown to the same size."""
         sizes = sizes_between(self.smallest, best.n_leaves, FINE_STEP)[:-1]
         if not sizes or best.n_leaves > self.paths.settings.largest_start:

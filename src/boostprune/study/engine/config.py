@@ -31,6 +31,7 @@ BUILT_IN = (
     "noise",
     "optimum",
     "pool_size",
+    "savings",
     "sharpness",
     "timing",
     "variants",

@@ -125,7 +125,8 @@ class Plan:
         settings["dataset"] = name
         return self.cached("data", function, settings, {}, depends_on=content, location=location)
 
-    def _pools(self, dataset: str, arm: dict[str, Any]) -> list[Step]:
+    def pools(self, dataset: str, arm: dict[str, Any]) -> list[Step]:
+        """Plan the pools of each repeat."""
         data, source = self.data[dataset], self.config["sources"][dataset]
         if "predictions" in source:
             given = {"dataset": dataset, "data_key": data.key, "predictions": source["predictions"]}
@@ -163,7 +164,7 @@ class Plan:
         pruner, automatic, pools = (
             find_pruner(method),
             arm["ks"] == "auto",
-            self._pools(dataset, arm),
+            self.pools(dataset, arm),
         )
         reads_votes = automatic or pruner.needs == "predictions"
         return {
@@ -218,7 +219,7 @@ class Plan:
         batches = self._batches(dataset, [part for parts in by_arm.values() for part in parts])
         arms: list[dict[str, Any]] = []
         for name, arm in self.experiments[experiment].arms.items():
-            pools, parts = self._pools(dataset, arm), {p["method"]: digest(p) for p in by_arm[name]}
+            pools, parts = self.pools(dataset, arm), {p["method"]: digest(p) for p in by_arm[name]}
             arms.append(
                 {
                     "name": name,

@@ -8,19 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from boostprune.core.files import write_text
-from boostprune.study.engine.job import Job
 
 
-def environment() -> dict[str, Any]:
-    """Return the commit, and the version of Python and of every installed package."""
+def save_record(path: str, config: dict[str, Any]) -> None:
+    """Write the config, the commit, and the version of Python and of every installed package."""
     versions = {
         package.name.lower().replace("_", "-"): package.version for package in distributions()
     }
-    return {
+    record = {
+        "config": config,
         "commit": commit(),
         "python": platform.python_version(),
         "libraries": dict(sorted(versions.items())),
     }
+    write_text(path, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
 
 
 def commit() -> str:
@@ -41,8 +42,3 @@ def commit() -> str:
         return git("rev-parse", "HEAD") + " with uncommitted changes" * bool(changed)
     except (OSError, subprocess.CalledProcessError):
         return "unknown (not a checkout)"
-
-
-def record(job: Job) -> None:
-    """Write the job's settings as they are."""
-    write_text(job.output["record"], json.dumps(job.settings, indent=1, ensure_ascii=False) + "\n")

@@ -67,6 +67,12 @@ def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
             }
         else:
             fields[name] = adapter.classes[adapter.codes(asked)[:, : len(rows)]].astype(code)
+    if all(hasattr(member, "tree_") for member in adapter.members):
+        paths = (
+            m.decision_path(rows) for m, rows in adapter.inputs(encoder.transform(split.X_test))
+        )
+        fields["comparisons"] = np.array([path.nnz / path.shape[0] - 1 for path in paths])
+        fields["leaves"] = np.array([member.tree_.n_leaves for member in adapter.members])
     weights = np.ones(len(adapter.members)) if adapter.weights is None else adapter.weights
     return (SoftPool if is_soft else Pool)(member_weights=weights, **fields)
 

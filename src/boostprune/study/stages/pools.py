@@ -11,6 +11,7 @@ from boostprune.core.splits import hold_out
 from boostprune.ensemble.bagging import bag
 from boostprune.ensemble.boosting import BoostingStalled, boost
 from boostprune.ensemble.cart.trainer import Cart
+from boostprune.ensemble.tree import Tree
 from boostprune.study.engine.job import Job
 from boostprune.study.stages.splits import Split, read_splits
 
@@ -26,7 +27,24 @@ def train(job: Job) -> None:
 def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     """Train on the split's training rows; its test rows are only predicted."""
     y, held = labels_and_holdout(split.y, split.number, settings)
-    cart = Cart(split.X[~held], y[~held], split.n_categories, **settings["tree"])
+    X = np.ascontiguousarray(split.X[~held])
+    trees, weights = train_trees(split._replace(X=X, y=y[~held]), settings)
+    code = np.min_scalar_type(max(y.max(), split.y_test.max()))
+    train, validation, test = (
+        np.array([tree.predict(rows) for tree in trees], dtype=code)
+        for rows in (X, split.X[held], split.X_test)
+    )
+    y, y_test = y.astype(code), split.y_test.astype(code)
+    costs = {
+        "leaves": np.array([tree.n_leaves for tree in trees]),
+        "comparisons": np.array([tree.mean_comparisons(split.X_test) for tree in trees]),
+    }
+    return Pool(train, validation, test, y[~held], y[held], y_test, weights, **costs)
+
+
+def train_trees(split: Split, settings: dict[str, Any]) -> tuple[list[Tree], np.ndarray]:
+    """Return the members and their vote weights."""
+    cart = Cart(split.X, split.y, split.n_categories, **settings["tree"])
     rng = stream(settings["seed"], settings["dataset"], split.number, "pool")
     if settings["ensemble"] == "boosting":
         members = boost(cart, rng, **settings["boosting"])
@@ -36,13 +54,7 @@ def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
         trees, weights = zip(*islice(members, settings["n_estimators"]), strict=True)
     except BoostingStalled as error:
         raise BoostingStalled(f"{settings['dataset']}, split {split.number}: {error}") from error
-    code = np.min_scalar_type(max(y.max(), split.y_test.max()))
-    train, validation, test = (
-        np.array([tree.predict(rows) for tree in trees], dtype=code)
-        for rows in (cart.X, split.X[held], split.X_test)
-    )
-    y, y_test = y.astype(code), split.y_test.astype(code)
-    return Pool(train, validation, test, y[~held], y[held], y_test, np.array(weights))
+    return list(trees), np.array(weights)
 
 
 def labels_and_holdout(

@@ -109,6 +109,10 @@ def _errors(
         "train_error_majority": train["majority"],
         "train_error_weighted": train["weighted"],
         **{
+            cost: pool.arrays[cost][members].sum() if cost in pool.arrays else np.nan
+            for cost in ("leaves", "comparisons")
+        },
+        **{
             f"test_{name}": measure(name, tested[used], pool.y_test)
             for name in metrics
             if name != "error"

@@ -51,6 +51,7 @@ class Format:
 
     precision = 1e-9  # of a prediction, relative to the largest terms of the sum
     is_forest = False  # so that it has no learning rate
+    counts_votes = False  # so that its outputs are shares of a vote, and not probabilities
     classes: np.ndarray | None = None  # None for regression
     takes_fractions = False  # as labels of two classes
     takes_text = False  # in place of pandas categories

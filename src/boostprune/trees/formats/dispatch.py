@@ -1,17 +1,22 @@
 """Find the format of a model. A library is imported only when one of its models is given."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sklearn import ensemble as sk
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from boostprune.ensemble.boosted_trees import BoostedTrees
 from boostprune.trees.formats.base import Format
+from boostprune.trees.formats.boosted_votes import AdaBoost, OwnBoosting
 from boostprune.trees.formats.sklearn_histogram import HistogramBoosting
 from boostprune.trees.formats.sklearn_trees import Forest, GradientBoosting
 
 # By exact class: a subclass may predict differently.
-_OF_SKLEARN: dict[type, type[Format]] = {
+_OF_SKLEARN: dict[type, Callable[[Any], Format]] = {
+    BoostedTrees: OwnBoosting,
+    sk.AdaBoostClassifier: AdaBoost,
     sk.RandomForestClassifier: Forest,
     sk.RandomForestRegressor: Forest,
     sk.ExtraTreesClassifier: Forest,
@@ -52,7 +57,7 @@ def open_model(
         known = ", ".join(kind.__name__ for kind in _OF_SKLEARN)
         raise TypeError(
             f"Cannot shrink a {name}. Pass a model of XGBoost, LightGBM or CatBoost, or one of "
-            f"{known}. For an ensemble that votes, see `prune`."
+            f"{known}. For other ensembles, see `prune`."
         )
     check_is_fitted(model)
     return _OF_SKLEARN[type(model)](model)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import is_regressor
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -20,7 +21,7 @@ _LOSSES = {
     "gamma": ("log", base.LossName("tweedie", 2)),
     "log_loss": ("logistic", base.LOG_LOSS),
 }
-_WORDS = 8  # of a set of categories
+_WORDS, _MOST_CATEGORIES = 8, 255  # of a set of categories
 
 
 class HistogramBoosting(base.Format):
@@ -116,16 +117,27 @@ class HistogramBoosting(base.Format):
         return HistogramBoosting(retrained_like(self.model, rows, settings))
 
 
-def boosting_in_place_of(forest: Any) -> HistogramBoosting:
-    """Return an empty boosted classifier with a forest's features and classes, to be written to."""
-    if getattr(forest, "is_categorical_", None) is not None:
+def boosting_in_place_of(like: Any, levels: dict[int, list]) -> HistogramBoosting:
+    """Return an empty boosted classifier with a model's features and classes, to be written to.
+
+    `levels` has the categories of each categorical feature.
+    """
+    if getattr(like, "is_categorical_", None) is not None:
         raise TypeError("form='free' is not possible for a forest with categorical_features.")
-    y = forest.classes_.repeat(2)
-    model = HistGradientBoostingClassifier(max_iter=1, categorical_features=None, random_state=0)
-    model.fit(np.arange(len(y))[:, None] + np.zeros(forest.n_features_in_), y)
-    if hasattr(forest, "feature_names_in_"):
-        model.feature_names_in_ = forest.feature_names_in_.copy()
-    return HistogramBoosting(model)
+    if (most := max(map(len, levels.values()), default=0)) > _MOST_CATEGORIES:
+        raise TypeError(
+            f"A feature has {most} categories, and form='free' can hold {_MOST_CATEGORIES}."
+        )
+    y = np.resize(like.classes_, max(2 * len(like.classes_), most))
+    X = pd.DataFrame(np.arange(len(y))[:, None] + np.zeros(like.n_features_in_))
+    for feature, categories in levels.items():
+        X[feature] = [categories[row % len(categories)] for row in range(len(y))]
+    X.columns = getattr(like, "feature_names_in_", X.columns)
+    is_categorical = np.isin(range(X.shape[1]), list(levels)) if levels else None
+    model = HistGradientBoostingClassifier(
+        max_iter=1, categorical_features=is_categorical, random_state=0
+    )
+    return HistogramBoosting(model.fit(X, y))
 
 
 def _read(predictor: Any, output: int) -> Tree:

@@ -37,24 +37,8 @@ class Forest(base.Format):
         link, self.loss = _CRITERIA.get(model.criterion, ("identity", base.SQUARED))
         if self.classes is not None:
             link, self.loss = "average", base.LossName("brier")
-        trees = [self._read(tree, 1 / len(model.estimators_)) for tree in model.estimators_]
+        trees = [read_tree(self, tree, 1 / len(model.estimators_)) for tree in model.estimators_]
         self.tree_sum = TreeSum(np.zeros(trees[0].value.shape[1]), trees, link, is_mean=True)
-
-    def _read(self, estimator: Any, scale: float, output: int = 0) -> Tree:
-        state = estimator.tree_.__getstate__()
-        nodes, categories = state["nodes"], {}
-        if "split_kind" in nodes.dtype.names:
-            if (nodes["split_kind"][nodes["left_child"] >= 0] > _BY_BIT_SET).any():
-                raise self.refusal("it splits categories by a hash, not by a list. Use `prune`")
-            categorical = np.flatnonzero(
-                (nodes["split_kind"] == _BY_BIT_SET) & (nodes["left_child"] >= 0)
-            )
-            categories = {
-                node: base.set_bits(nodes["left_cat_bitset"][node]) for node in categorical
-            }
-        names = "left_child", "right_child", "feature", "threshold", "missing_go_to_left"
-        value, count = state["values"][:, 0] * scale, nodes["weighted_n_node_samples"]
-        return Tree(*(nodes[name] for name in names), value, count, categories, output).tidy()  # type: ignore[call-arg]
 
     def encode(self, X: Any) -> np.ndarray:
         return base.as_columns(self.model._validate_X_predict(X))
@@ -95,7 +79,9 @@ class GradientBoosting(Forest):
         }.get(model.loss, base.LOG_LOSS)
         self.slope = 2.0 if model.loss == "exponential" else 1.0
         scale, n_outputs = model.learning_rate * self.slope, model.estimators_.shape[1]
-        trees = [self._read(e, scale, t % n_outputs) for t, e in enumerate(model.estimators_.flat)]
+        trees = [
+            read_tree(self, e, scale, t % n_outputs) for t, e in enumerate(model.estimators_.flat)
+        ]
         self.start = model._raw_predict_init(np.zeros((1, model.n_features_in_)))[0] * self.slope
         link = "identity" if self.classes is None else "logistic" if n_outputs == 1 else "softmax"
         self.tree_sum = TreeSum(self.start, trees, link, whole_rounds=True)
@@ -124,6 +110,22 @@ class GradientBoosting(Forest):
         settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
         settings |= {"learning_rate": size["rate"], "max_depth": None, "n_iter_no_change": None}
         return GradientBoosting(retrained_like(self.model, rows, settings))
+
+
+def read_tree(form: base.Format, estimator: Any, scale: float = 1, output: int = 0) -> Tree:
+    """Read one of the trees of a model."""
+    state = estimator.tree_.__getstate__()
+    nodes, categories = state["nodes"], {}
+    if "split_kind" in nodes.dtype.names:
+        if (nodes["split_kind"][nodes["left_child"] >= 0] > _BY_BIT_SET).any():
+            raise form.refusal("it splits categories by a hash, not by a list. Use `prune`")
+        categorical = np.flatnonzero(
+            (nodes["split_kind"] == _BY_BIT_SET) & (nodes["left_child"] >= 0)
+        )
+        categories = {node: base.set_bits(nodes["left_cat_bitset"][node]) for node in categorical}
+    names = "left_child", "right_child", "feature", "threshold", "missing_go_to_left"
+    value, count = state["values"][:, 0] * scale, nodes["weighted_n_node_samples"]
+    return Tree(*(nodes[name] for name in names), value, count, categories, output).tidy()  # type: ignore[call-arg]
 
 
 def retrained_like(model: Any, rows: base.Training, settings: dict[str, Any]) -> Any:

@@ -1,0 +1,194 @@
+"""Choose the members that vote best within a number of leaves or of bytes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from boostprune.core.checks import check_count
+from boostprune.core.wrappers import unwrap
+from boostprune.ensemble.tree import Tree
+from boostprune.pruning.blend import Blend
+from boostprune.pruning.harm import CLEARLY, score_members
+from boostprune.pruning.run import Pruning
+from boostprune.pruning.select import select
+from boostprune.pruning.selection import Selection
+from boostprune.scoring.estimate import Estimate, deal_groups, mean_of
+from boostprune.scoring.footprint import pickled_bytes
+from boostprune.trees.formats.dispatch import open_model
+
+MOST_STEPS = 40  # of a climb, with repeats
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The arguments of `prune` that have these names. All that are given must hold."""
+
+    max_leaves: int | None
+    max_bytes: int | None
+
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            if limit is not None:
+                check_count(name, limit)
+
+    def share(self, model: Any) -> float:
+        """Return the share of the budget that a model or a member takes."""
+        shares = [0.0]
+        if self.max_leaves:
+            shares.append(leaves_of(model) / self.max_leaves)
+        if self.max_bytes:
+            if np.isnan(n_bytes := pickled_bytes(model)):
+                raise ValueError("max_bytes counts a pickle, and this model cannot be pickled.")
+            shares.append(n_bytes / self.max_bytes)
+        return max(shares)
+
+    def too_small(self) -> ValueError:
+        """Return the error for a budget that nothing meets."""
+        asked = " and ".join(f"{name}={limit}" for name, limit in vars(self).items() if limit)
+        return ValueError(f"No choice of members is within {asked}. Allow more, or use `shrink`.")
+
+
+def leaves_of(model: Any) -> int:
+    """Count the leaves of a tree, or of all the trees in a model."""
+    core = unwrap(model).core
+    if isinstance(core, Tree):
+        return core.n_leaves
+    if hasattr(core, "tree_"):
+        return int(core.tree_.n_leaves)
+    members = getattr(core, "estimators_", getattr(core, "members", None))
+    if members is not None:
+        return sum(map(leaves_of, members.flat if isinstance(members, np.ndarray) else members))
+    try:
+        return open_model(core).tree_sum.n_leaves
+    except TypeError:
+        raise ValueError(f"A {type(core).__name__} has no leaves. Use max_bytes.") from None
+
+
+def select_within(pruning: Any, budget: Budget) -> Any:
+    """Return a selection whose model is within the budget."""
+    is_whole = budget.share(pruning.first(pruning.n_members)) <= 1
+
+    def fits(selection: Any) -> bool:
+        return budget.share(pruning.model(selection)) <= 1
+
+    request = pruning.request
+    is_ours = isinstance(pruning, Pruning) and request.method == "auto" and request.X_target is None
+    if is_ours and pruning.adapter.is_mixed:
+        chosen = _best_value(pruning, budget, fits)
+    elif is_whole:
+        chosen = pruning.selection(pruning.n_members)
+    else:
+        sizes = _sizes(pruning)
+        chosen = _largest(sizes, pruning.selection, fits)
+        if is_ours:
+            first = _largest(sizes, partial(select, pruning.problem, method="early_stopping"), fits)
+            chosen = _first_unless_beaten(pruning, first, chosen) or _best_value(
+                pruning, budget, fits
+            )
+    if chosen is None:
+        raise budget.too_small()
+    return chosen
+
+
+def _sizes(pruning: Any) -> range:
+    """A plain vote of labels gets odd sizes, which avoid ties."""
+    adapter = getattr(pruning, "parts", [pruning])[0].adapter
+    can_tie = adapter.classes is not None and not adapter.soft and adapter.weights is None
+    return range(1, pruning.n_members + 1, 2 if can_tie else 1)
+
+
+def _largest(sizes: range, choose: Callable[[int], Any], fits: Callable[[Any], bool]) -> Any:
+    found, low, high = None, 0, len(sizes)
+    while low < high:
+        middle = (low + high) // 2
+        if fits(selection := choose(sizes[middle])):
+            found, low = selection, middle + 1
+        else:
+            high = middle
+    return found
+
+
+def _first_unless_beaten(
+    pruning: Pruning, first: Selection | None, chosen: Selection | None
+) -> Selection | None:
+    """Pruners prefer large trees, so more of the first members fit, and they often do as well."""
+    if first is None or chosen is None:
+        return first or chosen
+    if len(chosen.indices) >= len(first.indices) - 1:
+        return chosen
+    of_first, of_chosen = (
+        score_members(pruning.problem, pruning.own_scorer, s.indices, s.weights)
+        for s in (first, chosen)
+    )
+    return chosen if (of_chosen - of_first).is_surely_above(0, CLEARLY) else first
+
+
+def _best_value(
+    pruning: Pruning, budget: Budget, fits: Callable[[Selection], bool]
+) -> Selection | None:
+    """Return the smallest vote that is within a standard error of the best that fits.
+
+    The candidates are each member alone, and the steps of two climbs. One adds the member that
+    gains most, and the other the one that gains most for its size.
+    """
+    shares = np.array([budget.share(member) for member in pruning.adapter.members])
+    affordable = np.flatnonzero(shares <= 1).tolist()
+    if not affordable:
+        return None
+    judge, n_members = _judge(pruning), len(shares)
+    votes = [np.bincount([member], minlength=n_members) for member in affordable]
+    for costs in (np.ones(n_members), shares):
+        votes += _climb(pruning, judge, shares, costs)
+    scored = []
+    for counts in sorted(votes, key=lambda counts: shares @ (counts > 0)):
+        blend = Blend(pruning.problem)
+        members = np.flatnonzero(counts)
+        weights = (counts * blend.member_weights)[members]
+        for member, weight in zip(members, weights, strict=True):
+            blend.add(member, weight)
+        objective = float(pruning.problem.cost[np.ix_(members, members)].sum())
+        is_even = counts.max() == counts[members].min()
+        selection = Selection(members, objective, weights=None if is_even else weights)
+        scored.append((selection, judge(blend.average())))
+    ranked = sorted(scored, key=lambda pair: -pair[1].value)
+    best = next((score for selection, score in ranked if fits(selection)), None)
+    if best is None:
+        return None
+    gaps = ((selection, best - score) for selection, score in scored)
+    return next(s for s, gap in gaps if gap.value <= np.nan_to_num(gap.standard_error) and fits(s))
+
+
+def _judge(pruning: Pruning) -> Callable[[np.ndarray], Estimate]:
+    """Return the user's score, or else squared error, which is less noisy than accuracy."""
+    problem = pruning.problem
+    if pruning.request.scoring is not None or problem.probabilities is None:
+        return pruning.own_scorer.of_outputs
+    blend = Blend(problem)
+    truth = np.eye(len(problem.classes))[blend.truth]
+    groups = deal_groups(len(truth), blend.truth)
+    return lambda outputs: mean_of(-np.square(outputs - truth).sum(1), blend.row_weights, groups)
+
+
+def _climb(
+    pruning: Pruning, judge: Callable[[np.ndarray], Estimate], shares: np.ndarray, costs: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Yield how often each member has been added. A member that is in already costs nothing."""
+    blend, counts, adapter = Blend(pruning.problem), np.zeros(len(shares), int), pruning.adapter
+    may_repeat = adapter.holds_weights and adapter.vote != "majority"
+    score = judge(blend.average()).value
+    for _ in range(MOST_STEPS):
+        room = 1 - shares @ (counts > 0)
+        allowed = np.flatnonzero(np.where(counts > 0, may_repeat, shares <= room))
+        gains = np.array([judge(blend.average_with(m)).value - score for m in allowed.tolist()])
+        if not len(allowed):
+            return
+        # Where nothing gains, a repeat still leads to finer mixtures.
+        prices = np.where(counts[allowed], costs.min(), costs[allowed])
+        worth = np.where(gains > 0, gains / prices, gains)
+        member = allowed[worth.argmax()]
+        counts[member], score = counts[member] + 1, score + gains[worth.argmax()]
+        blend.add(member)
+        yield counts.copy()

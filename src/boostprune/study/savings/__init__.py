@@ -1,0 +1,1 @@
+"""What pruning saves in memory and in work, beside two other ways to save them."""

@@ -1,0 +1,142 @@
+"""Set each method's test error against what it keeps. Costs are in percent of the full pool's."""
+
+import pandas as pd
+
+from boostprune.core.files import read_archive
+from boostprune.output import style
+from boostprune.output.tidy import read_csv
+from boostprune.study.engine.job import Job
+from boostprune.study.render.captions import VOTE_IN_WORDS
+from boostprune.study.render.cd_diagram import cd_diagram
+from boostprune.study.render.outputs import Outputs, analysis
+from boostprune.study.savings.figure import savings_figure
+from boostprune.study.savings.verdicts import KS, SHARES, savings_verdicts
+from boostprune.study.statistics.comparisons import half_interval, paired_tests, rank_methods
+from boostprune.study.statistics.summary import by_method
+
+_MEASURES = ["trees", "leaves", "comparisons", "test_error", "excess"]
+_INTERVALS = "Intervals are 95%, over the datasets."
+
+
+@analysis
+def savings(job: Job, out: Outputs) -> None:
+    """Write the tables and figures. With shrunk models, their names start with savings_shrunk."""
+    name, alpha = job.settings["name"], job.settings["significance"]
+    scores = read_csv(job.input["scores"]).rename(columns={"k": "trees"})
+    full = scores[scores["method"] == "full"].set_index(["dataset", "split"])
+    pruned = _relative(scores[scores["method"] != "full"].assign(k=scores["trees"]), full)
+    early = _relative(_stored(job.input["early"]).assign(method="early_vote"), full)
+    at_budget = [_within(pruned, share) for share in SHARES]
+    if "shrunk" in job.input:
+        at_budget.append(_relative(_stored(job.input["shrunk"]), full))
+    curves = _means(pruned, ["method", "k"])
+    budgets = _means(pd.concat(at_budget), ["share", "method"])
+    votes = _means(early.assign(asked=early["trees"] * full["trees"].max() / 100), ["confidence"])
+    verdicts = savings_verdicts(curves, budgets, alpha)
+    parts = {"curves": curves, "budgets": budgets, "early": votes, "verdicts": verdicts}
+    for part, table in parts.items():
+        out.csv(f"{name}_{part}", table)
+
+    n_splits = scores["split"].nunique()
+    ending = f"{VOTE_IN_WORDS[out.vote]} Each dataset has {n_splits} splits."
+    out.table(
+        f"{name}_kept",
+        _kept(curves),
+        f"What each method keeps, in percent of the full pool. {_INTERVALS} {ending}",
+    )
+    out.table(
+        f"{name}_budgets",
+        _at_equal_leaves(budgets, alpha),
+        "Test error within a share of the pool's leaves. A method takes its largest size that "
+        "fits, or else its smallest. p is from Wilcoxon's test against early stopping, "
+        f"Holm-corrected within a share. {_INTERVALS} {ending}",
+    )
+    out.table(
+        f"{name}_early",
+        _early(votes),
+        "Stopping each row's vote once it is settled. Comparisons are estimated from each tree's "
+        f"mean. {_INTERVALS} {ending}",
+    )
+    shown = verdicts[["claim", "verdict", "statistic"]].rename(columns=style.label)
+    out.table(f"{name}_verdicts", shown, f"Verdicts by Wilcoxon's test over datasets. {ending}")
+    out.figure(name, savings_figure(curves, budgets, votes))
+    for share, part in budgets.groupby("share"):
+        ranking = rank_methods(by_method(part, values="test_error"), alpha)
+        title = f"Test error within {share:.0%} of the leaves"
+        out.figure(f"cd_{name}_{100 * share:.0f}", cd_diagram(ranking, title))
+
+
+def _stored(paths: list[str]) -> pd.DataFrame:
+    return pd.DataFrame([row for path in paths for row in read_archive(path, "savings")[1]])
+
+
+def _relative(rows: pd.DataFrame, full: pd.DataFrame) -> pd.DataFrame:
+    """Turn costs into shares, and add the error in excess of the full pool's on the same split."""
+    whole = full.loc[pd.MultiIndex.from_frame(rows[["dataset", "split"]])].set_axis(rows.index)
+    shares = {cost: 100 * rows[cost] / whole[cost] for cost in _MEASURES[:3] if cost in rows}
+    return rows.assign(**shares, excess=rows["test_error"] - whole["test_error"])
+
+
+def _within(pruned: pd.DataFrame, share: float) -> pd.DataFrame:
+    """Take each method's largest size that fits, or else its smallest. No error is looked at."""
+    preference = pruned["k"].where(pruned["leaves"] <= 100 * share, -pruned["k"])
+    chosen = preference.groupby([pruned[c] for c in ("dataset", "split", "method")]).idxmax()
+    return pruned.loc[chosen].assign(share=share)
+
+
+def _means(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    measures = rows.columns.intersection([*_MEASURES, "asked", "changed"])
+    return rows.groupby([*keys, "dataset"])[measures].mean().reset_index()
+
+
+def _with_interval(values: pd.Series) -> str:
+    margin = half_interval(values)
+    return f"{values.mean():+.2f}" + f" ± {margin:.2f}" * (not pd.isna(margin))
+
+
+def _kept(curves: pd.DataFrame) -> pd.DataFrame:
+    parts = curves[curves["k"].isin(KS)].groupby(["k", "method"])
+    return pd.DataFrame(
+        {"k": str(k), "Method": style.label(method)}
+        | {style.label(cost): f"{part[cost].mean():.0f}" for cost in _MEASURES[:3]}
+        | {"Error − full pool's": _with_interval(part["excess"])}
+        for k in KS
+        for method in style.in_order(curves["method"])
+        if (k, method) in parts.groups and len(part := parts.get_group((k, method)))
+    )
+
+
+def _at_equal_leaves(budgets: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    rows = []
+    for share, part in budgets.groupby("share"):
+        errors, leaves = (by_method(part, values=values) for values in ("test_error", "leaves"))
+        pairs = [(method, "early_stopping") for method in errors if method != "early_stopping"]
+        p = paired_tests(errors, pairs, alpha).set_index("method")["holm_p"]
+        ranks = rank_methods(errors, alpha).mean_ranks
+        for method in errors:
+            gaps = errors[method] - errors["early_stopping"]
+            rows.append(
+                {
+                    "Budget": f"{share:.0%}",
+                    "Method": style.label(method),
+                    "Leaves (%)": f"{leaves[method].mean():.1f}",
+                    "Error (%)": f"{errors[method].mean():.2f}",
+                    "Error − early stopping's": _with_interval(gaps) if method in p else "",
+                    "p": f"{p[method]:.2g}" if method in p else "",
+                    "Mean rank": f"{ranks[method]:.2f}",
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _early(votes: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Confidence": f"{confidence:g}",
+            "Trees asked": f"{part['asked'].mean():.1f}",
+            "Comparisons (%)": f"{part['comparisons'].mean():.0f}",
+            "Error − full pool's": _with_interval(part["excess"]),
+            "Answers changed (%)": f"{part['changed'].mean():.2f}",
+        }
+        for confidence, part in votes.groupby("confidence")
+    )

@@ -1,0 +1,121 @@
+"""Boosted trees that each vote for one class: `BoostedTrees`, and scikit-learn's AdaBoost.
+
+Their outputs here are the classes' shares of the vote. A leaf holds only a label, so there is
+nothing to refit in their own form, and the result is written as histogram gradient boosting.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+from sklearn.utils.validation import validate_data
+
+from boostprune.ensemble import tree as own
+from boostprune.trees.formats import base
+from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
+from boostprune.trees.formats.sklearn_trees import read_tree
+from boostprune.trees.tree_sum import Tree, TreeSum
+
+
+class Votes(base.Format):
+    """What the two share."""
+
+    is_forest = counts_votes = True
+    loss = base.LossName("brier")
+    classes: np.ndarray
+
+    def __init__(self, model: Any, levels: dict[int, list]) -> None:
+        super().__init__(model)
+        self.classes, self.n_features, self.levels = model.classes_, model.n_features_in_, levels
+        self.boosting = boosting_in_place_of(model, levels)
+
+    def _add_up(self, trees: list[Tree], weights: np.ndarray) -> None:
+        for tree, share in zip(trees, weights / weights.sum(), strict=True):
+            tree.value = share * np.eye(len(self.classes))[tree.value.argmax(axis=1)]
+        self.tree_sum = TreeSum(np.zeros(len(self.classes)), trees, "average", is_mean=True)
+
+    def check_columns(self, X: Any) -> None:
+        if scipy.sparse.issparse(X):
+            raise self.refusal("its small form takes no sparse rows. Pass a dense X")
+
+
+class AdaBoost(Votes):
+    def __init__(self, model: Any) -> None:
+        super().__init__(model, {})
+        if not all(hasattr(member, "tree_") for member in model.estimators_):
+            raise self.refusal("its members are not plain trees. Use `prune`")
+        trees = [read_tree(self, member) for member in model.estimators_]
+        self._add_up(trees, model.estimator_weights_[: len(trees)])
+
+    def encode(self, X: Any) -> np.ndarray:
+        return base.as_columns(validate_data(self.model, X, dtype=np.float32, reset=False))
+
+    def outputs(self, model: Any, X: Any) -> np.ndarray:
+        decision, n_classes = model.decision_function(X), len(self.classes)
+        if decision.ndim == 1:
+            decision = np.column_stack([-decision, decision]) / 2
+        return (decision * (n_classes - 1) + 1) / n_classes  # a vote against counts -1/(K - 1)
+
+
+class OwnBoosting(Votes):
+    """Columns and categories are numbered as the small form does it.
+
+    That reads an unknown category as a missing one, and so the original is asked likewise.
+    """
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model, model.levels_)
+        known = self.boosting.categories(lambda _: [])
+        self._codes = {
+            feature: pd.Index(known[feature], dtype=object).get_indexer(levels)
+            for feature, levels in self.levels.items()
+        }
+        trees = [self._read(tree) for tree in model.estimators_]
+        is_weighted = model.vote == "weighted"
+        self._add_up(trees, model.estimator_weights_ if is_weighted else np.ones(len(trees)))
+
+    def _read(self, tree: own.Tree) -> Tree:
+        is_split, categories = tree.left > 0, {}
+        for node in np.flatnonzero(is_split & np.isnan(tree.threshold)).tolist():
+            codes = self._codes[tree.feature[node]]
+            listed = base.set_bits(tree.left_categories[node].view(np.uint32))
+            categories[node] = np.sort(codes[listed[listed < len(codes)]])
+        left = np.where(is_split, tree.left, -1)
+        return Tree(
+            left,
+            left + is_split,
+            np.argsort(self.boosting.order)[np.where(is_split, tree.feature, 0)],
+            np.where(np.isnan(tree.threshold), 0, tree.threshold),
+            tree.missing_left,
+            np.eye(len(self.classes))[tree.label],
+            np.ones(len(left)),
+            categories,
+        ).tidy()
+
+    def check_columns(self, X: Any) -> None:
+        super().check_columns(X)
+        base.check_width(X, self.n_features)
+        if self.levels and not isinstance(X, pd.DataFrame):
+            raise ValueError("X must be a DataFrame with the columns that `fit` was given.")
+        for feature, levels in self.levels.items():
+            column = X.iloc[:, feature].dropna()
+            if len(column) > 50 and not column.isin(levels).any():
+                raise ValueError(f"Column {column.name!r} has none of the model's categories.")
+
+    def features_of(self, column: int) -> list[int]:
+        return self.boosting.features_of(column)
+
+    def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
+        return self.boosting.categories(found)
+
+    def encode(self, X: Any) -> np.ndarray:
+        return self.boosting.encode(X)
+
+    def outputs(self, model: Any, X: Any) -> np.ndarray:
+        X = X.copy() if self.levels else X
+        for feature, levels in self.levels.items():
+            column = X.iloc[:, feature].astype(object)
+            X.isetitem(feature, column.where(column.isin(levels)))
+        return super().outputs(model, X)
