@@ -25,8 +25,11 @@ from .pruning.topology.averaging import average_weights as average_weights
 from .pruning.topology.fisher import fisher_information as fisher_information
 from .pruning.topology.penalty import topology_matrix as topology_matrix
 from .pruning.topology.plot import plot_topology as plot_topology
-from .shrinking.api import count_leaves as count_leaves
 from .shrinking.api import shrink as shrink
+from .shrinking.comparison.api import compare_models as compare_models
+from .shrinking.comparison.result import Comparison as Comparison
 from .shrinking.curve import plot_shrink_curve as plot_shrink_curve
 from .shrinking.curve import shrink_curve as shrink_curve
 from .shrinking.report import ShrinkReport as ShrinkReport
+from .shrinking.shells import count_leaves as count_leaves
+from .trees.c.header import to_c as to_c

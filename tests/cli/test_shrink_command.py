@@ -1,10 +1,14 @@
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from tree_models import fitted, rows_for
@@ -115,3 +119,38 @@ def test_labels_that_do_not_fit_a_boosters_codes_are_refused(tmp_path, capsys):
         == 1
     )
     assert "has the labels ['fraud', 'ok'], but the model's are [0, 1]" in capsys.readouterr().err
+
+
+def test_a_report_and_the_status_that_gates_a_release(command, tmp_path, capsys):
+    SAVERS["lgb two"](fitted("lgb two"), tmp_path / "model.json")
+    flags = ["--validation", "new.csv", "--output", "small", "--by", "kind", "--threshold", "0.3"]
+    assert command("lgb two", *flags, "--max-leaves", "40", "--report", "r.json") == 0
+    stored = json.loads((tmp_path / "r.json").read_text())
+    assert [row["group"] for row in stored["changes"]] == ["All rows", "p", "q"]
+    small, (X, y) = load_model(tmp_path / "small", False, []).model, rows_for("lgb two", seed=1)
+    assert stored["metrics"][1]["after"] == pytest.approx(roc_auc_score(y, small.predict(X)))
+    strict = ["--tolerance", "0", "--scoring", "accuracy", "--report", "r.html"]
+    for size, message in ((["--max-leaves", "4"], "is not shown to be"), ([], "only a copy")):
+        assert command("lgb two", *flags, *strict, *size) == 1
+        assert message in capsys.readouterr().err
+    assert "What changes" in (tmp_path / "r.html").read_text()
+    for wrong in (["--report", "new.csv"], ["--report", "r.pdf"], []):
+        assert command("lgb two", *flags, *wrong) == 1
+
+
+def test_a_ranker_with_its_queries(tmp_path, monkeypatch, capsys):
+    lightgbm = pytest.importorskip("lightgbm")
+    monkeypatch.chdir(tmp_path)
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y = np.digitize(X[:, 0] + X[:, 1] ** 2, [1, 2])
+    model = lightgbm.LGBMRanker(verbose=-1).fit(X[:1000], y[:1000], group=[10] * 100)
+    model.booster_.save_model("model.txt")
+    rows = pd.DataFrame(X).add_prefix("x").assign(y=y, query=[f"q{n // 10}" for n in range(2000)])
+    rows[:1000].to_csv("rows.csv", index=False)
+    rows[1000:].to_csv("new.csv", index=False)
+    flags = (
+        "--target y --groups query --validation new.csv --max-leaves 90 --report r.json --output s"
+    )
+    assert main(["shrink", "model.txt", "rows.csv", *flags.split()]) == 0
+    assert "The score is ndcg@10" in capsys.readouterr().out
+    assert json.loads(Path("r.json").read_text())["metrics"][0]["after"] > 0.95

@@ -229,7 +229,6 @@ def test_a_misread_or_miswritten_model_is_an_error(model, monkeypatch):
         (lgb("LGBMRegressor", linear_tree=True), "linear models"),
         (lgb("LGBMRegressor", reg_sqrt=True), "sqrt has no known link"),
         (xgb("Booster", booster="gblinear"), "linear model"),
-        (xgb("Booster", objective="rank:pairwise"), "it ranks"),
         (cat("CatBoostRegressor", loss_function="RMSEWithUncertainty"), "no known link"),
         (skl("GradientBoostingRegressor", init=Ridge(), n_estimators=2), "another model"),
         (lambda X, y: sk.RandomForestRegressor(2).fit(X, np.c_[y, y]), "several targets"),

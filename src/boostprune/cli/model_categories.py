@@ -28,6 +28,11 @@ class Spelt(NamedTuple):
         """Return the texts that are values."""
         return [text for text in self.texts if with_gaps or category_key(text) not in MISSING]
 
+    def by_row(self) -> np.ndarray:
+        """Return each row's text without its padding, or None for an empty cell."""
+        texts = [None if category_key(t) in ("", "nan") else t.strip() for t in self.texts]
+        return np.array(texts, object)[self.codes]
+
     def sorted_values(self) -> list:
         """Return the categories that pandas would make."""
         texts = sorted({text.strip() for text in self.filled()})

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from boostprune.core.wrappers import Shell, unwrap
+from boostprune.core.wrappers import Shell
+from boostprune.shrinking.shells import open_shell
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.formats.files import ModelFile, load_model
@@ -26,7 +27,7 @@ def open_file(given: Namespace) -> Opened:
     """Read the model. For XGBoost, this takes one number out of --missing, as the marker."""
     file, marker = load_model(given.model, given.allow_pickle, given.trust), None
     with plain_errors(given.model):
-        shell = unwrap(file.model)
+        shell = open_shell(file.model)
         numbers = [word for word in given.missing or () if _is_number(word)]
         if type(shell.core).__module__.startswith("xgboost") and len(numbers) == 1:
             marker = float(numbers[0])  # which must not touch the target, as 0 would

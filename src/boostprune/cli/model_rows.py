@@ -32,7 +32,7 @@ class RowReader:
         self.inferred: dict[int, list] = {}
 
     def read(self, path: Path) -> dict[str, Any]:
-        """Return X, y, the sample weights and the offset, under the keys of `validation`."""
+        """Return the rows under the keys of `validation`, and any labels for a report as "by"."""
         given, has_classes = self.given, self.format.classes is not None
         options = pick(given, f"{READING} keep nominal")
         converter, target = open_table(path, given.target, has_classes=has_classes, **options)
@@ -45,9 +45,17 @@ class RowReader:
             )
             if columns
         }
+        labelled = {
+            role: find_column(cells, column)
+            for role, column in (("groups", given.groups), ("by", given.by))
+            if column
+        }
+        texts = {role: categories.Spelt.of(cells[n]).by_row() for role, n in labelled.items()}
         others = [target, *(name for names in extras.values() for name in names)]
         features = [find_column(cells, name) for name in self.names or ()]
-        features = features or [name for name in cells if name not in others]
+        features = features or [n for n in cells if n not in (*others, labelled.get("groups"))]
+        if not self.names and len(features) > self.format.n_features:
+            features = [name for name in features if name != labelled.get("by")]
         if not self.shell.steps and len(features) != self.format.n_features:
             raise ValueError(
                 f"{path} has {len(features)} columns of features, but the model has "
@@ -96,7 +104,7 @@ class RowReader:
         }
         X = X if self.names or lists else X.to_numpy()
         is_label = y is not None and has_classes and y.dtype.kind != "f"
-        return rows | {"X": X, "y": self._classes(y, X, path) if is_label else y}
+        return rows | texts | {"X": X, "y": self._classes(y, X, path) if is_label else y}
 
     def _feature(self, column: Any, is_listed: bool, name: str, path: Path) -> Any:
         if is_listed or (self.shell.steps and not _is_boolean(column)):

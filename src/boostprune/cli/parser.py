@@ -41,6 +41,7 @@ def make_parser() -> argparse.ArgumentParser:
     _compare_flags(commands.add_parser("compare", help="cross-validate pruners on your data"))
     _select_flags(commands.add_parser("select", help="pick columns of model predictions"))
     _shrink_flags(commands.add_parser("shrink", help="make a saved tree model smaller"))
+    _export_flags(commands.add_parser("export", help="write a saved tree model as a C header"))
     study = commands.add_parser(
         "study",
         help="run the quick study here",
@@ -102,13 +103,29 @@ def _compare_flags(parser: argparse.ArgumentParser) -> None:
     _add(parser, "--output", "where the tables and the curve go", "NAME-comparison", **folder)
 
 
+def _model_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, help="a file of XGBoost, LightGBM, CatBoost or skops")
+    _add(parser, "--allow-pickle", "load a pickle, which can run any code", action="store_true")
+    _add(parser, "--trust", "further types to load from a skops file", nargs="+", default=[])
+
+
+def _export_flags(parser: argparse.ArgumentParser) -> None:
+    _model_flags(parser)
+    _add(parser, "--output", "the header", type=Path, required=True)
+    _add(parser, "--name", "the start of every name in it", default="model")
+    _add(parser, "--missing", "the number that XGBoost took as missing", nargs=1, metavar="NUMBER")
+    _add(parser, "--categories", "a table with CatBoost's categories", type=Path, metavar="FILE")
+    _add(parser, "--encoding", "of that table", "found from the file", metavar="NAME")
+
+
 def _shrink_flags(parser: argparse.ArgumentParser) -> None:
     parser.description = "Give a size, or --validation. Without --target, the model is imitated."
-    parser.add_argument("model", type=Path, help="a file of XGBoost, LightGBM, CatBoost or skops")
+    _model_flags(parser)
     _table_flags(parser, needs_target=False)
     _add(parser, "--output", "the new file, in the model's format", type=Path, required=True)
     _add(parser, "--max-leaves", "the budget in leaves", type=int)
     _add(parser, "--max-bytes", "the budget in bytes of the new file", type=int)
+    _add(parser, "--max-flash", "the budget in bytes of the compiled C header", type=int)
     _add(parser, "--max-depth", "of every tree", "the original's", type=int)
     _add(parser, "--max-trees", "of the whole model", type=int)
     _add(parser, "--max-features", "that the model may use", type=int)
@@ -125,14 +142,16 @@ def _shrink_flags(parser: argparse.ArgumentParser) -> None:
     _add(parser, "--positive", "the positive of two classes", "1 or true", metavar="LABEL")
     _add(parser, "--weight", "the column of row weights", metavar="COLUMN")
     _add(parser, "--offset", "the column of base_margin or init_score, or one a class", **_COLUMNS)
+    _add(parser, "--groups", "the column of query ids, for a ranker", metavar="COLUMN")
     signs = _COLUMNS | {"metavar": "NAME=SIGN"}
     _add(
         parser, "--monotone", "such as age=-1, if the answer may only fall", "the model's", **signs
     )
     forms = {"choices": ["same", "free"], "default": "same"}
     _add(parser, "--form", "free allows a smaller form of forest or CatBoost tree", **forms)
-    _add(parser, "--allow-pickle", "load a pickle, which can run any code", action="store_true")
-    _add(parser, "--trust", "further types to load from a skops file", nargs="+", default=[])
+    _add(parser, "--report", "what changed, as .html or .json", type=Path, metavar="FILE")
+    _add(parser, "--by", "a column by which the report is broken down", metavar="COLUMN")
+    _add(parser, "--threshold", "of the report's decisions", "the likeliest class", type=float)
     _add(parser, "--jobs", "threads", type=int, default=2)
     _add(parser, "--seed", "the seed of all random choices", type=int, default=0)
 

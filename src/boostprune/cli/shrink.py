@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from boostprune.cli.labels import positive_label
@@ -15,12 +16,14 @@ from boostprune.core.files import atomic
 from boostprune.data.columns import find_column
 from boostprune.shrinking.api import carry_out, using
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
+from boostprune.shrinking.comparison.api import check_threshold, compare_models, parts_of
 from boostprune.shrinking.run import Shrinking
 
 
 def run(given: Namespace) -> None:
     """Write the small model, and print it beside the original."""
-    check_outputs([given.output], [given.model, given.file, given.validation])
+    check_outputs([given.output, given.report], [given.model, given.file, given.validation])
+    _check_report(given)
     budget = Budget(**pick(given, " ".join(SIZES + LIMITS + TOLERANCES)))
     budget.check(given.validation is not None, _as_flag)
     check_count("--jobs", given.jobs)
@@ -30,10 +33,18 @@ def run(given: Namespace) -> None:
     if budget.max_bytes is not None:  # bytes are those of this kind of file
         budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
     with plain_errors(given.model), using(given.jobs):
+        training = reader.read(given.file)
+        validation = given.validation and reader.read(given.validation)
+        by = [rows.pop("by", None) for rows in (training, validation) if rows][-1]
+        # The labels of the training rows would flatter the original.
+        shown = validation or training | {"y": None}
+        compare = partial(compare_models, **shown, by=by, threshold=given.threshold, missing=marker)
+        check_threshold(given.threshold, form.classes)
+        parts_of(by, len(shown["X"]))  # which refuses too many before the work
         shrinking = Shrinking(
             file.model,
-            **reader.read(given.file),
-            validation=given.validation and reader.read(given.validation),
+            **training,
+            validation=validation,
             monotone=_signs(given.monotone, form.feature_names),
             missing=marker,
             form=given.form,
@@ -44,11 +55,33 @@ def run(given: Namespace) -> None:
         )
         positive = None if form.classes is None else positive_label(given, form.classes)
         is_shown = sys.stderr.isatty()
-        small, report = carry_out(shrinking, budget, given.scoring or [None], positive, is_shown)
+        small, choice, report = carry_out(
+            shrinking, budget, given.scoring or [None], positive, is_shown
+        )
         printed = str(report())
+        comparison = given.report and compare(_as_used(shrinking, file.model), small)
     with atomic(given.output) as temporary:
         file.save(small, temporary)
     print(f"{printed}\nThe small model is in {given.output}")
+    if comparison:
+        is_json = given.report.suffix.lower() == ".json"
+        (comparison.to_json if is_json else comparison.to_html)(given.report)
+        print(f"What changed is in {given.report}")
+    if choice.is_missed:
+        raise ValueError("no smaller model meets the tolerance, so the output is only a copy.")
+
+
+def _check_report(given: Namespace) -> None:
+    if given.report is None and (given.by or given.threshold is not None):
+        raise ValueError("--by and --threshold are for --report.")
+    if given.report and given.report.suffix.lower() not in (".html", ".htm", ".json"):
+        raise ValueError(f"--report takes a name that ends in .html or .json, not {given.report}.")
+
+
+def _as_used(shrinking: Shrinking, model: Any) -> Any:
+    """Return the original, without the rounds of a booster that came after its best."""
+    n_rounds = getattr(shrinking.format, "rounds", (0, 0))[1]
+    return model[:n_rounds] if n_rounds and type(model).__name__ == "Booster" else model
 
 
 def _signs(arguments: list[str], names: list[str] | None) -> dict[Any, int] | None:

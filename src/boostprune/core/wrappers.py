@@ -10,11 +10,15 @@ from sklearn.utils.validation import check_is_fitted
 
 
 class Shell(NamedTuple):
-    """A model inside its wrappers. `rebuild` puts another in its place, and shares nothing."""
+    """A model inside its wrappers. `rebuild` puts another in its place, and shares nothing.
+
+    The core predicts the target as any `target_transformer` gives it.
+    """
 
     core: Any
     steps: list
     rebuild: Callable[[Any], Any]
+    target_transformer: Any = None
 
     @property
     def resamples(self) -> bool:

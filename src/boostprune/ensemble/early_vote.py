@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import btdtria
 
 from boostprune.core.checks import check_between
-from boostprune.core.kernel import allow_interrupt, inner_kernel, kernel
+from boostprune.core.kernel import allow_interrupt, inner_kernel, kernel, outer_kernel
 from boostprune.ensemble.tree import Tree, leaf_of
 
 _ROUNDING = 1e-9  # of the sum of the weights
@@ -67,7 +67,7 @@ def replay(codes: np.ndarray, n_classes: int, rule: Rule) -> tuple[np.ndarray, n
     return support, asked
 
 
-@kernel
+@outer_kernel
 def _ask_trees(
     trees: Tree,
     roots: np.ndarray,

@@ -81,9 +81,8 @@ def _mean_precision(
     return total / positives
 
 
-def _average_precision(
-    code: int | None, outputs: np.ndarray, y: np.ndarray, w: np.ndarray
-) -> float:
+def average_precision(code: int | None, outputs: np.ndarray, y: np.ndarray, w: np.ndarray) -> float:
+    """Return it for one class, or for the rarer of two."""
     code = int(y.mean() <= 0.5) if code is None else code
     scores = np.ascontiguousarray(outputs[:, code])
     return _mean_precision(scores, (-scores).argsort(), y == code, w)
@@ -157,5 +156,5 @@ def probability_metrics(n_classes: int) -> dict[str, Metric]:
         "roc_auc_ovr": auc,
     }
     if n_classes == 2:
-        metrics |= {"roc_auc": auc, RAREST_PRECISION: partial(_average_precision, None)}
+        metrics |= {"roc_auc": auc, RAREST_PRECISION: partial(average_precision, None)}
     return metrics

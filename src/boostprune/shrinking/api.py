@@ -13,12 +13,10 @@ from tqdm import tqdm
 from boostprune.core.checks import check_count
 from boostprune.core.threads import threads
 from boostprune.core.warn import warn
-from boostprune.core.wrappers import unwrap
 from boostprune.shrinking.budget import LIMITS, Budget
-from boostprune.shrinking.choice import Chooser
+from boostprune.shrinking.choice import Choice, Chooser
 from boostprune.shrinking.report import ShrinkReport, make_report
 from boostprune.shrinking.run import Shrinking
-from boostprune.trees.formats.dispatch import open_model
 
 
 def shrink(
@@ -29,6 +27,7 @@ def shrink(
     max_leaves: int | None = None,
     max_bytes: int | None = None,
     size: Callable[[Any], int] | None = None,
+    max_flash: int | None = None,
     max_depth: int | None = None,
     max_trees: int | None = None,
     max_features: int | None = None,
@@ -38,6 +37,7 @@ def shrink(
     relative_tolerance: float | None = None,
     sample_weight: Any = None,
     offset: Any = None,
+    groups: Any = None,
     monotone: Any = None,
     missing: float | None = None,
     form: str = "same",
@@ -48,14 +48,15 @@ def shrink(
 ) -> Any:
     """Cut, regrow and refit the trees of a model, which is left unchanged.
 
-    With `max_leaves` or `max_bytes`, the result is the best model of that size. With `validation`
+    With a size such as `max_leaves`, the result is the best model of that size. With `validation`
     rows and no size, it is the smallest that is as good as the original. All limits combine.
 
     Parameters
     ----------
     model : fitted model
         Of XGBoost, LightGBM or CatBoost, or scikit-learn's gradient boosting, histogram gradient
-        boosting, random forest or extra trees: alone, or ending a pipeline or a search. With
+        boosting, random forest or extra trees: alone, or in a pipeline, a search, a
+        `CalibratedClassifierCV` or a `TransformedTargetRegressor`. With
         form="free", also `BoostedTrees`, a `PrunedEnsemble` of it, or an `AdaBoostClassifier`.
     X, y : array-like
         Usually the training rows. Without `y`, only the model is imitated.
@@ -65,6 +66,9 @@ def shrink(
         Of the library's own file, or of a pickle for scikit-learn.
     size : callable, optional
         Turns a model into its number of bytes, for `max_bytes` in another format.
+    max_flash : int, optional
+        The bytes to which `to_c` of the result compiles with gcc -Os, code included. The leaves are
+        rounded to a few bits, in the native model too.
     max_depth : int, optional
         Of every tree. By default, that of the original's deepest.
     max_trees, max_features : int, optional
@@ -72,11 +76,13 @@ def shrink(
         step.
     validation : (X, y), (X, y, sample_weight) or dict, optional
         Rows that trained nothing. They decide a tolerance, choose between models of one size, and
-        are the ones that the report scores. A dict can have the keys "X", "y", "sample_weight" and
-        "offset". If y is None, a model is judged by how close it stays to the original.
+        are the ones that the report scores. A dict can have the keys "X", "y", "sample_weight",
+        "offset" and "groups". If y is None, a model is judged by how close it stays to the
+        original.
     scoring : str, callable or list, optional
         Any scikit-learn scorers, of which all must be within the tolerance. The default is minus
-        the loss that the model was trained on, or its root for squared errors.
+        the loss that the model was trained on, or its root for squared errors. A ranker takes
+        "ndcg@10", which is its default, or another depth.
     tolerance : float, optional
         The loss of score to accept, with 95% confidence. If no smaller model is shown to meet it,
         the result is a copy, with a warning. Together with a size, missing it is an error.
@@ -87,6 +93,8 @@ def shrink(
         As in training. Class weights need not be given.
     offset : array-like of shape (rows,) or (rows, classes), optional
         As `base_margin`, `init_score` or `baseline` was in training.
+    groups : array-like of shape (rows,), optional
+        For a ranker, the id of each row's query.
     monotone : dict or list, optional
         By a feature's name or position, 1 if the prediction may only rise with it, -1 if it may
         only fall, or 0 to lift a constraint. The model's own constraints need not be given.
@@ -112,6 +120,7 @@ def shrink(
 
     Examples
     --------
+    >>> from boostprune import count_leaves
     >>> from sklearn.datasets import load_diabetes
     >>> from sklearn.ensemble import GradientBoostingRegressor
     >>> X, y = load_diabetes(return_X_y=True)
@@ -128,6 +137,7 @@ def shrink(
         tolerance,
         relative_tolerance,
         size,
+        max_flash,
     )
     budget.check(validation is not None)
     with using(n_jobs):
@@ -138,6 +148,7 @@ def shrink(
             validation=validation,
             sample_weight=sample_weight,
             offset=offset,
+            groups=groups,
             monotone=monotone,
             missing=missing,
             form=form,
@@ -148,7 +159,7 @@ def shrink(
         scorings = (
             list(scoring) if isinstance(scoring, list | tuple) and scoring else [scoring or None]
         )
-        small, report = carry_out(run, budget, scorings, progress=progress)
+        small, _, report = carry_out(run, budget, scorings, progress=progress)
         return (small, report()) if return_report else small
 
 
@@ -163,8 +174,8 @@ def using(n_jobs: int) -> Iterator[None]:
 
 def carry_out(
     run: Shrinking, budget: Budget, scorings: list, positive: Any = 1, progress: bool = False
-) -> tuple[Any, Callable[[], ShrinkReport]]:
-    """Return the small model in its wrappers, and a function that measures it."""
+) -> tuple[Any, Choice, Callable[[], ShrinkReport]]:
+    """Return the small model in its wrappers, the choice, and a function that measures it."""
     with tqdm(unit=" steps", leave=False, disable=not progress) as bar:
 
         def tick(n_leaves: int) -> None:
@@ -176,9 +187,8 @@ def carry_out(
     for warning in choice.warnings:
         warn(warning)
     small = copy.deepcopy(run.shell.core) if choice.model is None else run.write(choice.model)
-    return run.shell.rebuild(small), partial(make_report, chooser, choice, small)
-
-
-def count_leaves(model: Any) -> int:
-    """Return the leaves of all trees that a model predicts with, for any that `shrink` takes."""
-    return open_model(unwrap(model).core).tree_sum.n_leaves
+    if run.calibrated and choice.model is None:
+        whole = copy.deepcopy(run.calibrated.model)
+    else:
+        whole = run.shell.rebuild(small)
+    return whole, choice, partial(make_report, chooser, choice, small, whole)

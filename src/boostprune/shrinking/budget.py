@@ -7,7 +7,7 @@ from typing import Any
 
 from boostprune.core.checks import check_between, check_count
 
-SIZES = ("max_leaves", "max_bytes")
+SIZES = ("max_leaves", "max_bytes", "max_flash")
 LIMITS = ("max_depth", "max_trees", "max_features")
 TOLERANCES = ("tolerance", "relative_tolerance")
 
@@ -24,6 +24,7 @@ class Budget:
     tolerance: float | None = None
     relative_tolerance: float | None = None
     size: Callable[[Any], int] | None = None
+    max_flash: int | None = None
 
     def given(self, names: tuple[str, ...]) -> dict[str, Any]:
         """Return those of some arguments that are set."""
@@ -37,6 +38,8 @@ class Budget:
             check_between(spell(name), value, 0, math.inf, ends=True)
         if len(self.given(TOLERANCES)) > 1:
             raise ValueError(f"Give one of {' and '.join(map(spell, TOLERANCES))}.")
+        if self.max_flash is not None and self.max_bytes is not None:
+            raise ValueError(f"Give one of {spell('max_bytes')} and {spell('max_flash')}.")
         if self.size is not None and (self.max_bytes is None or not callable(self.size)):
             raise ValueError("size must be a function from a model to its bytes, for max_bytes.")
         if not has_validation and self.given(TOLERANCES):

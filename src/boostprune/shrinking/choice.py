@@ -12,6 +12,7 @@ from boostprune.shrinking.diagnosis import MISFIT
 from boostprune.shrinking.rows import Rows
 from boostprune.shrinking.run import Shrinking
 from boostprune.shrinking.scores import ModelScorer
+from boostprune.shrinking.solver import flash
 from boostprune.shrinking.solver.path import Paths
 from boostprune.shrinking.solver.search import Search
 from boostprune.trees.tree_sum import TreeSum
@@ -30,6 +31,7 @@ class Choice(NamedTuple):
     model: TreeSum | None
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    is_missed: bool = False  # that no smaller model is shown to be within the tolerance
 
 
 class Chooser:
@@ -46,6 +48,8 @@ class Chooser:
         self.run, self.budget, self.tick = run, budget, tick
         self.scorings, self.positive = scorings, positive
         self.scorers()  # which refuses an unknown one before the work
+        if budget.max_flash is not None:  # and this a model that has no header
+            run.flash(run.original.first_rounds(1), run.format)
 
     def scorers(self) -> list[ModelScorer]:
         """Return the scores, under the objective as it now stands."""
@@ -62,6 +66,8 @@ class Chooser:
         run, budget = self.run, self.budget
         is_sized = bool(budget.given(SIZES)) or run.validation is None
         if is_sized and self._fits(run.original):
+            if run.calibrated and not run.calibrated.is_whole:
+                return Choice(run.original)
             limits = " and ".join(budget.given(SIZES + LIMITS))
             return Choice(
                 None, notes=(f"The model is already within {limits}, so this is a copy.",)
@@ -73,7 +79,7 @@ class Chooser:
             return Choice(run.original.as_constant())
         if not is_sized or budget.given(TOLERANCES):
             self._check_validation()
-        paths = run.paths(budget.max_leaves)
+        paths = run.paths(budget.max_leaves or (budget.max_flash and budget.max_flash // 3))
         choice = self._of_size(paths) if is_sized else self._within_tolerance(paths)
         if choice.model is None:
             return choice
@@ -89,7 +95,10 @@ class Chooser:
         most = min(budget.max_leaves or run.original.n_leaves, run.original.n_leaves)
         if paths.limits.trees is not None:
             most = min(most, paths.limits.trees << min(paths.limits.depth, 30))
-        if budget.max_bytes is None:
+        if budget.max_flash is not None:
+            search = Search(flash.sharing(paths), rate, self.tick)
+            small = flash.within_flash(search, budget.max_flash, run.flash, most)
+        elif budget.max_bytes is None:
             small = search.at_most(most).model()
         else:
             whole = self.n_bytes(run.shell.core, is_original=True)
@@ -99,7 +108,9 @@ class Chooser:
         first = self._first_rounds(paths)
         if first is not None and self._is_better(first, small, scorer):
             small = first
-        if budget.given(TOLERANCES) and not self._test()(scorer.rows.outputs(small)):
+        if budget.given(TOLERANCES) and not (
+            self._test()(scorer.rows.outputs(small)) and self._holds_once_calibrated(small)
+        ):
             change = scorer(small) - scorer.original
             raise ValueError(
                 f"The best model within {_spelt(budget.given(SIZES + LIMITS))} is not shown to be "
@@ -113,7 +124,7 @@ class Chooser:
         search = Search(paths, tick=self.tick)
 
         def passes(model: TreeSum) -> bool:
-            return test(rows.outputs(model))
+            return test(rows.outputs(model)) and self._holds_once_calibrated(model)
 
         small = search.smallest_that(passes)
         if small and _rarest(rows) >= FINE_ROWS:
@@ -135,7 +146,7 @@ class Chooser:
             f"{len(rows)} validation rows show no smaller model to be within {asked}, so this is a "
             "copy. Give more rows, a larger tolerance or max_leaves."
         )
-        return Choice(None, (warning,))
+        return Choice(None, (warning,), is_missed=True)
 
     def _test(self) -> tolerance.Test:
         budget, objective, scorers = self.budget, self.run.objective, self.scorers()
@@ -151,6 +162,20 @@ class Chooser:
             kind = tolerance.close_to_the_original if rows.truth is None else tolerance.OwnLoss
             tests.insert(0, kind(rows, objective, share))
         return lambda outputs: all(test(outputs) for test in tests)
+
+    def _holds_once_calibrated(self, model: TreeSum) -> bool:
+        """The trees have been shown to be as good. This checks the two whole models' estimates."""
+        run, budget, rows = self.run, self.budget, self.run.validation
+        if run.calibrated is None or rows is None or rows.truth is None:
+            return True
+        small = run.shell.rebuild(run.write(model))
+        share = budget.given(TOLERANCES).get("relative_tolerance", tolerance.RELATIVE_TOLERANCE)
+        for scoring in self.scorings:
+            before, after = run.calibrated.scores(small, rows, scoring, self.positive)
+            allowed = share * abs(before.value) if budget.tolerance is None else budget.tolerance
+            if before.value - after.value > allowed:
+                return False
+        return True
 
     def _check_validation(self) -> None:
         rows, objective = self.run.scorer().rows, self.run.objective
@@ -173,6 +198,10 @@ class Chooser:
             return False
         if len(run.features_used(model)) > (budget.max_features or np.inf):
             return False
+        if budget.max_flash is not None:
+            # A leaf takes more than a bit, which spares laying out a large model.
+            is_possible = model.n_leaves - len(model.trees) < 8 * budget.max_flash
+            return is_possible and run.flash(model, run.format) <= budget.max_flash
         if budget.max_bytes is None:
             return True
         is_original = model is run.original
@@ -235,7 +264,9 @@ class Chooser:
 
 
 def _rarest(rows: Rows) -> float:
-    """Return the number of rows, or for two classes that of the rarer one."""
+    """Return the number of rows or queries, or for two classes that of the rarer one."""
+    if rows.queries is not None:
+        return len(np.unique(rows.queries))
     is_binary = rows.truth is not None and rows.truth.shape[1] == 2
     return rows.truth.sum(axis=0).min() if is_binary else len(rows)  # type: ignore[union-attr]
 

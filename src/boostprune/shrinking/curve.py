@@ -39,6 +39,7 @@ def shrink_curve(
     scoring: Any = None,
     sample_weight: Any = None,
     offset: Any = None,
+    groups: Any = None,
     monotone: Any = None,
     missing: float | None = None,
     form: str = "same",
@@ -65,6 +66,7 @@ def shrink_curve(
         validation=validation,
         sample_weight=sample_weight,
         offset=offset,
+        groups=groups,
         monotone=monotone,
         missing=missing,
         form=form,
@@ -79,13 +81,13 @@ def shrink_curve(
     if y is not None and not run.objective.doubt:  # otherwise a rival would learn another task
         methods["retrained"] = retrained(run, scorer, sizes)
     inner = next(scorer.rows.blocks()).inner
-    original = measure(run.format, run.shell.core, run.original, inner, scorer.original)
+    original = measure(run, run.format, run.shell.core, run.original, inner, scorer.original)
     rows = [{"method": "original", **original}]
     for method, candidates in methods.items():
         for candidate in frontier(candidates, sizes):
             tree_sum, _, writer = candidate
             score = scorer.of_outputs(outputs_of(candidate, scorer.rows))
-            costs = measure(writer, writer.write(tree_sum), tree_sum, inner, score)
+            costs = measure(run, writer, writer.write(tree_sum), tree_sum, inner, score)
             rows.append({"method": method, **costs})
     return pd.DataFrame(rows)
 
@@ -177,15 +179,19 @@ def rival_training(run: Shrinking) -> Training:
     rows, signs = run.everything, np.zeros(run.format.n_features, int)
     for column, sign in run.limits.monotone.items():
         signs[run.format.features_of(column)] = sign
-    assert rows.y is not None
+    if rows.queries is not None:
+        rows = rows.take(np.argsort(rows.queries, kind="stable"))
+    assert rows.y is not None and rows.truth is not None
+    is_transformed = run.shell.target_transformer is not None
     weights = run.objective.weights(rows)
     is_even = (weights == 1).all()
     return Training(
         rows.inner,
-        rows.y,
+        rows.truth[:, 0] if is_transformed else rows.y,
         None if is_even else weights,
         rows.offset,
         signs if signs.any() else None,
+        rows.queries,
     )
 
 

@@ -12,9 +12,9 @@ from scipy.special import rel_entr
 
 from boostprune.scoring.estimate import Estimate, mean_of
 from boostprune.shrinking.losses import loss_of
-from boostprune.shrinking.objective import Objective
+from boostprune.shrinking.objective import Objective, RankingObjective
 from boostprune.shrinking.rows import Rows
-from boostprune.trees.formats.base import UNKNOWN
+from boostprune.trees.formats.base import RANKING, UNKNOWN
 from boostprune.trees.tree_sum import LINKS, TreeSum
 
 WORST_CORRELATION = -0.3  # of probabilities and labels
@@ -32,6 +32,8 @@ def find_objective(rows: Rows) -> Objective:
     """Return the model's objective, with the class weights and any doubt that the labels show."""
     form = rows.reader.format
     objective = Objective(loss_of(form.loss, form.tree_sum.link))
+    if form.loss == RANKING:
+        return RankingObjective(objective.loss)
     if form.loss == UNKNOWN:
         return replace(objective, doubt="The model's loss is not known")
     if rows.truth is None:
@@ -70,6 +72,8 @@ def check_missing_marker(rows: Rows, objective: Objective) -> None:
     They fit if they fill the leaves as the training rows did, or if they predict the labels.
     """
     if not np.isnan(getattr(rows.reader.format, "missing", 0.0)):
+        return
+    if isinstance(objective, RankingObjective):  # whose leaves record pairs, and not rows
         return
     rows = rows.take(np.arange(0, len(rows), len(rows) // _MARKER_ROWS + 1))
     model = rows.reader.format.tree_sum.with_only(rows.reader.used)
@@ -130,7 +134,10 @@ def _class_weights(rows: Rows) -> np.ndarray | None:
     biases = [mean_of(errors, rows.weights, rows.groups) for errors in (truth - rows.answers).T]
     if not any(abs(bias.value) > 4 * bias.standard_error for bias in biases):
         return None
-    is_present = totals > 0
+    is_present, shares = totals > 0, rows.reader.format.class_shares
+    if shares is not None:
+        wanted = shares.clip(1e-9) * totals.sum()
+        return np.divide(wanted, totals, out=np.ones_like(totals), where=is_present)
     confusion = (truth * (rows.weights / rows.weights.mean())[:, None]).T @ rows.answers
     confusion = confusion[np.ix_(is_present, is_present)] + 1  # a faultless model has weights of 1
     balance = confusion.T - np.diag(confusion.sum(axis=1))

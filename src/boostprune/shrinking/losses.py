@@ -10,6 +10,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import xlogy
 
 from boostprune.scoring.metrics import ROOT_BRIER
+from boostprune.scoring.ranking import NDCG
 from boostprune.trees.formats.base import LossName
 
 _CONSTANT_STEPS = 20
@@ -126,6 +127,16 @@ class Robust(Loss):
         return np.array([[low + found.x * span]])
 
 
+class Ranking(Loss):
+    """One less the NDCG, which `RankingObjective` works out by query. A student only imitates."""
+
+    score_name = NDCG
+    fits_the_mean = can_learn_labels = False
+
+    def as_score(self, mean: float) -> float:
+        return 1 - mean
+
+
 class Pinball(Robust):
     """The loss of a quantile, which a student can also be refitted to."""
 
@@ -157,6 +168,8 @@ def loss_of(named: LossName, link: str) -> Loss:
         return Pinball(parameter)
     if name == "tweedie" or link == "log":
         return Tweedie(parameter or 1)
+    if name == "ranking":
+        return Ranking()
     if name == "brier":
         return Brier()
     return LogLoss() if link in ("logistic", "softmax") else Loss()

@@ -6,9 +6,11 @@ The refit, the tolerance, the report and the rivals all take it from here.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 
 from boostprune.scoring.estimate import Estimate, mean_of
+from boostprune.scoring.ranking import DEPTH, ndcg
 from boostprune.shrinking.losses import Loss
 from boostprune.shrinking.rows import Rows
 
@@ -80,6 +82,33 @@ class Objective:
             options={"initial_simplex": [[1, 0], [0.7, 0], [1, 0.3]], "xatol": 0.01, "fatol": 1e-5},
         )
         return changed(found.x) if found.fun < 1 else outputs
+
+
+class RankingObjective(Objective):
+    """Only the order within a query counts."""
+
+    def mean_loss(self, rows: Rows, outputs: np.ndarray) -> Estimate:
+        return self.ndcg(rows, outputs, DEPTH).apply(lambda score: 1 - score)
+
+    def ndcg(self, rows: Rows, outputs: np.ndarray, depth: int | None) -> Estimate:
+        """Return the score against the rows' labels."""
+        if rows.truth is None or rows.queries is None:
+            raise ValueError("NDCG needs validation rows with y and groups.")
+        if not rows.truth.any():
+            raise ValueError("No query has a relevant row: y is 0 everywhere.")
+        return ndcg(outputs[:, 0], rows.truth[:, 0], rows.queries, rows.weights, depth)
+
+    def divergence(self, rows: Rows, outputs: np.ndarray) -> Estimate:
+        gaps = pd.Series((outputs - rows.answers)[:, 0])
+        if rows.queries is not None:
+            gaps -= gaps.groupby(rows.queries).transform("mean")
+        return mean_of(np.square(gaps.to_numpy()), rows.weights, rows.groups)
+
+    def constant(self, rows: Rows) -> np.ndarray:
+        return np.zeros((len(rows), 1))
+
+    def recalibrated(self, rows: Rows, outputs: np.ndarray, constant: np.ndarray) -> np.ndarray:
+        return outputs
 
 
 def _best_constant(loss: Loss, rows: Rows, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:

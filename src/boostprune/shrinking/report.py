@@ -1,5 +1,6 @@
 """What shrinking saved, and what it cost."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,13 +9,19 @@ import pandas as pd
 
 from boostprune.scoring.estimate import Estimate
 from boostprune.scoring.footprint import latency
+from boostprune.scoring.metrics import ROOT_BRIER
 from boostprune.shrinking.choice import Choice, Chooser
 from boostprune.shrinking.constraints import feature_names
+from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.scores import ModelScorer
 from boostprune.trees.formats.base import Format
 from boostprune.trees.tree_sum import TreeSum
 
-_LISTED = 20
-_FORMATS = dict.fromkeys(["leaves", "trees", "bytes"], "{:,}") | {"latency": "{:.3g}"}
+_LISTED, _LAID_OUT = 20, 300_000
+_FORMATS = dict.fromkeys(["leaves", "trees", "bytes"], "{:,}") | {
+    "flash": "{:,.0f}",
+    "latency": "{:.3g}",
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,7 @@ class ShrinkReport:
     ----------
     table : DataFrame
         The rows "before" and "after" give `leaves`, `trees`, the `bytes` of the library's own file,
+        the `flash` that its C header takes at most (NaN if it has none),
         the `latency` in microseconds a row, the `score`, and half its 95% `interval`. Bytes and
         latency leave out a pipeline's other steps.
     difference, difference_interval : float
@@ -65,51 +73,81 @@ class ShrinkReport:
         return "\n".join([*lines, self.note]).strip("\n")
 
 
-def make_report(chooser: Chooser, choice: Choice, small: Any) -> ShrinkReport:
-    """Measure a choice, whose native model is `small`."""
+def make_report(chooser: Chooser, choice: Choice, small: Any, whole: Any) -> ShrinkReport:
+    """Measure a choice, whose native model is `small`, and `whole` within its wrappers."""
     run, scorer, is_copy = chooser.run, chooser.scorers()[0], choice.model is None
     model, rows = choice.model or run.original, scorer.rows
-    X, after = next(rows.blocks()).inner, scorer(model)
+    name, scored, (before, after) = (
+        scorer.name,
+        _scored(run, scorer),
+        (scorer.original, scorer(model)),
+    )
+    if run.calibrated and rows.truth is not None:
+        name, scored = scorer.scoring or ROOT_BRIER, "the validation rows"
+        before, after = run.calibrated.scores(whole, rows, name, chooser.positive)
+    X = next(rows.blocks()).inner
     table = pd.DataFrame(
         [
-            measure(run.format, run.shell.core, run.original, X, scorer.original),
-            measure(run.format if is_copy else run.writer, small, model, X, after),
+            measure(run, run.format, run.shell.core, run.original, X, before),
+            measure(run, run.format if is_copy else run.writer, small, model, X, after),
         ],
         ["before", "after"],
     )
+    notes = choice.warnings + choice.notes
+    if run.calibrated and not run.calibrated.is_whole:
+        notes += (
+            f"The sizes before are of one fold. All have {run.calibrated.n_leaves:,} leaves.",
+        )
     if chooser.budget.size is not None:
         table["bytes"] = [chooser.n_bytes(native) for native in (run.shell.core, small)]
-    scored = "X" if run.validation is None else "the validation rows"
-    scored += ", against the original's answers" * (rows.truth is None)
-    scored += ", with the model's class weights" * (
-        scorer.scoring is None and run.objective.class_weights is not None
-    )
-    scored += ", with shares of the vote as its probabilities" * run.format.counts_votes
-    names, change = feature_names(run.training), after - scorer.original
+    names, change = feature_names(run.training), after - before
     signs = sorted(run.limits.monotone.items())
     return ShrinkReport(
         table,
         change.value,
         change.margin(),
-        scorer.name,
+        name,
         scored,
-        "\n".join(choice.warnings + choice.notes),
+        "\n".join(notes),
         tuple(names[feature] for feature in run.features_used(model)),
         {names[run.format.features_of(column)[0]]: sign for column, sign in signs},
     )
+
+
+def _scored(run: Shrinking, scorer: ModelScorer) -> str:
+    is_own = scorer.scoring is None
+    details = {
+        "against the original's answers": scorer.rows.truth is None,
+        "with the model's class weights": is_own and run.objective.class_weights is not None,
+        "on the transformed target": is_own and run.shell.target_transformer is not None,
+        "with shares of the vote as the original's probabilities": run.format.counts_votes,
+        "before calibration": run.calibrated is not None,
+    }
+    rows = "X" if run.validation is None else "the validation rows"
+    return ", ".join([rows, *(detail for detail, applies in details.items() if applies)])
 
 
 def _listed(items: Any) -> str:
     return ", ".join(map(str, items[:_LISTED])) + ", ..." * (len(items) > _LISTED)
 
 
-def measure(form: Format, model: Any, tree_sum: TreeSum, X: Any, score: Estimate) -> dict[str, Any]:
+def measure(
+    run: Shrinking, form: Format, model: Any, tree_sum: TreeSum, X: Any, score: Estimate
+) -> dict[str, Any]:
     """Return one row of a report or a curve, with the library's own bytes and latency."""
     return {
         "leaves": tree_sum.n_leaves,
         "trees": len(tree_sum.trees),
         "bytes": form.n_bytes(model),
+        "flash": _flash(run, form, tree_sum),
         "latency": latency(partial(form.outputs, model), X),
         "score": score.value,
         "interval": score.margin(),
     }
+
+
+def _flash(run: Shrinking, form: Format, tree_sum: TreeSum) -> float:
+    try:
+        return run.flash(tree_sum, form) if tree_sum.n_leaves <= _LAID_OUT else math.nan
+    except (TypeError, ValueError):  # the model cannot be exported
+        return math.nan

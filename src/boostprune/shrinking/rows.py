@@ -7,16 +7,22 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from sklearn.utils import _safe_indexing as take_rows  # public despite its name
+from sklearn.utils import _safe_indexing  # public despite its name
 from sklearn.utils.validation import column_or_1d
 
 from boostprune.core.checks import check_weights, count_rows
 from boostprune.core.wrappers import Shell
 from boostprune.scoring.estimate import deal_groups
-from boostprune.trees.formats.base import Format
+from boostprune.scoring.ranking import query_codes
+from boostprune.trees.formats.base import RANKING, Format
 from boostprune.trees.tree_sum import TreeSum
 
 BLOCK_CELLS, KEPT_CELLS = 4_000_000, 40_000_000  # encoded at a time, and kept once encoded
+
+
+def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
+    """Return some rows of any kind of table."""
+    return X.tocsr()[rows] if scipy.sparse.issparse(X) else _safe_indexing(X, rows)
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,9 @@ class Reader:
         used = self.format.tree_sum.used_columns
         return used if len(used) else np.zeros(1, int)
 
-    def rows(self, X: Any, y: Any, weights: Any, offset: Any, of: str = "") -> "Rows":
+    def rows(
+        self, X: Any, y: Any, weights: Any, offset: Any, of: str = "", groups: Any = None
+    ) -> "Rows":
         """Check rows, and leave out those of no weight. `of` names them in an error."""
         if type(X).__name__.endswith(("DMatrix", "Dataset", "Pool")):
             raise TypeError(
@@ -52,13 +60,27 @@ class Reader:
             None if y is None else self._truth(y, of),
             np.ones(n_rows) if weights is None else weights,
             None if offset is None else self._offset(offset, n_rows, of),
+            self._queries(groups, y is not None, n_rows, of),
         )
         return rows if rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
 
+    def _queries(self, groups: Any, has_labels: bool, n_rows: int, of: str) -> np.ndarray | None:
+        if self.format.loss != RANKING and groups is not None:
+            raise ValueError(f"groups{of} is for a ranker, and this model is none. Leave it out.")
+        if self.format.loss == RANKING and groups is None and has_labels:
+            where = ', as in validation={"X": ..., "y": ..., "groups": ...}' * bool(of)
+            raise ValueError(f"A ranker's y{of} needs groups: each row's query id{where}.")
+        return None if groups is None else query_codes(groups, n_rows, f"groups{of}")
+
     def _truth(self, y: np.ndarray, of: str) -> np.ndarray:
+        if self.shell.target_transformer is not None:
+            y = np.ravel(self.shell.target_transformer.transform(np.asarray(y, float)[:, None]))
         targets, classes = self.format.targets(y, f"y{of}"), self.format.classes
         if classes is None:
-            if self.format.tree_sum.link in ("log", "positive") and targets.min() < 0:
+            is_positive = (
+                self.format.tree_sum.link in ("log", "positive") or self.format.loss == RANKING
+            )
+            if is_positive and targets.min() < 0:
                 raise ValueError(f"y{of} has negative values, which this objective cannot predict.")
             return targets[:, None]
         if targets.dtype.kind == "f":
@@ -88,6 +110,7 @@ class Rows:
     truth: np.ndarray | None
     weights: np.ndarray
     offset: np.ndarray | None
+    queries: np.ndarray | None = None  # a ranker's
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -95,10 +118,10 @@ class Rows:
     def take(self, rows: np.ndarray | slice) -> "Rows":
         """Keep some rows."""
         arrays = (
-            None if a is None else a[rows] for a in (self.y, self.truth, self.weights, self.offset)
+            None if a is None else a[rows]
+            for a in (self.y, self.truth, self.weights, self.offset, self.queries)
         )
-        X = self.X[rows] if scipy.sparse.issparse(self.X) else take_rows(self.X, rows)
-        taken = Rows(self.reader, X, *arrays)  # type: ignore[arg-type]
+        taken = Rows(self.reader, take_rows(self.X, rows), *arrays)  # type: ignore[arg-type]
         if "columns" in vars(self):
             vars(taken)["columns"] = np.ascontiguousarray(self.columns[:, rows])
         if "raw" in vars(self):
@@ -169,5 +192,8 @@ class Rows:
     @cached_property
     def groups(self) -> np.ndarray:
         """The parts that are left out in turn, for an interval."""
+        if self.queries is not None:
+            codes = np.unique(self.queries, return_inverse=True)[1]
+            return deal_groups(codes.max() + 1, None)[codes]
         has_classes = self.truth is not None and self.truth.shape[1] > 1
         return deal_groups(len(self), self.truth.argmax(axis=1) if has_classes else None)  # type: ignore[union-attr]

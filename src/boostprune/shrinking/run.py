@@ -5,20 +5,26 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.calibration import CalibratedClassifierCV
 
 from boostprune.core.names import check_choice
 from boostprune.core.wrappers import unwrap
 from boostprune.shrinking import diagnosis, tuning
+from boostprune.shrinking.calibration import Calibrated
 from boostprune.shrinking.constraints import find_limits
 from boostprune.shrinking.rows import Reader, Rows
 from boostprune.shrinking.sampling import sample
 from boostprune.shrinking.scores import ModelScorer
+from boostprune.shrinking.shells import open_shell
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.distillation import Examples, make_examples
 from boostprune.shrinking.solver.path import Paths
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.synthetic import near_rows
 from boostprune.shrinking.validation import read_validation
+from boostprune.trees.c.inputs import Inputs
+from boostprune.trees.c.layout import Layout
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.boosted_votes import Votes
 from boostprune.trees.formats.dispatch import open_model
@@ -47,6 +53,7 @@ class Shrinking:
         validation: Any = None,
         sample_weight: Any = None,
         offset: Any = None,
+        groups: Any = None,
         monotone: Any = None,
         missing: float | None = None,
         max_leaves: int | None = None,
@@ -59,7 +66,10 @@ class Shrinking:
         at_best_round: bool = False,
     ) -> None:
         check_choice("form", form, ("same", "free"))
-        self.shell, self.rng = unwrap(model), np.random.default_rng(random_state)
+        is_calibrated = type(unwrap(model).core) is CalibratedClassifierCV
+        self.calibrated = Calibrated(model, X) if is_calibrated else None
+        self.shell = self.calibrated.shell if self.calibrated else open_shell(model)
+        self.rng = np.random.default_rng(random_state)
         self.settings, self.max_features = settings or Settings(), max_features
         self.format = open_model(self.shell.core, form == "free", missing, at_best_round)
         self.original, self.writer = self.format.tree_sum, self.format
@@ -73,8 +83,11 @@ class Shrinking:
         elif form == "free" and self.original.link == "average":
             self.writer = boosting_in_place_of(self.shell.core, {})
         self._check_size()
+        self._inputs: dict[Format, Inputs] = {}
         self.reader = Reader(self.shell, self.format)
-        self.everything = self.reader.rows(X, y, sample_weight, offset)
+        self.everything = self.reader.rows(X, y, sample_weight, offset, groups=groups)
+        if self.calibrated:
+            self.everything = self.calibrated.set_aside(self.everything, self.rng)
         most = min(MOST_ROWS, MOST_CELLS // max(len(self.reader.used), 8 * len(self.original.base)))
         most = min(
             most, max(ROWS_PER_LEAF * (max_leaves or self.original.n_leaves // 20), FEWEST_ROWS)
@@ -126,7 +139,7 @@ class Shrinking:
         rows, bins = self.training, self.bins
         count = min(BETWEEN_ROWS, CHECKED_CELLS // len(bins.columns))
         (block, *_) = near_rows(rows.columns, bins, count, 1, self.rng)
-        between = rows.take(block.sources).changed(y=None, truth=None)
+        between = rows.take(block.sources).changed(y=None, truth=None, queries=None)
         vars(between).pop("raw", None)
         vars(between)["columns"] = block.columns
         return between
@@ -139,6 +152,22 @@ class Shrinking:
     def features_used(self, model: TreeSum) -> list[int]:
         """Return the positions of the features that a model needs."""
         return sorted({f for c in model.used_columns.tolist() for f in self.format.features_of(c)})
+
+    def flash(self, model: TreeSum, form: Format | None = None) -> int:
+        """Return a bound on the compiled size of a model's header, or raise why it has none."""
+        form = form or self.writer
+        if self.calibrated:
+            raise TypeError(
+                "A CalibratedClassifierCV cannot be exported, so it takes no max_flash."
+            )
+        if form not in self._inputs:
+            unlisted = form.known_categories() if form.takes_text and not self.shell.steps else ()
+            table = pd.DataFrame(self.everything.X) if unlisted else pd.DataFrame()
+            names = form.feature_names or []
+            table = table[names] if names and set(names) <= set(table) else table
+            categories = {f: table.iloc[:, f].unique().tolist() for f in unlisted}
+            self._inputs[form] = Inputs(self.shell, form, categories)
+        return Layout(model, self._inputs[form]).flash
 
     def write(self, tree_sum: TreeSum) -> Any:
         """Return the native model without its wrappers, after reloading and checking it."""

@@ -13,6 +13,9 @@ def sample(rows: Rows, count: int, rng: np.random.Generator) -> Rows:
     """
     if len(rows) <= count:
         return rows
+    if rows.queries is not None:  # whole queries, in a random order
+        turns = rng.permutation(rows.queries.max() + 1)[rows.queries]
+        return rows.take(np.flatnonzero(turns <= np.partition(turns, count)[count]))
     chances = rows.weights / rows.weights.sum()
     if rows.reader.format.tree_sum.link != "identity":
         signs = [rows.answers] if rows.truth is None else [rows.answers, rows.truth]

@@ -7,7 +7,7 @@ import numpy as np
 
 from boostprune.scoring.estimate import Estimate
 from boostprune.scoring.metrics import RAREST_PRECISION
-from boostprune.shrinking.objective import Objective
+from boostprune.shrinking.objective import Objective, RankingObjective
 from boostprune.shrinking.rows import Rows
 from boostprune.shrinking.scores import ModelScorer
 
@@ -15,6 +15,7 @@ RELATIVE_TOLERANCE, CONFIDENCE = 0.02, 0.95
 # As multiples of the relative tolerance: of the original's gain over a constant, of how much its
 # answers vary, and of the AUC and the average precision of two classes.
 OF_GAIN, OF_SPREAD, OF_AUC, OF_PRECISION = 2.5, 0.5, 0.3, 3.0
+OF_RANKERS_SPREAD = 2.5
 
 Test = Callable[[np.ndarray], bool]  # of a model's outputs on the validation rows
 
@@ -49,6 +50,10 @@ class OwnLoss:
         self.gain = objective.mean_loss(rows, self.constant) - self.calibrated
         of_loss = ((1 + tolerance) ** 2 - 1) * self.calibrated.value
         self.limit = min(of_loss, OF_GAIN * tolerance * self.gain.value)
+        # A model that diverges less than this needs no confidence bound on the noisy labels.
+        self.closeness = self.limit if objective.loss.fits_the_mean else -math.inf
+        if isinstance(objective, RankingObjective):
+            self.closeness = OF_RANKERS_SPREAD * tolerance * objective.spread(rows)
         self.rankings: list[tuple[ModelScorer, float]] = []
         truth = rows.truth
         if (
@@ -61,9 +66,7 @@ class OwnLoss:
 
     def __call__(self, outputs: np.ndarray) -> bool:
         rows, objective = self.rows, self.objective
-        is_close = objective.loss.fits_the_mean and _is_surely_below(
-            objective.divergence(rows, outputs), self.limit
-        )
+        is_close = _is_surely_below(objective.divergence(rows, outputs), self.closeness)
         if not self._holds(objective.mean_loss(rows, outputs) - self.loss, self.limit, is_close):
             return False
         if not self._holds(self._calibrated_loss(outputs) - self.calibrated, self.limit, is_close):

@@ -9,7 +9,7 @@ import pandas as pd
 from boostprune.core.names import check_choice
 from boostprune.shrinking.rows import Rows
 
-KEYS = ("X", "y", "sample_weight", "offset")
+KEYS = ("X", "y", "sample_weight", "offset", "groups")
 _COMPARED_ROWS, _COMPARED_COLUMNS, _BINS, _FEWEST_ROWS = 5000, 100, 10, 50
 _LIKE_X = "Give the validation rows the columns, dtypes and categories of X, in the same order."
 
@@ -29,8 +29,8 @@ def read_validation(given: Any, training: Rows) -> Rows:
             "Give an offset for both X and the validation rows, or for neither. Theirs goes in "
             'validation={"X": ..., "y": ..., "offset": ...}.'
         )
-    X, y, weights, offset = map(given.get, KEYS)
-    rows = training.reader.rows(X, y, weights, offset, " of validation")
+    X, y, weights, offset, groups = map(given.get, KEYS)
+    rows = training.reader.rows(X, y, weights, offset, " of validation", groups)
     _compare_tables(
         _as_pandas(training.X), _as_pandas(rows.X), is_piped=bool(rows.reader.shell.steps)
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
+from boostprune.shrinking.solver.sharing import freed_with
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
@@ -81,7 +82,7 @@ def weakest_first(left: np.ndarray, worth: np.ndarray, freed: np.ndarray) -> np.
 
 def _freed(student: Student) -> np.ndarray:
     """The leaves that each split costs. A tree's last takes the root along."""
-    freed = np.ones(student.size)
+    freed = 1 + freed_with(student)
     freed[student.roots] += not student.is_average
     return freed
 

@@ -145,9 +145,10 @@ class Logistic(Loss):
 
     def evaluate(self, raw: np.ndarray) -> tuple[float, np.ndarray]:
         raw = self._shifted(raw)
-        odds = self._exponential(raw)
+        beyond = self._beyond(raw) if max(raw.max(), -raw.min()) > _LARGEST_RAW else 0.0
+        odds = self._exponential(raw - beyond)
         total = self._total(odds)
-        value = np.einsum("grw,r->", np.log(total), self.weights)
+        value = np.einsum("grw,r->", np.log(total) + beyond, self.weights)
         return float(value - np.vdot(self.weighted_targets, raw)), np.divide(odds, total, out=odds)
 
     def link(self, mean: np.ndarray) -> np.ndarray:
@@ -166,6 +167,10 @@ class Logistic(Loss):
     def _total(self, odds: np.ndarray) -> np.ndarray:
         return 1 + odds
 
+    def _beyond(self, raw: np.ndarray) -> np.ndarray:
+        """Return what would overflow. Left out of the loss, it would reward ever larger outputs."""
+        return (raw - _LARGEST_RAW).clip(0)
+
 
 class Softmax(Logistic):
     """The log loss of several classes."""
@@ -181,6 +186,9 @@ class Softmax(Logistic):
     def _total(self, odds: np.ndarray) -> np.ndarray:
         return odds.sum(axis=(0, 2), keepdims=True)
 
+    def _beyond(self, raw: np.ndarray) -> np.ndarray:
+        return raw.max(axis=(0, 2), keepdims=True)
+
 
 class Tweedie(Loss):
     """The deviance under a log link: Poisson's at a power of 1, and the gamma's at 2."""
@@ -194,6 +202,8 @@ class Tweedie(Loss):
     def evaluate(self, raw: np.ndarray) -> tuple[float, np.ndarray]:
         raw, power = self._shifted(raw), self.power
         mean = self._exponential(raw)
+        if np.abs(raw).max() > _LARGEST_RAW:
+            return np.inf, mean
         natural = raw if power == 1 else self._factors(mean) / (1 - power)
         cumulant = raw if power == 2 else mean * self._factors(mean) / (2 - power)
         return float(

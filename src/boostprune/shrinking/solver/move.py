@@ -10,6 +10,7 @@ import numpy as np
 
 from boostprune.core.kernel import inner_kernel, kernel
 from boostprune.shrinking.solver.losses import LOGISTIC, QUADRATIC, Local
+from boostprune.shrinking.solver.sharing import favours
 from boostprune.shrinking.solver.student import Student
 
 WINDOWS = 14  # a threshold moves by at most one such part of its feature's bins at a time
@@ -31,18 +32,23 @@ def move_thresholds(student: Student) -> None:
     local, values = student.loss.local(student.response), student.values()
     odds = np.exp(values[:, 0].clip(-100, 100))
     nodes = _Nodes(student.left, student.feature, student.mask_start, student.masks, values, odds)
-    features = student.bins.n_bins, student.bins.is_categorical
+    features = student.bins.n_bins, student.bins.is_categorical, student.bins.first
     families = local.family == QUADRATIC, local.family == LOGISTIC
+    before, masks = student.objective, student.masks.copy()
     _move(
         nodes,
         *student.layout[1:],
         student.cells.by_feature,
         student.cells.by_row,
         *features,
+        favours(student) == 1,
         local,
         *families,
     )
     student.refresh()
+    if student.objective > before:  # several classes are judged one at a time, which can mislead
+        student.masks = masks
+        student.reroute()
 
 
 @kernel
@@ -57,13 +63,16 @@ def _move(
     by_row: np.ndarray,
     n_bins: np.ndarray,
     is_categorical: np.ndarray,
+    first: np.ndarray,
+    is_allowed: np.ndarray,
     local: Local,
     is_quadratic: bool,
     is_logistic: bool,
 ) -> None:
     """Visit the splits from the roots down, and keep the rows' orders and means up to date.
 
-    `cells` is shaped (features, rows), and `by_row` is its transpose.
+    `cells` is shaped (features, rows), and `by_row` is its transpose. A threshold may move only to
+    a bin that `is_allowed`.
     """
     near, spare = np.empty(len(by_row) + 1, np.uint32), np.empty(len(by_row), np.uint32)
     ends = np.empty((len(by_row), 2), np.int64)  # of each near row: its leaf, and the other side's
@@ -99,7 +108,7 @@ def _move(
         if is_categorical[feature]:
             _mark_better_categories(changes, goes_left, n_edges, is_near)
         else:
-            _mark_best_run(changes, low, edge, high, is_near)
+            _mark_best_run(changes, low, edge, high, is_allowed[first[feature] :], is_near)
         for place in range(low, high):
             goes_left[place] ^= is_near[place]
             is_stale[node] |= is_near[place] > 0
@@ -181,19 +190,24 @@ def _mark_better_categories(
 
 @inner_kernel
 def _mark_best_run(
-    changes: np.ndarray, low: int, edge: int, high: int, is_moved: np.ndarray
+    changes: np.ndarray,
+    low: int,
+    edge: int,
+    high: int,
+    is_allowed: np.ndarray,
+    is_moved: np.ndarray,
 ) -> None:
     """Mark the run of bins next to the threshold that gains most on the other side."""
     first = last = edge
     least = total = 0.0
     for place in range(edge, high):
         total += changes[place]
-        if total < least:
+        if total < least and is_allowed[place]:
             least, last = total, place + 1
     total = 0.0
     for place in range(edge - 1, low - 1, -1):
         total += changes[place]
-        if total < least:
+        if total < least and is_allowed[place - 1]:
             least, first, last = total, place, edge
     for place in range(low, high):
         is_moved[place] = first <= place < last

@@ -114,7 +114,14 @@ class Paths:
 
     def student(self) -> Student:
         """Return one without trees."""
-        return Student(self.form, self.bins, self.cells, self.loss, self.limits)
+        return Student(
+            self.form,
+            self.bins,
+            self.cells,
+            self.loss,
+            self.limits,
+            self.settings.shares_thresholds,
+        )
 
     def settle(self, student: Student, iterations: int) -> None:
         """Refit the leaves, within their constraints."""

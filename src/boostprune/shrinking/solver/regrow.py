@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 
 from boostprune.core.threads import in_parts, spans
+from boostprune.shrinking.solver import sharing
 from boostprune.shrinking.solver.split_search import (
     add_gains,
     best_split,
@@ -17,6 +18,7 @@ from boostprune.shrinking.solver.split_search import (
 from boostprune.shrinking.solver.student import Student
 
 MAX_DEPTH, MAX_SYMMETRIC_DEPTH = 24, 6
+HALVINGS = 8
 NEARLY = 0.7  # of the best stale gain, which a fresh one must reach
 
 
@@ -27,6 +29,7 @@ def regrow(student: Student, count: int, discount: float, rated_rows: int) -> No
     for later ones. Gains go stale as the residuals change, so the best is rated again first.
     """
     grower = (_LevelGrower if student.form.is_symmetric else _Grower)(student, discount, rated_rows)
+    before, n_nodes = student.objective, student.size
     nodes = grower.first_candidates()
     gains = in_parts(lambda span: list(map(grower.rate, nodes[span])), spans(len(nodes), 32))
     queue = [(-gain, node) for gain, node in zip(chain(*gains), nodes, strict=True)]
@@ -40,8 +43,14 @@ def regrow(student: Student, count: int, discount: float, rated_rows: int) -> No
             continue
         for new in grower.split(node):
             heapq.heappush(queue, (-grower.rate(new), new))
-    student.remove(np.arange(0))
     student.refresh()
+    # Where classes are nearly separable, many steps under one quadratic model can overshoot.
+    for _ in range(HALVINGS):
+        if student.objective <= before:
+            break
+        student.coef[student.left >= n_nodes] /= 2
+        student.refresh()
+    student.remove(np.arange(0))
 
 
 class _Grower:
@@ -62,6 +71,7 @@ class _Grower:
         self.features_after = cache(self._features_after)
         self.values = dict(enumerate(student.values())) if student.is_average else {}
         self.found: dict[int, tuple[int, float, int, np.ndarray]] = {}
+        self.favours = sharing.favours(student)
         self.n_changes = [0] * student.n_groups
         self.seeds: set[int] = set()  # roots of trees that do not count yet
 
@@ -125,6 +135,7 @@ class _Grower:
             bins.missing_left,
             self.features_after(self.above[leaf]),
             student.signs,
+            self.favours,
             student.loss.ridge,
             room,
             mask,
@@ -148,6 +159,11 @@ class _Grower:
         if student.is_average:
             self.values[child + 1] = self.values[leaf] - student.share[leaf] * coef
             self.values[child] = self.values[child + 1] + coef
+        if (
+            student.shares_thresholds
+            and (edge := sharing.edges_of(student, np.array([leaf]))[0]) >= 0
+        ):
+            self.favours[edge] = 1
         self.n_added += 1
         return [child, child + 1]
 
@@ -179,6 +195,7 @@ class _LevelGrower(_Grower):
         gains = np.zeros(bins.first[-1])
         for leaf in leaves if len(leaves) < 2 ** min(MAX_SYMMETRIC_DEPTH, self.most_depth) else ():
             add_gains(self._fill(leaf), bins.first, self.student.loss.ridge, gains)
+        gains *= self.favours
         feature_of = np.repeat(np.arange(len(bins.n_bins)), bins.n_bins)
         gains *= np.isin(feature_of, self.features_after(self.above[leaves[0]]))
         feature = feature_of[best := gains.argmax()]

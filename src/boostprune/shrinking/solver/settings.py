@@ -59,6 +59,7 @@ class Settings:
     explicit_splits: int = 1200  # up to here the whole Hessian is affordable
     discount: float = 0.7  # for each level of depth when growing from nothing
     iterations: int = 6  # of conjugate gradients, with a diagonal preconditioner
+    shares_thresholds: bool = False  # between splits, to make a C header small
     largest_start: int = 60_000  # leaves; a larger original is first cut by its own counts
     grown_up_to: int = 1200  # leaves, for one output; a larger boosted model is cut, not grown
     forest_grown_up_to: int = 8000

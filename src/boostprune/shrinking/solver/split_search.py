@@ -15,6 +15,7 @@ def best_split(
     missing_left: np.ndarray,
     features: np.ndarray,
     signs: np.ndarray,
+    favours: np.ndarray,
     ridge: float,
     room: np.ndarray,
     mask: np.ndarray,
@@ -22,7 +23,7 @@ def best_split(
     """Fill in the mask of the best split on any of `features`, and return its feature and gain.
 
     The last output may only rise with a feature of sign +1, and fall with one of -1. A child's
-    value may fall by room[0] and rise by room[1].
+    value may fall by room[0] and rise by room[1]. A gain is multiplied by its bin's `favours`.
     """
     width = histogram.shape[1] - 1
     whole, side = np.zeros(width + 1), np.zeros(width + 1)
@@ -44,7 +45,10 @@ def best_split(
             for k in range(width + 1):
                 side[k] = takes_missing * sums[missing, k]
             for place in range(len(order) - 1):
-                if not sums[order[place], width]:
+                is_favoured = (
+                    place and favours[first[feature] + place] > favours[first[feature] + place - 1]
+                )
+                if not sums[order[place], width] and not (is_favoured and side[width]):
                     continue
                 for k in range(width + 1):
                     side[k] += sums[order[place], k]
@@ -59,6 +63,7 @@ def best_split(
                         step = min(step, room[1, k] / (1 - share), room[0, k] / share)
                         step = max(step, -room[0, k] / (1 - share), -room[1, k] / share)
                     gain -= step * (2 * slope + step * curvature)
+                gain *= favours[first[feature] + place]
                 if gain > best_gain and step * signs[feature] <= 0:
                     best_gain, best_place = gain, place
                     with_missing, best_share = takes_missing > 0, share

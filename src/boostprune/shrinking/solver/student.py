@@ -9,6 +9,7 @@ Each tree keeps its own order of the rows, in which every node's rows lie togeth
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -34,10 +35,18 @@ class Student:
     stretch of `masks` from its `mask_start`.
     """
 
-    def __init__(self, form: TreeSum, bins: Bins, cells: Cells, loss: Loss, limits: Limits) -> None:
+    def __init__(
+        self,
+        form: TreeSum,
+        bins: Bins,
+        cells: Cells,
+        loss: Loss,
+        limits: Limits,
+        shares_thresholds: bool = False,
+    ) -> None:
         self.form, self.bins, self.loss, self.limits = form, bins, loss, limits
         self.signs = np.array([limits.monotone.get(c, 0) for c in bins.columns.tolist()], np.int64)
-        self.cells = cells
+        self.cells, self.shares_thresholds = cells, shares_thresholds
         self.is_average = form.link in ("average", "positive")
         self.intercept = loss.start() * (not self.is_average)
         self.n_groups, self.n_rows, self.width = loss.targets.shape
@@ -145,14 +154,24 @@ class Student:
         if self._masks_end > len(self.masks):
             self.masks = np.pad(self.masks, (0, self._masks_end))
         self.mask(node)[:] = mask[: self.bins.n_bins[feature]]
-        n_left = passes.partition(
-            self.rows(node), self.cells.by_feature[feature], self.mask(node), self.spare
-        )
-        start, stop, both = self.start[node], self.stop[node], slice(child, child + 2)
-        self.start[both], self.stop[both] = (start, start + n_left), (start + n_left, stop)
+        both = slice(child, child + 2)
         self.group[both], self.slot[both] = self.group[node], self.slot[node]
-        self.share[node] = n_left / max(stop - start, 1)
+        self.share[node] = self._partition(node) / max(self.stop[node] - self.start[node], 1)
         return child
+
+    def reroute(self) -> None:
+        """Send the rows down all trees again, after their masks have changed."""
+        for node in self.splits.tolist():
+            self._partition(node)
+        self.refresh()
+
+    def _partition(self, node: int) -> int:
+        cells = self.cells.by_feature[self.feature[node]]
+        n_left = passes.partition(self.rows(node), cells, self.mask(node), self.spare)
+        start, stop = self.start[node], self.stop[node]
+        both = slice(self.left[node], self.left[node] + 2)
+        self.start[both], self.stop[both] = (start, start + n_left), (start + n_left, stop)
+        return n_left
 
     def adopt(self, model: TreeSum) -> None:
         """Take over a model's trees, into an empty pool."""
@@ -254,12 +273,15 @@ class Student:
         self.masks = passes.packed(self.masks, self.mask_start[splits], lengths)
         self.mask_start[splits] = starts
 
-    def model(self) -> TreeSum:
-        """Return the tree sum as it stands."""
-        values = self.values()
+    def model(
+        self, values: np.ndarray | None = None, intercept: np.ndarray | None = None
+    ) -> TreeSum:
+        """Return the tree sum as it stands, or with other values of the nodes."""
+        values = self.values() if values is None else values
+        base = (self.intercept if intercept is None else intercept).flatten()
         trees = [self._tree(nodes, left, values[nodes]) for nodes, left in self.trees()]
         trees = trees or [Tree.constant(np.zeros(self.width))]
-        model = replace(self.form, base=self.intercept.flatten(), trees=trees, is_mean=False)
+        model = replace(self.form, base=base, trees=trees, is_mean=False)
         return model.padded()
 
     def _tree(self, nodes: np.ndarray, left: np.ndarray, values: np.ndarray) -> Tree:
@@ -276,7 +298,10 @@ class Student:
             if feature.is_categorical:
                 categories[split] = feature.edges[mask[:-2] > 0].astype(np.int64)
             else:
-                threshold[split] = feature.edges[np.count_nonzero(mask[:-2]) - 1]
+                threshold[split] = feature.edges[edge := np.count_nonzero(mask[:-2]) - 1]
+                # Where no row is missing, one way for each threshold saves a second test.
+                if self.shares_thresholds and self.is_complete[self.feature[nodes[split]]]:
+                    missing_left[split] = feature.missing_left[edge]
         return Tree(
             np.where(left > 0, left, -1),
             np.where(left > 0, left + 1, -1),
@@ -288,6 +313,11 @@ class Student:
             categories,
             int(self.group[nodes[0]]) * self.width,
         ).tidy()
+
+    @cached_property
+    def is_complete(self) -> np.ndarray:
+        """By feature, whether no row lacks it."""
+        return self.cells.by_feature.max(axis=1) < self.bins.n_bins - 1
 
     @property
     def output_signs(self) -> list[int]:

@@ -12,7 +12,8 @@ from boostprune.core.files import write_archive
 from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
 from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.shrinking.api import count_leaves, shrink
+from boostprune.shrinking.api import shrink
+from boostprune.shrinking.shells import count_leaves
 from boostprune.study.engine.job import Job
 from boostprune.study.stages.pools import labels_and_holdout, train_trees
 from boostprune.study.stages.splits import Split, read_splits

@@ -77,7 +77,7 @@ def _rows(
         found = {"method": method, "leaves": tree_sum.n_leaves, "validation_error": -score}
         found["test_error"] = -tested.value
         if native is not None:
-            costs = measure(writer, native, tree_sum, test[0], tested)
+            costs = measure(run, writer, native, tree_sum, test[0], tested)
             found |= {name: costs[name] for name in ("bytes", "latency")}
         return found
 

@@ -18,7 +18,6 @@ CUSTOM = (
     "its objective is a custom one, so the meaning of its probabilities is unknown. Pass its "
     "booster, whose raw output is then imitated"
 )
-RANKING = f"it ranks, and a ranking loss needs the groups of rows. {RETRAIN}"
 SEVERAL_TARGETS = "it predicts several targets. Fit and shrink one model for each"
 
 
@@ -30,6 +29,7 @@ class LossName(NamedTuple):
 
 
 SQUARED, LOG_LOSS, UNKNOWN = LossName("squared"), LossName("log_loss"), LossName("unknown")
+RANKING = LossName("ranking")
 
 
 class Training(NamedTuple):
@@ -40,6 +40,7 @@ class Training(NamedTuple):
     weights: np.ndarray | None = None
     offset: np.ndarray | None = None  # as the user gave it
     monotone: np.ndarray | None = None  # a sign for each feature
+    queries: np.ndarray | None = None  # a ranker's, in ascending order
 
 
 class Format:
@@ -54,9 +55,15 @@ class Format:
     counts_votes = False  # so that its outputs are shares of a vote, and not probabilities
     classes: np.ndarray | None = None  # None for regression
     takes_fractions = False  # as labels of two classes
+    takes_any_threshold = True  # and not only those that the model has
+    takes_codes = True  # of categories as plain numbers, and NaN as the trees' own missing value
+    marks_codes = False  # so that one of the `missing_markers` is missing as a code, too
+    lists_unknown = False  # as the code after a feature's last
+    missing_markers: tuple[float, float] | None = None  # the ends of the numbers that are missing
     takes_text = False  # in place of pandas categories
     loss = UNKNOWN
     class_weights: np.ndarray | str | None = None  # in the order of `classes`, or "balanced"
+    class_shares: np.ndarray | None = None  # of the weight that it was trained on, if it says
     # By the trees' columns. They are empty without constraints, and None if the model does not say.
     monotone: dict[int, int] | None
     interactions: list[set[int]] | None
@@ -109,6 +116,10 @@ class Format:
         """
         return {}
 
+    def known_categories(self) -> dict[int, list | None]:
+        """Do the same without a table."""
+        return self.categories(lambda feature: [])
+
     def raw_offset(self, offset: np.ndarray) -> np.ndarray:
         """Return what an offset, as the library takes it, adds to the tree sum."""
         return offset
@@ -118,6 +129,10 @@ class Format:
         if self.classes is None:
             return np.asarray(model.predict(X), float).reshape(-1, 1)
         return np.asarray(model.predict_proba(X), float)
+
+    def contributions(self, X: Any) -> np.ndarray | None:
+        """Return SHAP values shaped (rows, outputs, features), if the library gives them."""
+        return None
 
     def reloaded(self, model: Any) -> Any:
         """Return a copy that has been through the library's own storage."""

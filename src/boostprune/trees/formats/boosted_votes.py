@@ -5,6 +5,7 @@ nothing to refit in their own form, and the result is written as histogram gradi
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.utils.validation import validate_data
 
 from boostprune.ensemble import tree as own
 from boostprune.trees.formats import base
-from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
+from boostprune.trees.formats.sklearn_histogram import HistogramBoosting, boosting_in_place_of
 from boostprune.trees.formats.sklearn_trees import read_tree
 from boostprune.trees.tree_sum import Tree, TreeSum
 
@@ -29,7 +30,11 @@ class Votes(base.Format):
     def __init__(self, model: Any, levels: dict[int, list]) -> None:
         super().__init__(model)
         self.classes, self.n_features, self.levels = model.classes_, model.n_features_in_, levels
-        self.boosting = boosting_in_place_of(model, levels)
+
+    @cached_property
+    def boosting(self) -> HistogramBoosting:
+        """The format that a small model is written in."""
+        return boosting_in_place_of(self.model, self.levels)
 
     def _add_up(self, trees: list[Tree], weights: np.ndarray) -> None:
         for tree, share in zip(trees, weights / weights.sum(), strict=True):
@@ -59,19 +64,13 @@ class AdaBoost(Votes):
         return (decision * (n_classes - 1) + 1) / n_classes  # a vote against counts -1/(K - 1)
 
 
-class OwnBoosting(Votes):
-    """Columns and categories are numbered as the small form does it.
+class OwnTrees(Votes):
+    """`BoostedTrees`, with its own numbers for columns and categories."""
 
-    That reads an unknown category as a missing one, and so the original is asked likewise.
-    """
+    lists_unknown = True
 
     def __init__(self, model: Any) -> None:
         super().__init__(model, model.levels_)
-        known = self.boosting.categories(lambda _: [])
-        self._codes = {
-            feature: pd.Index(known[feature], dtype=object).get_indexer(levels)
-            for feature, levels in self.levels.items()
-        }
         trees = [self._read(tree) for tree in model.estimators_]
         is_weighted = model.vote == "weighted"
         self._add_up(trees, model.estimator_weights_ if is_weighted else np.ones(len(trees)))
@@ -79,20 +78,47 @@ class OwnBoosting(Votes):
     def _read(self, tree: own.Tree) -> Tree:
         is_split, categories = tree.left > 0, {}
         for node in np.flatnonzero(is_split & np.isnan(tree.threshold)).tolist():
-            codes = self._codes[tree.feature[node]]
             listed = base.set_bits(tree.left_categories[node].view(np.uint32))
-            categories[node] = np.sort(codes[listed[listed < len(codes)]])
+            categories[node] = listed[listed <= len(self.levels[tree.feature[node]])]
         left = np.where(is_split, tree.left, -1)
         return Tree(
             left,
             left + is_split,
-            np.argsort(self.boosting.order)[np.where(is_split, tree.feature, 0)],
+            tree.feature,
             np.where(np.isnan(tree.threshold), 0, tree.threshold),
             tree.missing_left,
             np.eye(len(self.classes))[tree.label],
             np.ones(len(left)),
             categories,
         ).tidy()
+
+    def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
+        return dict(self.levels)
+
+    def encode(self, X: Any) -> np.ndarray:
+        return base.as_columns(self.model._checked(X))
+
+
+class OwnBoosting(OwnTrees):
+    """The same, with columns and categories numbered as the small form does it.
+
+    That reads an unknown category as a missing one, and so the original is asked likewise.
+    """
+
+    takes_codes = False
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        known = self.boosting.known_categories()
+        codes = {
+            feature: pd.Index(known[feature], dtype=object).get_indexer(levels)
+            for feature, levels in self.levels.items()
+        }
+        for tree in self.tree_sum.trees:
+            for node, listed in tree.categories.items():
+                new = codes[tree.feature[node]]
+                tree.categories[node] = np.sort(new[listed[listed < len(new)]])
+            tree.feature = np.argsort(self.boosting.order)[tree.feature] * (tree.left >= 0)
 
     def check_columns(self, X: Any) -> None:
         super().check_columns(X)

@@ -49,6 +49,7 @@ class CatBoost(base.Format):
     """With `is_free`, symmetric trees are written in the depthwise form."""
 
     precision, takes_text = 1e-7, True
+    takes_any_threshold = takes_codes = False
 
     def __init__(self, model: Any, is_free: bool = False) -> None:
         super().__init__(model)
@@ -85,7 +86,7 @@ class CatBoost(base.Format):
         if not type(self.model).__module__.startswith("catboost."):
             raise self.refusal(
                 "a subclass may predict differently, and cannot be rebuilt from its trees. Save "
-                "it, and load the file into CatBoost's entry class"
+                "it, and load the file into CatBoost's own class"
             )
         if self.model.get_text_feature_indices() or self.model.get_embedding_feature_indices():
             reason = "CatBoost cannot export the models behind its text and embeddings"
@@ -94,8 +95,9 @@ class CatBoost(base.Format):
     def _read_loss(self) -> str:
         """Note the loss, and return its link."""
         kind = self.objective.get("type", "")
-        if kind.startswith(_RANKING):
-            raise self.refusal(base.RANKING)
+        if kind.startswith(_RANKING) or isinstance(self.model, catboost.CatBoostRanker):
+            self.loss = base.RANKING
+            return "identity"
         if kind.startswith(("PythonUser", "UserPer")):
             if len(self.model.classes_):
                 raise self.refusal(f"it classifies under a custom objective. {base.RETRAIN}")
@@ -209,6 +211,9 @@ class CatBoost(base.Format):
             known[place] = list(compress(texts, is_known))
         return dict(known)
 
+    def known_categories(self) -> dict[int, list | None]:
+        return dict.fromkeys(self.model.get_cat_feature_indices())
+
     def check_columns(self, X: Any) -> None:
         base.check_width(X, len(self.model.feature_names_), allows_more=True)
 
@@ -295,6 +300,11 @@ class CatBoost(base.Format):
         )
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
+    def contributions(self, X: Any) -> np.ndarray | None:
+        pool = catboost.Pool(X, cat_features=self.model.get_cat_feature_indices())
+        found = self.model.get_feature_importance(pool, type="ShapValues")
+        return found.reshape(len(found), -1, found.shape[-1])[:, :, :-1]
+
     def n_bytes(self, model: Any) -> int:
         return len(_saved(model, "cbm"))
 
@@ -315,7 +325,8 @@ class CatBoost(base.Format):
             rows.X,
             self.targets(rows.y),
             self.model.get_cat_feature_indices(),
-            weight=rows.weights,
+            weight=rows.weights if rows.queries is None else None,
+            group_id=rows.queries,
             baseline=rows.offset,
         )
         return CatBoost(catboost.CatBoost(settings).fit(pool))

@@ -53,6 +53,9 @@ def open_model(
         from boostprune.trees.formats.xgboost_json import XGBoost
 
         return XGBoost(model, missing, at_best_round)
+    if name == "BalancedRandomForestClassifier" and type(model).__module__.startswith("imblearn."):
+        check_is_fitted(model)
+        return Forest(model)
     if type(model) not in _OF_SKLEARN:
         known = ", ".join(kind.__name__ for kind in _OF_SKLEARN)
         raise TypeError(

@@ -22,6 +22,8 @@ _OBJECTIVES: dict[str, tuple[str, str, str | float]] = {
     "huber": ("identity", "huber", "alpha"),
     "fair": ("identity", "fair", "fair_c"),
     "mape": ("identity", "relative", 0),
+    "lambdarank": ("identity", "ranking", 0),
+    "rank_xendcg": ("identity", "ranking", 0),
     "custom": ("identity", "unknown", 0),
     "poisson": ("log", "tweedie", 1),
     "gamma": ("log", "tweedie", 2),
@@ -63,11 +65,10 @@ class LightGBM(base.Format):
         is_mean = "\naverage_output" in self.head
         scale = self.slope * (n_outputs / len(trees) if is_mean else 1)
         read = [self._read(tree, scale, place % n_outputs) for place, tree in enumerate(trees)]
+        self.missing_markers = (-_ZERO, _ZERO) if self.zero_is_missing.any() else None
         self.tree_sum = TreeSum(np.zeros(n_outputs), read, link, whole_rounds=True, is_mean=is_mean)
 
     def _check(self, objective: str, details: list[str], trees: list[dict]) -> None:
-        if objective in ("lambdarank", "rank_xendcg"):
-            raise self.refusal(base.RANKING)
         if objective == "custom" and self.about["num_tree_per_iteration"] != "1":
             raise self.refusal(f"it has a custom objective with several outputs. {base.RETRAIN}")
         if objective == "custom" and isinstance(self.model, lightgbm.LGBMClassifier):
@@ -87,6 +88,8 @@ class LightGBM(base.Format):
             self.loss = base.LossName(name, parameter)
         elif parameter in settings:
             self.loss = base.LossName(name, float(settings[parameter]))
+        if isinstance(self.model, lightgbm.LGBMRanker):  # also under a custom objective
+            self.loss = base.RANKING
         self.takes_fractions = objective == "cross_entropy"
         self._read_class_weights(getattr(self.model, "class_weight", None))
         if objective == "binary" and self.class_weights is None:
@@ -112,6 +115,7 @@ class LightGBM(base.Format):
         missing_left = np.where(
             kinds >= _ZERO_IS_MISSING, kinds & _DEFAULT_LEFT > 0, thresholds >= 0
         )
+        thresholds[thresholds == -_ZERO] = np.nextafter(-_ZERO, -1)  # which itself counts as zero
         starts, words = array("cat_boundaries", int), array("cat_threshold", np.uint32)
         categories = {
             node: base.set_bits(words[slice(*starts[int(thresholds[node]) :][:2])])
@@ -164,6 +168,14 @@ class LightGBM(base.Format):
         if lists:
             raise ValueError(f"No column of the table has the model's categories {lists[0][:10]}.")
         return matched
+
+    def known_categories(self) -> dict[int, list | None]:
+        """Without a table, the lists can be placed only if no column is ordered or constant."""
+        infos, lists = self.about["feature_infos"].split(), self.booster.pandas_categorical or []
+        places = [p for p, info in enumerate(infos) if info != "none" and not info.startswith("[")]
+        return dict(
+            zip(places, lists if len(lists) == len(places) else [None] * len(places), strict=True)
+        )
 
     def check_columns(self, X: Any) -> None:
         """LightGBM goes by position, whatever the names say."""
@@ -265,6 +277,12 @@ class LightGBM(base.Format):
         probabilities = base.with_both_classes(getattr(model, "predict_proba", model.predict)(X))
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
+    def contributions(self, X: Any) -> np.ndarray | None:
+        found = self.booster.predict(X, pred_contrib=True)
+        parts = found if isinstance(found, list) else [found]  # of sparse rows, by class
+        dense = np.hstack([base.as_columns(part).T for part in parts])
+        return dense.reshape(len(dense), -1, self.n_features + 1)[:, :, :-1]
+
     def n_bytes(self, model: Any) -> int:
         return len(getattr(model, "booster_", model).model_to_string().encode())
 
@@ -285,6 +303,7 @@ class LightGBM(base.Format):
             rows.X,
             self.targets(rows.y),
             weight=rows.weights,
+            group=None if rows.queries is None else np.unique(rows.queries, return_counts=True)[1],
             init_score=None if rows.offset is None else rows.offset.squeeze(),
             categorical_feature="auto" if isinstance(rows.X, pd.DataFrame) else categorical,
         )

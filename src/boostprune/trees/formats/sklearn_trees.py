@@ -17,7 +17,13 @@ _CRITERIA = {
     "poisson": ("positive", base.LossName("tweedie", 1)),
     "absolute_error": ("identity", base.LossName("quantile", 0.5)),
 }
-_OF_THE_TRAINING = ("_n_samples", "_n_samples_bootstrap", "_sample_weight")
+_OF_THE_TRAINING = (
+    "_n_samples",
+    "_n_samples_bootstrap",
+    "_sample_weight",
+    "samplers_",
+    "pipelines_",
+)
 
 
 class Forest(base.Format):
@@ -37,6 +43,7 @@ class Forest(base.Format):
         link, self.loss = _CRITERIA.get(model.criterion, ("identity", base.SQUARED))
         if self.classes is not None:
             link, self.loss = "average", base.LossName("brier")
+            self.class_shares = np.mean([t.tree_.value[0, 0] for t in model.estimators_], axis=0)
         trees = [read_tree(self, tree, 1 / len(model.estimators_)) for tree in model.estimators_]
         self.tree_sum = TreeSum(np.zeros(trees[0].value.shape[1]), trees, link, is_mean=True)
 
@@ -55,6 +62,8 @@ class Forest(base.Format):
 
     def retrained(self, rows: base.Training, **size: Any) -> base.Format:
         settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
+        if hasattr(self.model, "sampling_strategy"):  # which balances the classes by itself
+            rows = rows._replace(weights=None)
         return Forest(retrained_like(self.model, rows, settings | {"oob_score": False}))
 
 

@@ -21,6 +21,9 @@ _OBJECTIVES: dict[str, tuple[str, str, str | float]] = {
     "reg:quantileerror": ("identity", "quantile", "quantile_alpha"),
     "reg:pseudohubererror": ("identity", "pseudo_huber", "huber_slope"),
     "reg:squaredlogerror": ("identity", "squared_log", 0),
+    "rank:ndcg": ("identity", "ranking", 0),
+    "rank:map": ("identity", "ranking", 0),
+    "rank:pairwise": ("identity", "ranking", 0),
     "count:poisson": ("log", "tweedie", 1),
     "reg:gamma": ("log", "tweedie", 2),
     "reg:tweedie": ("log", "tweedie", "tweedie_variance_power"),
@@ -41,7 +44,7 @@ class XGBoost(base.Format):
     marker that a Booster was trained with, which it does not record.
     """
 
-    precision = 1e-5
+    precision, marks_codes = 1e-5, True
 
     def __init__(
         self, model: Any, missing: float | None = None, at_best_round: bool = False
@@ -50,6 +53,8 @@ class XGBoost(base.Format):
         base.check_version(xgboost, "2.1")
         declared = getattr(model, "missing", None)
         self.missing = missing if missing is not None else np.nan if declared is None else declared
+        if not np.isnan(self.missing):
+            self.missing_markers = (float(np.float32(self.missing)),) * 2
         self.booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
         self.document = json.loads(self.booster.save_raw("json"))
         learner = self.document["learner"]
@@ -84,8 +89,6 @@ class XGBoost(base.Format):
         forest["trees"] = []
 
     def _check(self, kind: str, about: dict) -> None:
-        if self.objective.startswith("rank:"):
-            raise self.refusal(base.RANKING)
         if kind == "gblinear":
             raise self.refusal("it is a linear model, and has no trees. Use it as it is")
         if self.objective not in _OBJECTIVES:
@@ -124,6 +127,14 @@ class XGBoost(base.Format):
         kinds = self.booster.feature_types or []
         places = [place for place, kind in enumerate(kinds) if kind == "c"]
         return {place: self.lists.names(place, found(place)) for place in places}
+
+    def known_categories(self) -> dict[int, list | None]:
+        try:
+            return super().known_categories()
+        except ValueError:  # XGBoost has cut some names short
+            return {
+                p: None for p, kind in enumerate(self.booster.feature_types or []) if kind == "c"
+            }
 
     def check_columns(self, X: Any) -> None:
         base.check_width(X, self.n_features)
@@ -195,6 +206,18 @@ class XGBoost(base.Format):
             return response[:, None].astype(float)
         return base.with_both_classes(response)
 
+    def contributions(self, X: Any) -> np.ndarray | None:
+        if self.tree_sum.width > 1:
+            return None
+        kinds = None if isinstance(X, pd.DataFrame) else self.booster.feature_types
+        matrix = xgboost.DMatrix(
+            X, missing=self.missing, feature_types=kinds, enable_categorical=True
+        )
+        found = self.booster.predict(
+            matrix, pred_contribs=True, iteration_range=self.rounds, validate_features=False
+        )
+        return found.reshape(len(found), -1, self.n_features + 1)[:, :, :-1]
+
     def n_bytes(self, model: Any) -> int:
         booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
         return len(booster.save_raw("ubj"))
@@ -213,7 +236,8 @@ class XGBoost(base.Format):
         matrix = xgboost.DMatrix(
             rows.X,
             self.targets(rows.y),
-            weight=rows.weights,
+            weight=rows.weights if rows.queries is None else None,  # a ranker's are by query
+            qid=rows.queries,
             base_margin=rows.offset,
             missing=self.missing,
             feature_types=None if isinstance(rows.X, pd.DataFrame) else self.booster.feature_types,

@@ -1,0 +1,1 @@
+"""What changed between two fitted models, for whoever signs the change off."""

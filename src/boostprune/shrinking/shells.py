@@ -1,0 +1,72 @@
+"""The wrappers that only `shrink` can look into: a transformed target, and a calibration."""
+
+import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.utils.validation import check_is_fitted
+
+from boostprune.core.wrappers import Shell, unwrap
+from boostprune.trees.formats.dispatch import open_model
+
+
+def open_shell(model: Any) -> Shell:
+    """Find the trees' own model. For a calibrated one, this is the first of `members`."""
+    outer = unwrap(model)
+    if type(outer.core) is CalibratedClassifierCV:
+        return members(outer)[0]
+    if type(outer.core) is not TransformedTargetRegressor:
+        return outer
+    wrapper = outer.core
+    check_is_fitted(wrapper)
+    inner = unwrap(wrapper.regressor_)
+
+    def rebuild(core: Any) -> Any:
+        small = copy.copy(wrapper)
+        small.regressor_ = small.regressor = None  # the second may be a fitted, large model
+        small = copy.deepcopy(small)
+        small.regressor_, small.regressor = inner.rebuild(core), _unfitted(wrapper.regressor)
+        return outer.rebuild(small)
+
+    return Shell(inner.core, outer.steps + inner.steps, rebuild, wrapper.transformer_)
+
+
+def _unfitted(model: Any) -> Any:
+    return None if type(model).__name__ == "FrozenEstimator" else clone(model)
+
+
+def members(outer: Shell) -> list[Shell]:
+    """Return the models of a `CalibratedClassifierCV`, one for each fold, with all their steps."""
+    check_is_fitted(outer.core)
+    shells = (unwrap(member.estimator) for member in outer.core.calibrated_classifiers_)
+    return [shell._replace(steps=outer.steps + shell.steps) for shell in shells]
+
+
+def count_leaves(model: Any) -> int:
+    """Return the leaves of all trees that a model predicts with, for any that `shrink` takes."""
+    outer = unwrap(model)
+    is_calibrated = type(outer.core) is CalibratedClassifierCV
+    shells = members(outer) if is_calibrated else [open_shell(model)]
+    return sum(open_model(shell.core).tree_sum.n_leaves for shell in shells)
+
+
+def joined(shells: list[Shell], X: Any) -> Shell | None:
+    """Return one model of all the trees, whose sum is the members' mean, if they read X alike."""
+    if len(shells) == 1:
+        return shells[0]
+    forms = [open_model(shell.core) for shell in shells]
+    first = forms[0].tree_sum
+    if not forms[0].takes_any_threshold or forms[0].counts_votes:
+        return None
+    columns = forms[0].encode(shells[0].transform(X))
+    for form, shell in zip(forms[1:], shells[1:], strict=True):
+        is_alike = np.array_equal(form.encode(shell.transform(X)), columns, equal_nan=True)
+        if not is_alike or not np.array_equal(form.classes, forms[0].classes):  # type: ignore[arg-type]
+            return None
+    trees = [replace(t, value=t.value / len(forms)) for form in forms for t in form.tree_sum.trees]
+    base = np.mean([form.tree_sum.base for form in forms], axis=0)
+    return shells[0]._replace(core=forms[0].write(replace(first, base=base, trees=trees).padded()))

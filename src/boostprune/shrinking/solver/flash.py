@@ -1,0 +1,65 @@
+"""Search in compiled bytes: grow until the header is too large, then cut back and round."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from boostprune.shrinking.solver.path import Paths
+from boostprune.shrinking.solver.rounding import rounded, steps_for
+from boostprune.shrinking.solver.search import Search
+from boostprune.shrinking.solver.student import Student
+from boostprune.trees.tree_sum import TreeSum
+
+TRIES, NEAR_ENOUGH, GROWTH = 12, 0.985, 1.4
+START_BITS = 3  # the place in `steps_for` that guides growth
+
+
+def sharing(paths: Paths) -> Paths:
+    """Return the same paths for students that pay for each new threshold."""
+    return replace(paths, settings=replace(paths.settings, shares_thresholds=True))
+
+
+def within_flash(
+    search: Search, budget: int, flash: Callable[[TreeSum], int], most: int
+) -> TreeSum:
+    """Return the best model of at most `most` leaves whose `flash` is within the budget."""
+    paths, smallest = search.paths, search.smallest
+    sizes = [smallest]
+    while sizes[-1] < most:
+        sizes.append(min(int(sizes[-1] * GROWTH) + 2, most))
+    points: list[tuple[int, float]] = []  # of bytes and loss
+    for student in search.steps(paths.growing(sizes)):
+        model = rounded(student, steps_for(student)[START_BITS])[0]
+        if not points:
+            best, fixed = model, flash(model)
+            if fixed > budget:
+                raise ValueError(f"max_flash is {budget:,}, but a constant model takes {fixed:,}.")
+        points.append((flash(model), student.objective))
+        if points[-1][0] > budget:
+            break
+    price = _price_of_a_byte(points)
+    size = student.n_leaves
+    for tries in range(TRIES):
+        taken, model = _best_rounding(student, flash, price)
+        if taken <= budget:
+            best = max(best, model, key=lambda found: found.n_leaves)
+            if taken >= NEAR_ENOUGH * budget or size >= most or tries >= TRIES // 2:
+                break
+        room = max(budget - fixed, 0) / max(taken - fixed, 1)
+        wanted = int(student.n_leaves * min(room, GROWTH) * (1 - 0.004 * 2**tries))
+        size = min(max(min(wanted, size - 1) if room < 1 else wanted, smallest), most)
+        paths.resize(student, size, is_from_above=True)
+    return best
+
+
+def _price_of_a_byte(points: list[tuple[int, float]]) -> float:
+    """Return the loss that the last bytes saved."""
+    (before, higher), (after, lower) = (points * 2)[-2:]
+    return max(higher - lower, 0) / max(after - before, 1)
+
+
+def _best_rounding(
+    student: Student, flash: Callable[[TreeSum], int], price: float
+) -> tuple[int, TreeSum]:
+    options = [(rounded(student, step)) for step in steps_for(student)]
+    sized = [(flash(model), model, excess) for model, excess in options]
+    return min(sized, key=lambda option: option[2] + price * option[0])[:2]

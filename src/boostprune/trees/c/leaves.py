@@ -1,0 +1,67 @@
+"""The three ways in which a header holds leaves: as whole steps, as votes, or as floats."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from boostprune.trees.tree_sum import Tree
+
+MOST_BITS = 15
+_ROUNDING = 3e-7  # of the largest leaf, which a library that stores 32-bit floats may be off by
+
+
+class Leaves(NamedTuple):
+    """`codes` has an array for each tree, shaped (nodes, width), of which only the leaves' count.
+
+    Under "steps", a leaf adds `step` times its code to its tree's `floors`. Under "votes", it adds
+    its tree's one entry in `floors` to the output that it names. Under "floats", a code is a value.
+    """
+
+    kind: str
+    codes: list[np.ndarray]
+    floors: np.ndarray
+    step: float = 0.0
+
+    def bits(self, place: int) -> int:
+        """Return the width of one tree's codes."""
+        return 0 if self.kind == "floats" else int(self.codes[place].max()).bit_length()
+
+
+def encode_leaves(trees: list[Tree], n_trees: int) -> Leaves:
+    """Return the smallest form that loses nothing. A forest's values are divided by `n_trees`."""
+    if not trees:
+        return Leaves("steps", [], np.zeros((0, 1)))
+    filled = [np.where(t.left[:, None] < 0, t.value, t.value[-1]) for t in trees]
+    if filled[0].shape[1] > 1 and all(map(is_a_vote, filled)):
+        codes = [values.argmax(axis=1)[:, None] for values in filled]
+        return Leaves("votes", codes, np.array([values.max() for values in filled]))
+    floors = np.array([values.min(axis=0) for values in filled])
+    heights = [values - floor for values, floor in zip(filled, floors, strict=True)]
+    error = _ROUNDING * max(np.abs(values).max() for values in filled)
+    if step := _common_step(np.concatenate(heights).ravel(), error, n_trees):
+        return Leaves("steps", [np.rint(h / step).astype(np.int64) for h in heights], floors, step)
+    return Leaves("floats", filled, 0 * floors)
+
+
+def is_a_vote(values: np.ndarray) -> bool:
+    """Whether each leaf of a tree gives the same weight to one output."""
+    is_named = values != 0
+    return bool((is_named.sum(axis=1) == 1).all() and (values[is_named] == values.max()).all())
+
+
+def _common_step(heights: np.ndarray, error: float, n_trees: int) -> float | None:
+    """Look among the powers of two, which is where `shrink` rounds to."""
+    if not (top := heights.max()):
+        return 1.0
+    steps = sorted(
+        2.0 ** (np.floor(np.log2(top * divisor * (1 + 1e-4))) - bits) / divisor
+        for divisor in {1, n_trees}
+        for bits in range(MOST_BITS)
+    )
+    for step in reversed(steps):
+        if all(
+            np.abs(some - step * np.rint(some / step)).max() <= min(error, step / 20)
+            for some in (heights[:100], heights)
+        ):
+            return float(step)
+    return None

@@ -1,0 +1,94 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import ensemble as sk
+from sklearn.base import clone
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import log_loss
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from boostprune import BoostedTrees, prune
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+X, Y = make_classification(3000, 10, n_informative=5, n_classes=3, flip_y=0.05, random_state=0)
+TRAIN, SELECT, TEST = ((X[rows], Y[rows]) for rows in np.split(np.arange(3000), [600, 1500]))
+FOREST = sk.RandomForestClassifier(30, min_samples_leaf=3, random_state=0)
+ENSEMBLES = {
+    "forest": FOREST,
+    "piped": make_pipeline(StandardScaler(), FOREST),
+    "bagging": sk.BaggingClassifier(n_estimators=20, random_state=0),
+    "ada": sk.AdaBoostClassifier(DecisionTreeClassifier(max_depth=4), n_estimators=40),
+    "ours": BoostedTrees(30, random_state=0),
+    "each class": OneVsRestClassifier(FOREST),
+}
+
+
+def leaves(model):
+    model = model[-1] if hasattr(model, "steps") else model
+    if hasattr(model, "tree_"):
+        return int((model.tree_.children_left < 0).sum())
+    return sum(map(leaves, model.estimators_)) if hasattr(model, "fit") else (model.left == 0).sum()
+
+
+def n_bytes(model):
+    return len(pickle.dumps(model, protocol=5))
+
+
+@pytest.mark.parametrize("kind", ENSEMBLES)
+@pytest.mark.parametrize(("name", "size"), [("max_leaves", leaves), ("max_bytes", n_bytes)])
+def test_the_budget_holds_and_is_used(kind, name, size):
+    model = clone(ENSEMBLES[kind]).fit(*TRAIN)
+    budget = int(size(model) // 3)
+    small = prune(model, *TRAIN, **{name: budget}, random_state=0)
+    assert 0.7 * budget < size(small) <= budget
+    assert small.score(*TEST) > model.score(*TEST) - 0.08
+    assert size(prune(model, *TRAIN, **{name: int(2 * size(model))})) >= 0.95 * size(model)
+
+
+def test_a_named_method_gives_its_own_selection_of_the_largest_size():
+    forest = clone(FOREST).fit(*TRAIN)
+    _, chosen = prune(forest, *SELECT, method="greedy", max_leaves=600, return_selection=True)
+    same, larger = (prune(forest, *SELECT, len(chosen.indices) + n, "greedy") for n in (0, 1))
+    assert leaves(same) <= 600 < leaves(larger)
+
+
+def test_a_list_keeps_no_large_member_that_adds_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 8))
+    y = X.sum(axis=1) + rng.logistic(size=6000) > 0
+    models = [sk.RandomForestClassifier(30), KNeighborsClassifier(30), LogisticRegression()]
+    models = [model.fit(X[:2000], y[:2000]) for model in models]
+    small = prune(models, X[2000:4000], y[2000:4000], max_bytes=10_000_000)
+    assert n_bytes(small) < 3000 < n_bytes(models[1]) / 10
+    found, best = (log_loss(y[4000:], m.predict_proba(X[4000:])) for m in (small, models[2]))
+    assert found <= best + 1e-9
+
+
+def test_a_list_spends_its_bytes_where_they_gain():
+    X, y = make_friedman1(3000, noise=0.5, random_state=0)
+    models = [Ridge(), KNeighborsRegressor(), sk.RandomForestRegressor(30, random_state=0)]
+    models.append(sk.GradientBoostingRegressor(random_state=0))
+    models = [model.fit(X[:1000], y[:1000]) for model in models]
+    for budget in (5000, 200_000):
+        small = prune(models, X[1000:2000], y[1000:2000], max_bytes=budget)
+        best = max(m.score(X[2000:], y[2000:]) for m in models if n_bytes(m) < budget)
+        assert n_bytes(small) <= budget
+        assert small.score(X[2000:], y[2000:]) > best - 0.005
+
+
+def test_what_cannot_be_met_says_why():
+    forest = clone(FOREST).fit(*TRAIN)
+    for model, options, message in [
+        (forest, {"max_leaves": 3}, "No choice of members is within max_leaves=3"),
+        (forest, {"max_leaves": 300, "k": 5}, "Give k, or else"),
+        (forest, {"max_bytes": 0.5}, "max_bytes must be a whole number"),
+        ([forest, LogisticRegression().fit(*TRAIN)], {"max_leaves": 99}, "has no leaves"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            prune(model, *SELECT, **options)
