@@ -164,9 +164,11 @@ def test_class_weights_are_kept_without_being_told(kind, form):
     X, y = make_classification(12_000, 6, weights=[0.9], class_sep=0.6, random_state=1)
     model = kind(class_weight="balanced", max_depth=3, random_state=0).fit(X[:3000], y[:3000])
     small = shrink(model, X[:3000], y[:3000], max_leaves=100, form=form, random_state=0)
-    before, after = (own.predict_proba(X[3000:])[:, 1].mean() for own in (model, small))
-    assert after == pytest.approx(before, abs=0.05)
-    assert after > 1.6 * y.mean()
+    said = small.predict_proba(X[3000:])[:, 1]
+    assert np.mean([said[y[3000:] == code].mean() for code in (0, 1)]) == pytest.approx(
+        0.5, abs=0.06
+    )
+    assert said.mean() > 1.6 * y.mean()
     assert type(small) is (kind if form == "same" else sk.HistGradientBoostingClassifier)
 
 

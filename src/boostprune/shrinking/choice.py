@@ -19,6 +19,7 @@ from boostprune.trees.tree_sum import TreeSum
 
 # The shares that are worth a warning: of the gain over a constant, and of how the answers vary.
 COSTLY, UNFAITHFUL = 0.2, 0.3
+CLEAR_LEAD = 1.645  # standard errors
 FINE_ROWS = 200  # on fewer, one of many similar models would pass by luck
 
 
@@ -226,12 +227,19 @@ class Chooser:
 
     def _is_better(self, first: TreeSum, small: TreeSum, scorer: ModelScorer) -> bool:
         if self.run.validation is not None:
-            return scorer(first).value > scorer(small).value
-        # On X itself, the first trees of a forest only recall the labels.
-        rows, divergence = self.run.between, self.run.objective.divergence
-        return (
-            divergence(rows, rows.outputs(first)).value
-            < divergence(rows, rows.outputs(small)).value
+            # By chance alone, it would often replace a model that is far closer to the original.
+            lead = scorer(first) - scorer(small)
+            return lead.value > CLEAR_LEAD * np.nan_to_num(lead.standard_error)
+        # On X itself, the first trees of a forest only recall the labels. Between its rows, a model
+        # that learnt from the labels may differ from the original for the better. So both must
+        # agree.
+        objective, training = self.run.objective, self.run.training
+        measures = [(objective.divergence, self.run.between)]
+        if training.truth is not None and not objective.doubt:
+            measures.append((objective.mean_loss, training))
+        return all(
+            measure(rows, rows.outputs(first)).value < measure(rows, rows.outputs(small)).value
+            for measure, rows in measures
         )
 
     def _cost(self, model: TreeSum) -> list[str]:
