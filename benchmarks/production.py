@@ -1,4 +1,4 @@
-"""The large tables, from the folder BOOSTPRUNE_PRODUCTION. docs/shrink.md credits them."""
+"""The large tables, from the folder BOOSTPRUNE_PRODUCTION. docs/shrink-results.md has credits."""
 
 import os
 from pathlib import Path

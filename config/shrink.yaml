@@ -1,4 +1,4 @@
-# The shrinking study. docs/shrink.md has the method.
+# The shrinking study. docs/shrink-results.md has the method.
 shrink:
   # The offline default, which needs no other library. config/publish.yaml has the full study.
   datasets: [breast-cancer, friedman]

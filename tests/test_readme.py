@@ -59,17 +59,32 @@ def test_that_lead_follows_from_the_published_splits(root, published):
 
 
 def test_the_agreement(root, readme, published):
-    shares = published("agreement").query("group == 'all'").set_index("measure")
-    share, r = shares["share"], shares.loc["effect", "correlation"]
+    close = published("agreement").query("group == 'all' and measure == 'objective_close'")
+    error, first, full = (row for row in published("closeness").itertuples())
     assert (
-        f"{share['objective']:.0f}% of our values of g̃ are within 15% of the thesis's, and "
-        f"{share['objective_close']:.0f}% within 5%. {share['level']:.1f}% of the test errors "
-        f"agree, and {share['effect']:.0f}% of the signs of pruning's effects (r = {r:.2f})."
+        f"{close['share'].item():.0f}% of our values of g̃ are within 5% of the thesis's. Our test "
+        f"errors differ from its by {error.mean_distance:.2f} points on average, where another "
+        f"seed of ours would differ by {error.other_seed_distance:.2f}. Pruning's effects "
+        f"correlate with the thesis's at {first.correlation:.2f} against early stopping, and at "
+        f"{full.correlation:.2f} against all trees."
     ) in " ".join(readme.split())
-    table = table_under("Measure", (root / "docs/results.md").read_text())
-    in_order = shares.loc[["objective", "objective_close", "level", "effect"]]
-    assert table["Agree"].tolist() == [f"{value:.1f}%" for value in in_order["share"]]
-    assert table["Cells"].tolist() == in_order["cells"].astype(str).tolist()
+    shown = table_under("Quantity", (root / "docs/results.md").read_text()).astype(float)
+    expected = published("closeness").drop(columns=["quantity", "same_sign"]).round(2)
+    assert shown.to_numpy().tolist() == expected.to_numpy().tolist()
+
+
+def test_what_is_robust_about_the_vote(readme, published):
+    effects = published("vote_effect").query("basis == 'majority'").set_index("reference")
+    assert (effects.loc["weighted_pruned", "p"] < 0.001).all()
+    wins = effects.loc["early_stopping", "wins"]
+    assert "wins on {}, {} and {} of the 27".format(*wins) in " ".join(readme.split())
+
+
+def test_the_verdicts_on_savings(root, published):
+    shown = table_under("Claim", (root / "docs/savings.md").read_text())["Verdict"]
+    expected = published("savings_shrunk_verdicts").set_index("claim")["verdict"]
+    assert len(shown) > 5
+    assert shown.to_dict() == expected[shown.index].to_dict()
 
 
 def test_every_experiment_is_published_with_its_splits(root):
@@ -85,19 +100,13 @@ def test_the_verdicts_on_bagging(root, published):
     assert shown.to_records().tolist() == expected.astype(str).to_records().tolist()
 
 
-def test_the_figures_on_shrinking(root, readme, published):
-    boosted, lead, wins, sets, forests, free, holds, default, faster = published("shrink_targets")[
-        "value"
-    ]
-    text = " ".join(readme.split())
-    assert f"gives boosted models {default:.1f} times fewer leaves" in text
-    assert f"over {sets:.0f} public tables" in text
-    assert f"in {holds:.0f}% of runs" in text
-    cells = table_under("What", (root / "docs/shrink.md").read_text())["Measured"].tolist()
-    starts = [f"{boosted:.1f}×", f"{lead:.1f}×", f"{wins:.0f}", f"{forests:.0f}×", f"{holds:.0f}%"]
+def test_the_figures_on_shrinking(root, published):
+    boosted, lead, wins, _, forests, free, _, _, faster = published("shrink_targets")["value"]
+    cells = table_under("What", (root / "docs/shrink-results.md").read_text())["Measured"].tolist()
+    starts = [f"{boosted:.1f}×", f"{lead:.1f}×", f"{wins:.0f}", f"{forests:.0f}×"]
     assert [cell[: len(start)] for cell, start in zip(cells, starts, strict=False)] == starts
     assert f"{free:.0f}× with" in cells[3]
-    assert f"{faster:.1f}× faster" in cells[5]
+    assert f"{faster:.1f}× faster" in cells[4]
 
 
 def test_the_figures_on_pacs(root, published):

@@ -3,6 +3,7 @@ executor: slurm
 jobs: 100
 latency-wait: 60
 scheduler: greedy
+quiet: [host, reason]
 rerun-incomplete: true
 nolock: true
 

@@ -3,7 +3,6 @@
 import sys
 from argparse import Namespace
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from boostprune.cli.labels import positive_label
@@ -38,7 +37,6 @@ def run(given: Namespace) -> None:
         by = [rows.pop("by", None) for rows in (training, validation) if rows][-1]
         # The labels of the training rows would flatter the original.
         shown = validation or training | {"y": None}
-        compare = partial(compare_models, **shown, by=by, threshold=given.threshold, missing=marker)
         check_threshold(given.threshold, form.classes)
         parts_of(by, len(shown["X"]))  # which refuses too many before the work
         shrinking = Shrinking(
@@ -59,7 +57,14 @@ def run(given: Namespace) -> None:
             shrinking, budget, given.scoring or [None], positive, is_shown
         )
         printed = str(report())
-        comparison = given.report and compare(_as_used(shrinking, file.model), small)
+        comparison = given.report and compare_models(
+            _as_used(shrinking, file.model),
+            small,
+            by=by,
+            threshold=given.threshold,
+            missing=marker,
+            **shown,
+        )
     with atomic(given.output) as temporary:
         file.save(small, temporary)
     print(f"{printed}\nThe small model is in {given.output}")

@@ -147,7 +147,7 @@ def _best_value(
         blend = Blend(pruning.problem)
         members = np.flatnonzero(counts)
         weights = (counts * blend.member_weights)[members]
-        for member, weight in zip(members, weights, strict=True):
+        for member, weight in zip(members.tolist(), weights, strict=True):
             blend.add(member, weight)
         objective = float(pruning.problem.cost[np.ix_(members, members)].sum())
         is_even = counts.max() == counts[members].min()

@@ -25,7 +25,8 @@ LEAVES, RATES, FOLDS, MOST_ROUNDS, LEAF_ROWS = (2, 4, 8, 16), (0.15, 0.5), 3, 20
 def shrink_pools(job: Job) -> None:
     """Store one row for each split, share of the pool's leaves, and method."""
     settings, pool, rows = job.settings, job.settings["pool"], []
-    for split in read_splits(*job.input["files"], pool["splits_key"], pool["repeat"]):
+    data, splits = job.input["files"]
+    for split in read_splits(data, splits, pool["splits_key"], pool["repeat"]):
         about = {"dataset": settings["dataset"], "split": split.number}
         with warnings.catch_warnings(action="ignore"):  # that so small a budget costs much
             rows += [about | row for row in _rows(split, settings)]
@@ -90,12 +91,12 @@ def _retrained(
     task = {"objective": "multiclass" if n_groups > 1 else "binary", "num_class": n_groups}
     common = {"min_child_samples": LEAF_ROWS, "min_data_per_group": LEAF_ROWS, "reg_lambda": 1.0}
     common |= {"n_jobs": 1, "verbose": -1}
-    tried = []
+    tried: list[tuple[float, int, dict[str, Any]]] = []
     for leaves, rate in product(LEAVES, RATES):
         size = leaves * n_groups
         if rounds := min(max(budgets) // size, MOST_ROUNDS) or int(leaves == LEAVES[0]):
             options = common | {"num_leaves": leaves, "learning_rate": rate}
-            curves = lightgbm.cv(options | task, lightgbm.Dataset(X, codes), rounds, folds)
+            curves: Any = lightgbm.cv(options | task, lightgbm.Dataset(X, codes), rounds, folds)
             tried += [
                 (loss, count * size, options | {"n_estimators": count})
                 for count, loss in enumerate(next(iter(curves.values())), start=1)

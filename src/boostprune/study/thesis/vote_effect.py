@@ -8,7 +8,7 @@ from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.comparisons import half_interval, wilcoxon_p
-from boostprune.study.statistics.summary import by_method, summarise, with_vote
+from boostprune.study.statistics.summary import MEAN_DECIMALS, by_method, summarise, with_vote
 from boostprune.study.statistics.votes import BASES, VOTES
 from boostprune.study.thesis.numbers import POOL_SIZE, PRUNERS, published
 
@@ -19,6 +19,7 @@ _LOOKS = {
     "majority": ("#0072B2", "s"),
     "weighted": ("#009E73", "^"),
 }
+TIE = 10.0**-MEAN_DECIMALS  # what the rounding of means can add
 _COLUMNS = ["basis", "reference", "k", "pruned", "baseline", "difference", "interval", "p", "n"]
 
 
@@ -63,7 +64,7 @@ def pruning_effects(scores: pd.DataFrame) -> pd.DataFrame:
     for keys, part in dataset_effects(scores).groupby(_COLUMNS[:3], sort=False):
         gaps, levels = part["difference"], part[["pruned", "baseline"]].mean()
         tested = gaps.mean(), half_interval(gaps), wilcoxon_p(gaps), len(gaps)
-        rows.append((*keys, *levels, *tested, gaps.median(), int((gaps.round(6) < 0).sum())))
+        rows.append((*keys, *levels, *tested, gaps.median(), int((gaps < -TIE).sum())))
     return pd.DataFrame(rows, columns=[*_COLUMNS, "median", "wins"])
 
 
