@@ -9,7 +9,7 @@ from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
 from boostprune.study.thesis.numbers import SPLITS, published
 
-MAX_BYTES = 20_000_000
+MAX_BYTES = 30_000_000
 IMAGES = "published/images"  # from a run of its own
 LEAST_SEEDS, LEAST_MEMBERS = 3, 10
 

@@ -50,18 +50,14 @@ class Outputs:
 
     def figure(self, name: str, figure: Figure) -> None:
         """Write a PDF and a PNG that carry no date. Below the figure, it names any vote."""
-        options: dict[str, Any] = {}
-        if self.vote:
-            note = figure.text(0.5, -0.01, VOTE_IN_WORDS[self.vote], ha="center", va="top", size=9)
-            note.set_in_layout(False)
-            options = {
-                "bbox_inches": "tight",
-                "bbox_extra_artists": [note, *figure.get_default_bbox_extra_artists()],
-            }
+        if self.vote and figure.legends:
+            figure.legends[0].set_title(VOTE_IN_WORDS[self.vote], {"size": 9})
+        elif self.vote:
+            figure.supxlabel(VOTE_IN_WORDS[self.vote], size=9)
         with atomic(f"{self.figures}/{name}.pdf") as path:
-            figure.savefig(path, metadata={"CreationDate": None}, **options)
+            figure.savefig(path, metadata={"CreationDate": None})
         with atomic(f"{self.figures}/{name}.png") as path:
-            figure.savefig(path, dpi=120, **options)
+            figure.savefig(path, dpi=120)
 
 
 def analysis(function: Callable[[Job, Outputs], Any]) -> Callable[[Job], None]:
