@@ -35,6 +35,7 @@ def test_a_pool_of_format_1_opens_whole():
         "y_test": [2, 0],
         "member_weights": [0.5, 1.5],
     }
+    assert load_pools(STORED / "pool-1.npz", "abc")[7].first(1).leaves is None
 
 
 def test_a_model_saved_by_the_first_release_predicts():

@@ -26,15 +26,16 @@ class Pool:
     leaves: np.ndarray | None = field(default=None, kw_only=True)
     comparisons: np.ndarray | None = field(default=None, kw_only=True)
 
-    @property
-    def arrays(self) -> dict[str, np.ndarray]:
-        """The fields that this pool has."""
-        return {name: array for name, array in vars(self).items() if array is not None}
+    def __post_init__(self) -> None:
+        # `vars` then lists just the arrays, and the class gives None for the others.
+        for name in ("leaves", "comparisons"):
+            if vars(self)[name] is None:
+                del vars(self)[name]
 
     def first(self, n_members: int) -> "Pool":
         """Return the pool that stopping after `n_members` would have given."""
         per_member = {
-            name: array for name, array in self.arrays.items() if not name.startswith("y_")
+            name: array for name, array in vars(self).items() if not name.startswith("y_")
         }
         return replace(self, **{name: array[:n_members] for name, array in per_member.items()})
 
@@ -58,7 +59,7 @@ def save_pools(path: str | Path, pools: dict[int, Pool], key: str, **about: obje
     arrays = {
         f"{split}/{name}": array
         for split, pool in pools.items()
-        for name, array in pool.arrays.items()
+        for name, array in vars(pool).items()
     }
     write_archive(path, "pool", key, arrays, {"splits": list(pools), **about})
 

@@ -109,7 +109,7 @@ def _errors(
         "train_error_majority": train["majority"],
         "train_error_weighted": train["weighted"],
         **{
-            cost: pool.arrays[cost][members].sum() if cost in pool.arrays else np.nan
+            cost: vars(pool)[cost][members].sum() if cost in vars(pool) else np.nan
             for cost in ("leaves", "comparisons")
         },
         **{
