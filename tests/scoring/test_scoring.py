@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn.datasets import make_classification, make_regression
-from sklearn.metrics import get_scorer
+from sklearn.metrics import average_precision_score, get_scorer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from boostprune.scoring.metrics import (
+    RAREST_PRECISION,
     REGRESSION_METRICS,
     ROOT_BRIER,
     label_metrics,
@@ -15,7 +16,9 @@ from boostprune.scoring.metrics import (
 )
 from boostprune.scoring.scorer import Scorer
 
-PROBABILITY = [name for name in probability_metrics(2) if name != ROOT_BRIER]
+PROBABILITY = [
+    name for name in probability_metrics(2) if name not in (ROOT_BRIER, RAREST_PRECISION)
+]
 CASES = [(2, name) for name in (*label_metrics(1), *PROBABILITY, "average_precision")]
 CASES += [(4, name) for name in (*label_metrics(None), "neg_log_loss", "roc_auc_ovr")]
 CASES += [(4, "matthews_corrcoef"), (0, "explained_variance")]
@@ -71,3 +74,14 @@ def test_an_undefined_score_is_an_error():
         Scorer("roc_auc", np.arange(2), None, [1, 1]).score(np.eye(2))
     with pytest.raises(ValueError, match=r"which of .'a', 'b'. is positive"):
         Scorer("f1", np.array(["a", "b"]), None, ["a", "b"])
+
+
+@pytest.mark.parametrize("rarer", [0, 1])
+def test_the_precision_of_the_rarer_class(rarer):
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(200) < 0.2, rarer, 1 - rarer)
+    chance = 0.3 * y + 0.7 * rng.random(200)
+    outputs = np.column_stack([1 - chance, chance])
+    expected = average_precision_score(y == rarer, outputs[:, rarer])
+    found = Scorer(RAREST_PRECISION, np.arange(2), None, y).score(outputs)
+    assert found == pytest.approx(expected)
