@@ -11,15 +11,17 @@ shift:
   weights: [0.1, 0.3, 1.0, 3.0, 10.0]
   images:  # these take `weight` and `weights` from above
     # A folder, or a name on Hugging Face with an optional @revision.
-    model: microsoft/resnet-18@65a5785d9156231087c481e0c7dd33a5ff6f7e3e
-    tuned: last_block  # the last of the four stages; or head, or all
-    size: 96  # pixels a side
+    model: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056
+    tuned: last_layer  # or head, last_block or all
+    size: 224  # pixels a side
+    single_source: true  # also train on each domain alone, and test on each of the others
     seeds: 3
     members: 10
+    members_per_job: 10  # a killed run loses the jobs under way
     k: 5
-    steps: 60
-    batch: 16  # images from each source domain in a step
-    learning_rates: [1.0e-4, 2.0e-4, 3.0e-4]  # each member draws one
+    steps: 200
+    batch: 32  # images from each source domain in a step
+    learning_rates: [1.0e-4, 3.0e-4, 1.0e-3]  # each member draws one
     schedule: ramp  # up for a fifth of the steps and then down; or constant
     probe_steps: 5000
     probe_rate: 5.0e-5

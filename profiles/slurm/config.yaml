@@ -33,7 +33,7 @@ set-resources:
   shrink_runs: {mem_mb: 3000 * attempt, runtime: 30 * attempt**2}
   # For config/pacs.yaml. Fine-tuning all layers needs a GPU: add its partition and `gpu: 1`.
   image_pixels: {mem_mb: 4000 * attempt, runtime: 30 * attempt**2}
-  image_resnet: {mem_mb: 2000 * attempt}
+  image_backbone: {mem_mb: 2000 * attempt}
   image_features: {mem_mb: 5000 * attempt, runtime: 60 * attempt**2}
   image_probes: {mem_mb: 4000 * attempt}
   image_members: {mem_mb: 5000 * attempt, runtime: 60 * attempt**2}

@@ -1,16 +1,19 @@
-"""A benchmark and a ResNet that are small enough for tests."""
+"""A benchmark and networks that are small enough for tests."""
 
 import numpy as np
 import torch
 from PIL import Image
-from transformers import ResNetConfig, ResNetModel
+from transformers import Dinov2Config, Dinov2Model, ResNetConfig, ResNetModel
 
 # By domain: how bright its images are, and how noisy.
 DOMAINS = {"=dark {a} $x$ <b>&": (60, 45), "light": (170, 45), "noisy": (120, 70)}
 CLASSES = ["blue", "green", "red"]
 SETTINGS = {
     "model": "my resnet",
+    "tuned": "last_block",
     "size": 16,
+    "single_source": False,
+    "members_per_job": 1,
     "seeds": 1,
     "members": 3,
     "k": 2,
@@ -43,3 +46,12 @@ def write_resnet(folder):
     resnet = ResNetModel(ResNetConfig(layer_type="basic", **sizes)).eval()
     resnet.save_pretrained(folder)
     return resnet
+
+
+def write_dinov2(folder):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "mlp_ratio": 2}
+    config = Dinov2Config(patch_size=4, image_size=24, initializer_range=0.2, **sizes)
+    dinov2 = Dinov2Model(config).eval()
+    dinov2.save_pretrained(folder)
+    return dinov2

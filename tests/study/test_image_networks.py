@@ -8,14 +8,14 @@ import pytest
 
 pytest.importorskip("transformers")
 import torch
-from generated_images import write_resnet
+from generated_images import write_dinov2, write_resnet
 
 from boostprune import average_weights
 from boostprune.pruning.topology.fisher import fisher_information
 from boostprune.study.engine.job import Job
 from boostprune.study.shift.images import augmentation, backbone, choices
 from boostprune.study.shift.images.fisher import authors_fisher, paper_fisher
-from boostprune.study.shift.images.network import Layers, Network, apply, cut_resnet, get_weights
+from boostprune.study.shift.images.network import Layers, Network, apply, cut_backbone, get_weights
 from boostprune.study.shift.images.pool import Predictions
 from boostprune.study.shift.images.training import Run
 
@@ -31,14 +31,26 @@ def small_network(seed):
     return Network(body, {"weight": torch.randn(3, 6), "bias": torch.zeros(3)})
 
 
-@pytest.mark.parametrize(("tuned", "n_tuned"), [("head", 0), ("last_block", 3680), ("all", 6056)])
-def test_both_parts_together_are_the_pretrained_resnet(tmp_path, tuned, n_tuned):
-    resnet, stored = write_resnet(tmp_path / "resnet"), tmp_path / "resnet.npz"
-    backbone.fetch(Job({"model": str(tmp_path / "resnet")}, "", {}, {"archive": stored}))
-    frozen, body = cut_resnet(stored, tuned)
+@pytest.mark.parametrize(
+    ("write", "tuned", "n_tuned"),
+    [
+        (write_resnet, "head", 0),
+        (write_resnet, "last_layer", 3680),  # its last stage has one layer
+        (write_resnet, "last_block", 3680),
+        (write_resnet, "all", 6056),
+        (write_dinov2, "head", 0),
+        (write_dinov2, "last_layer", 16 + 280 + 8 + 16),  # norm, MLP, scale, last norm
+        (write_dinov2, "last_block", 16 + 288 + 8 + 320),  # norm, attention, scale, the above
+        (write_dinov2, "all", 704 + 616 + 632),  # embeddings, first block, the above
+    ],
+)
+def test_both_parts_together_are_the_pretrained_network(tmp_path, write, tuned, n_tuned):
+    pretrained, stored = write(tmp_path / "network"), tmp_path / "network.npz"
+    backbone.fetch(Job({"model": str(tmp_path / "network")}, "", {}, {"archive": stored}))
+    frozen, body = cut_backbone(stored, tuned)
     ours = apply(body, apply(frozen, PIXELS, np.float32), np.float32)
     standard = (PIXELS / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
-    theirs = resnet(torch.tensor(standard).float().permute(0, 3, 1, 2)).pooler_output.detach()
+    theirs = pretrained(torch.tensor(standard).float().permute(0, 3, 1, 2)).pooler_output.detach()
     np.testing.assert_allclose(ours.squeeze(), theirs.squeeze(), atol=1e-4)
     assert sum(parameter.numel() for parameter in body.parameters()) == n_tuned
 
@@ -52,7 +64,7 @@ def test_a_model_that_would_be_partly_random_is_refused(tmp_path, change, messag
     config = tmp_path / "config.json"
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(ValueError, match=message):
-        backbone.load_resnet(str(tmp_path))
+        backbone.load_backbone(str(tmp_path))
 
 
 def test_the_fisher_estimates_approach_their_exact_values():
@@ -98,6 +110,17 @@ def test_a_selection_does_not_depend_on_which_others_are_made(pool):
         return {(c["method"], c.get("weight"), np.array(c["subsets"]).tobytes()) for c in made}
 
     assert choose([]) < choose([0.1, 10.0])
+
+
+def test_a_removal_drops_the_worst_member_or_a_twin():
+    y = np.zeros(100, int)
+    answers = np.zeros((4, 100), int)
+    for member, wrong in enumerate([slice(0, 5), slice(5, 11), slice(11, 15), slice(15, 35)]):
+        answers[member, wrong] = 1
+    held, graph = Predictions(None, np.eye(2)[answers], [], None), np.eye(4)
+    graph[0, 1] = graph[1, 0] = 1
+    removed = choices.choose_removals(held, y, {"fisher": graph}, {"weight": 1.0}, RNG)
+    assert removed == {"plain": 3, "tep": 1}
 
 
 def test_greedy_selection_keeps_a_member_unless_it_does_harm():

@@ -8,14 +8,14 @@ import pytest
 import yaml
 
 pytest.importorskip("transformers")
-from generated_images import SETTINGS, write_images, write_resnet
+from generated_images import SETTINGS, write_dinov2, write_images, write_resnet
 
 from boostprune.core.files import read_archive
 from boostprune.study import publish
 from boostprune.study.engine.config import check_config
 from boostprune.study.engine.job import Job, planned_function
 from boostprune.study.engine.plan import Plan
-from boostprune.study.shift.images.analysis import summarise
+from boostprune.study.shift.images.analysis import mean_errors
 from boostprune.study.shift.plan import plan_shift
 
 pytestmark = pytest.mark.slow
@@ -27,17 +27,18 @@ def planned(root, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_images(tmp_path / "images")
     write_resnet(tmp_path / "my resnet")
+    write_dinov2(tmp_path / "my dinov2")
     schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_text())
     config = {}
     for name in ("datasets", "thesis", "shift"):
         config |= yaml.safe_load((root / f"config/{name}.yaml").read_text())
     config |= {"datasets": ["wine"], "repeats": 1, "experiments": {}}
 
-    def plan(**changes):
+    def plan(label="target light, seed 0", **changes):
         shift = {"datasets": [{"name": "mine", "path": "images"}], "images": SETTINGS | changes}
         shift["images"] = config["shift"]["images"] | shift["images"]
         plan = Plan(check_config(config | {"shift": config["shift"] | shift}, schema))
-        return plan, next(s for s in plan_shift(plan)[2] if s.label == "target light, seed 0")
+        return plan, next(s for s in plan_shift(plan)[2] if s.label == label)
 
     return plan
 
@@ -67,18 +68,31 @@ def forget_pool():
             path.unlink()
 
 
-@pytest.mark.parametrize("tuned", ["head", "last_block", "all"])
-def test_each_setting_learns_and_scores_its_members_rightly(planned, tuned):
-    plan, step = planned(tuned=tuned)
+def stored_members(step, name):
+    """One array of each member, in order. Each has a file of its own."""
+    files = [read_archive(path, "image members")[0] for path in step.inputs["members"]]
+    return np.array([arrays[f"{number}/{name}"] for number, arrays in enumerate(files)])
+
+
+@pytest.mark.parametrize(
+    ("model", "tuned"),
+    [("my resnet", tuned) for tuned in ("head", "last_block", "all")]
+    + [("my dinov2", tuned) for tuned in ("last_layer", "last_block", "all")],
+)
+def test_each_setting_learns_and_scores_its_members_rightly(planned, model, tuned):
+    plan, step = planned(model=model, tuned=tuned)
     _, rows, members = scores(plan, step)
-    y = read_archive(step.inputs["target"], "image features")[0]["y"]
-    stored = [read_archive(path, "image member")[0] for path in step.inputs["members"]]
-    assert any("convolution" in name for name in stored[0]) == (tuned != "head")
+    y = read_archive(step.inputs["targets"][0], "image features")[0]["y"]
+    stored, names = (
+        stored_members(step, "0/target"),
+        read_archive(step.inputs["members"][0], "image members")[0],
+    )
+    assert any("body" in name for name in names) == (tuned != "head")
     assert members["augmented"].tolist() == [tuned == "all"] * 3
-    assert members["source_error"].min() < 40
+    assert members["source_error"].min() < 50  # guessing gets 67
     voted = rows.query("combination == 'probabilities' and method not in ('probe', 'random')")
     for row in voted.itertuples():
-        probabilities = sum(stored[int(member)]["target"] for member in row.members.split())
+        probabilities = sum(stored[int(member)] for member in row.members.split())
         assert row.error == pytest.approx(100 * np.mean(probabilities.argmax(axis=1) != y))
     errors = voted.set_index("method")["error"]
     assert errors["oracle"] <= voted.query("k == 2")["error"].min()
@@ -92,17 +106,38 @@ def test_target_labels_reach_neither_training_nor_selection(planned, monkeypatch
 
     def relabelled(path, *arguments, **options):
         arrays, about = read_archive(path, *arguments, **options)
-        if path == step.inputs["target"]:
+        if path in step.inputs["targets"] and arrays:
             arrays["y"] = (arrays["y"] + 1) % 3
         return arrays, about
 
-    for module in ("sources", "training", "scores"):
-        monkeypatch.setattr(f"boostprune.study.shift.images.{module}.read_archive", relabelled)
+    monkeypatch.setattr("boostprune.study.shift.images.sources.read_archive", relabelled)
     same_graphs, rows, _ = scores(plan, step)
     np.testing.assert_equal(same_graphs, graphs)
     real = honest["method"] != "oracle"
     assert rows["members"][real].equals(honest["members"][real])
     assert not rows["error"].equals(honest["error"])
+
+
+def test_a_single_source_is_scored_on_each_other_domain(planned):
+    plan, step = planned("source light, seed 0", single_source=True)
+    _, rows, members = scores(plan, step)
+    (source,) = (read_archive(path, "image features")[1] for path in step.inputs["sources"])
+    assert {source["domain"], *rows["source"]} == {"light"}
+    removals = pd.DataFrame(read_archive(step.path, "image scores")[1]["removals"])
+    assert rows["domain"].nunique() == 2
+    for place, path in enumerate(step.inputs["targets"]):
+        arrays, about = read_archive(path, "image features")
+        stored, y = stored_members(step, f"{place}/target"), arrays["y"]
+        own = members[members["domain"] == about["domain"]]
+        assert own["error"].tolist() == pytest.approx(100 * (stored.argmax(2) != y).mean(axis=1))
+        whole = np.mean(stored.sum(0).argmax(1) == y)
+        gains = [np.mean(np.delete(stored, m, 0).sum(0).argmax(1) == y) - whole for m in range(3)]
+        own = removals[removals["domain"] == about["domain"]].query("combination != 'weights'")
+        assert own["gain"].tolist() == pytest.approx(100 * np.array(gains))
+
+
+def test_members_do_not_depend_on_how_many_share_a_job(planned):
+    np.testing.assert_equal(*(scores(*planned(members_per_job=n))[0] for n in (1, 2)))
 
 
 def test_the_order_of_a_jobs_inputs_changes_nothing(planned):
@@ -136,7 +171,7 @@ def test_differences_are_paired_within_a_pool():
         for how, offset in (("probabilities", 0), ("weights", 5))
         for method, gain in (("plain", 0), ("tep_paper", -1))
     ]
-    means = summarise(pd.DataFrame(rows), []).set_index(["method", "combination"])
+    means = mean_errors(pd.DataFrame(rows), "domain", []).set_index(["method", "combination"])
     tep = means.loc["tep_paper", "weights"]
     assert tep[["error", "vs_plain", "vs_plain_interval"]].tolist() == [36, -1, 0]
     assert tep["error_interval"] == pytest.approx(2.7764 * 7 / 6**0.5, rel=1e-4)  # t with 4 df

@@ -1,14 +1,16 @@
-"""The shift study on images. Each member is a job, so a killed run loses only those under way."""
+"""The shift study on images. A killed run loses only the members under way."""
 
 # By stage: what it does, and the inputs that the plan names.
 IMAGE_STAGES = {
     "pixels": ("reading the images", []),
-    "resnet": ("loading the pretrained ResNet", []),
-    "features": ("running the frozen layers", ["images", "resnet"]),
+    "backbone": ("loading the pretrained network", []),
+    "features": ("running the frozen layers", ["images", "backbone"]),
     "probes": ("training the linear probe", ["sources"]),
-    "members": ("fine-tuning", ["sources", "target", "resnet", "probe"]),
-    "scores": ("pruning and scoring", ["sources", "target", "resnet", "probe", "members"]),
+    "members": ("fine-tuning", ["sources", "targets", "backbone", "probe"]),
+    "scores": ("pruning and scoring", ["sources", "targets", "backbone", "probe", "members"]),
 }
+IMAGE_SETTINGS = ["shift_images"] + ["shift_images_single"] * PLAN.config["shift"]["images"]["single_source"]
+IMAGE_TABLES = ["", "_by_domain", "_members", "_removals", "_lemma"]
 
 for stage, (doing, needs) in IMAGE_STAGES.items():
 
@@ -35,13 +37,13 @@ for stage, (doing, needs) in IMAGE_STAGES.items():
 
 
 rule analyse_shift_images:
-    """The tables and the figure of the shift study on images."""
+    """The tables and the figures of the shift study on images."""
     input:
         scores=[step.path for step in IMAGE_SCORE_STEPS],
     output:
-        results(*(f"shift_images{part}" for part in ("", "_by_domain", "_runs", "_members"))),
-        tables("shift_images", "shift_images_by_domain"),
-        figures("shift_images"),
+        results(*(name + part for name in IMAGE_SETTINGS for part in [*IMAGE_TABLES, "_runs", "_removals_runs"])),
+        tables(*(name + part for name in IMAGE_SETTINGS for part in IMAGE_TABLES)),
+        figures(*IMAGE_SETTINGS, "shift_images_removals"),
     params:
         code=code("shift_images"),
         settings=settings(),

@@ -95,8 +95,8 @@ properties:
         type: object
         additionalProperties: false
         properties:
-          model: {type: string, minLength: 1, examples: [microsoft/resnet-50]}
-          tuned: {enum: [head, last_block, all]}
+          model: {type: string, minLength: 1, examples: [facebook/dinov2-small]}
+          tuned: {enum: [head, last_layer, last_block, all]}
           size: {type: integer, minimum: 16, maximum: 512}
           seeds: {type: integer, minimum: 1}
           members: *members
@@ -107,6 +107,8 @@ properties:
           probe_rate: {type: number, exclusiveMinimum: 0}
           learning_rates: {type: array, minItems: 1, items: {type: number, exclusiveMinimum: 0}}
           schedule: {enum: [constant, ramp]}
+          single_source: {type: boolean}
+          members_per_job: {type: integer, minimum: 1}
           fisher_images: {type: integer, minimum: 1}
   sources:
     type: object

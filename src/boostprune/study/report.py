@@ -15,6 +15,7 @@ from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
 from boostprune.study.engine.record import commit
+from boostprune.study.publish import IMAGES
 from boostprune.study.render.markup import to_html
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.summary import by_method
@@ -39,8 +40,11 @@ def report(job: Job, out: Outputs) -> None:
     def csv(name: str) -> pd.DataFrame:
         return read_csv(f"{out.results}/{name}.csv")
 
-    def image(name: str) -> str:
-        content = Path(f"{out.figures}/{name}.png").read_bytes()
+    def table(name: str, folder: str | None = None) -> Markup:
+        return Markup(Path(f"{folder or out.results}/tables/{name}.html").read_text("utf-8"))
+
+    def image(name: str, folder: str | None = None) -> str:
+        content = Path(f"{folder or out.figures}/{name}.png").read_bytes()
         return f"data:image/png;base64,{base64.b64encode(content).decode()}"
 
     config = {key: value for key, value in job.settings["config"].items() if key != "plugins"}
@@ -49,7 +53,7 @@ def report(job: Job, out: Outputs) -> None:
         csv=csv,
         image=image,
         frame=_frame,
-        table=lambda name: Markup(Path(f"{out.results}/tables/{name}.html").read_text("utf-8")),
+        table=table,
         agreement=_agreement(csv("agreement")),
         effects=vote_summary(csv("vote_effect"), config["significance"]),
         pruned_votes=csv("vote_effect").query("reference == 'weighted_pruned'"),
@@ -61,13 +65,27 @@ def report(job: Job, out: Outputs) -> None:
         config_text=yaml.safe_dump(config, default_flow_style=None, width=110),
         tables=job.settings["tables"],
         extended=job.settings["extended"],
-        shift=job.settings.get("shift"),  # only the extended report has that part
+        shift=job.settings.get("shift", []),  # only the extended report runs those studies
+        images=_images(job, out),
         questions=QUESTIONS,
         errata=ERRATA,
         versions={"Python": platform.python_version(), **{p: version(p) for p in PACKAGES.split()}},
         commit=commit(),
     )
     write_text(f"{out.results}/{job.settings['name']}.html", page)
+
+
+def _images(job: Job, out: Outputs) -> dict | None:
+    """Return where the results on images are: in this run, or else in the published one."""
+    if "shift_images" in job.settings.get("shift", []):
+        single_source = job.settings["config"]["shift"]["images"]["single_source"]
+        return {"results": out.results, "figures": out.figures, "single_source": single_source}
+    root = Path(job.input["template"]).parents[2]
+    results, figures = (root / kind / IMAGES for kind in ("results", "figures"))
+    if not (results.is_dir() and figures.is_dir()):
+        return None
+    single_source = (results / "shift_images_single.csv").exists()
+    return {"results": results, "figures": figures, "single_source": single_source}
 
 
 def _frame(table: pd.DataFrame, **headings: str) -> Markup:

@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 
 from boostprune.core.files import atomic, write_text
 from boostprune.output import style
@@ -51,7 +52,7 @@ class Outputs:
     def figure(self, name: str, figure: Figure) -> None:
         """Write a PDF and a PNG that carry no date. Below the figure, it names any vote."""
         if self.vote and figure.legends:
-            figure.legends[0].set_title(VOTE_IN_WORDS[self.vote], {"size": 9})
+            figure.legends[0].set_title(VOTE_IN_WORDS[self.vote], FontProperties(size=9))
         elif self.vote:
             figure.supxlabel(VOTE_IN_WORDS[self.vote], size=9)
         with atomic(f"{self.figures}/{name}.pdf") as path:

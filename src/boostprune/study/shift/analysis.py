@@ -9,21 +9,8 @@ from boostprune.output.tidy import read_csv
 from boostprune.pruning.topology.plot import plot_topology
 from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
-from boostprune.study.statistics.comparisons import half_interval
+from boostprune.study.shift.summary import LOOKS, error_less, plot_band, summarise, with_interval
 
-_LOOKS = {
-    "best_single": ("Best single member", "#BBBBBB"),
-    "uniform": ("All members", style.colour("full")),
-    "random": ("Random subset", style.colour("early_stopping")),
-    "greedy_selection": ("Greedy selection", "#DDCC77"),
-    "plain": ("λ = 0", style.colour("exact")),
-    "tep_fisher": ("TEP, Fisher", "#332288"),
-    "tep_cosine": ("TEP, Fisher cosine", "#88CCEE"),
-    "tep_l2": ("TEP, l2", "#117733"),
-    "tep_mmd": ("TEP, MMD", "#44AA99"),
-    "tep_emd": ("TEP, EMD", "#661100"),
-    "oracle": ("Oracle (uses target labels)", "#000000"),
-}
 _CELL = ["dataset", "pool", "method", "k", "weight"]
 
 
@@ -64,31 +51,21 @@ def shift(job: Job, out: Outputs) -> None:
     out.figure("shift_topology", _topology(job, at_defaults(scores)))
 
 
-def with_vs_plain(scores: pd.DataFrame, run: list[str]) -> pd.DataFrame:
-    """Add each error less that of λ = 0 in the row with the same values of `run`."""
-    plain = scores[scores["method"] == "plain"].set_index(run)["error"].rename("plain")
-    return scores.assign(vs_plain=scores["error"] - scores.join(plain, on=run)["plain"])
-
-
 def _means(scores: pd.DataFrame, extra: list[str]) -> pd.DataFrame:
-    scores = with_vs_plain(scores, ["dataset", "pool", "domain", "seed", "k"])
+    vs_plain = error_less(scores, "plain", ["dataset", "pool", "domain", "seed", "k"])
     columns = ["error", "balanced_error", "vs_plain"]
-    seeds = scores.groupby([*_CELL, *extra, "seed"], dropna=False)[columns].mean()
-    cells = seeds.groupby([*_CELL, *extra], dropna=False)
-    intervals = cells.agg(half_interval).add_suffix("_interval")
-    return pd.concat([cells.mean(), intervals], axis=1).assign(n=cells.size()).reset_index()
+    return summarise(scores.assign(vs_plain=vs_plain), [*_CELL, *extra], columns)
 
 
 def _layout(means: pd.DataFrame, column: str) -> pd.DataFrame:
     means = means.dropna(subset=column)
-    pairs = zip(means[column], means[f"{column}_interval"], strict=True)
     means = means.assign(
-        text=[f"{mean:.2f} ± {half:.2f}" for mean, half in pairs],
+        text=[with_interval(row, column) for _, row in means.iterrows()],
         heading=means["dataset"] + ", " + means["pool"],
     )
     table = means.pivot(index="method", columns="heading", values="text")
-    table = table.reindex([method for method in _LOOKS if method in table.index])
-    return table.rename(index=lambda method: _LOOKS[method][0]).reset_index(names="Method")
+    table = table.reindex([method for method in LOOKS if method in table.index])
+    return table.rename(index=lambda method: LOOKS[method][0]).reset_index(names="Method")
 
 
 def _sweep(means: pd.DataFrame, along: str, column: str) -> Figure:
@@ -96,19 +73,17 @@ def _sweep(means: pd.DataFrame, along: str, column: str) -> Figure:
     figure, grid = style.panels(len(pools), len(datasets), (max(3.8 * len(datasets), 8), 6.6))
     for pool, row in zip(pools, grid, strict=True):
         for dataset, axes in zip(datasets, row, strict=True):
-            for method, (name, colour) in _LOOKS.items():
+            for method, (name, colour) in LOOKS.items():
                 points = means[
                     means[["dataset", "pool", "method"]].eq([dataset, pool, method]).all(axis=1)
                 ]
                 if method == "uniform" and len(points):
                     axes.axhline(points[column].iloc[0], color=colour, ls="--", label=name)
                 elif len(points):
-                    x, y, half = points[along], points[column], points[f"{column}_interval"]
-                    axes.plot(x, y, "o-", color=colour, label=name)
-                    axes.fill_between(x, y - half, y + half, color=colour, alpha=0.08, lw=0)
+                    plot_band(axes, points, along, column, method)
             if along == "weight":
                 style.plain_log_axes(axes, "x")
-                axes.axhline(0, color=_LOOKS["plain"][1], ls=":")
+                axes.axhline(0, color=LOOKS["plain"][1], ls=":")
             axes.set(title=f"{dataset}, {pool}", xlabel="λ" if along == "weight" else "k")
         row[0].set_ylabel("Target error (%)" if column == "error" else "Error less that of λ = 0")
     style.legend_below(figure, 5)

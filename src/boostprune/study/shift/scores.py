@@ -12,7 +12,15 @@ from boostprune.output.tidy import write_csv
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.select import select
 from boostprune.study.engine.job import Job
-from boostprune.study.shift.subsets import errors, named_streams, optimum, oracle
+from boostprune.study.shift.subsets import (
+    Choice,
+    best_and_all,
+    named_streams,
+    oracle,
+    scored,
+    with_topology,
+    without_topology,
+)
 
 RANDOM_SUBSETS = 20
 
@@ -36,55 +44,35 @@ def score(job: Job) -> None:
         choices.append({"method": "oracle", "subsets": [oracle(probabilities, y, settings["k"])]})
         for choice in choices:
             subsets = choice.pop("subsets")
-            right = np.mean(
-                [probabilities[members].sum(axis=0).argmax(axis=1) == y for members in subsets], 0
-            )
-            members = " ".join(map(str, subsets[0])) if len(subsets) == 1 else ""
-            size = len(subsets[0])
-            rows.append({**where, **choice, "k": size, **errors(right, y), "members": members})
+            answers = [probabilities[members].sum(axis=0).argmax(axis=1) for members in subsets]
+            rows.append(where | choice | scored(subsets, answers, y))
     write_csv(job.output["scores"], pd.DataFrame(rows))
 
 
 def choose(
     pool: dict[str, np.ndarray], settings: dict[str, Any], rng: np.random.Generator
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Choice]:
     """Yield every selection that does without target labels, which `pool` does not hold."""
-    probabilities, y, n = pool["source"], pool["y_source"], len(pool["source"])
+    probabilities, y = pool["source"], pool["y_source"]
     problem = Problem(
         probabilities.argmax(2),
         y,
         probabilities=probabilities,
         classes=np.arange(probabilities.shape[2]),
     )
-    cost = problem.cost
-    own_stream = named_streams(rng)
-    yield {"method": "best_single", "subsets": [[cost.diagonal().argmin()]]}
-    yield {"method": "uniform", "subsets": [np.arange(n)]}
+    cost, streams = problem.cost, named_streams(rng)
+    yield from best_and_all(cost)
     graphs = {key.removeprefix("W_"): graph for key, graph in pool.items() if key.startswith("W_")}
     for k in sorted({settings["k"], *settings["ks"]}):
-        subset_rng = own_stream("random", k)
-        yield {
-            "method": "random",
-            "subsets": [subset_rng.permutation(n)[:k] for _ in range(RANDOM_SUBSETS)],
-        }
-        yield {
-            "method": "greedy_selection",
-            "subsets": [select(problem, k, "reduce_error", own_stream("greedy", k)).indices],
-        }
-        yield {"method": "plain", "weight": 0.0, **_optimum(cost, k, own_stream("plain", k))}
+        yield from without_topology(cost, k, RANDOM_SUBSETS, streams)
+        greedy = select(problem, k, "reduce_error", streams("greedy", k))
+        yield {"method": "greedy_selection", "subsets": [greedy.indices]}
         weights = {settings["weight"], *(settings["weights"] if k == settings["k"] else [])}
-        for distance, graph in graphs.items():
-            for weight in sorted(weights):
-                choice = {"method": f"tep_{distance}", "weight": weight}
-                name, total = f"{distance} {weight:g}", cost + weight * graph
-                choice |= _optimum(total, k, own_stream(name, k))
-                if (k, weight) == (settings["k"], settings["weight"]):
-                    sdp_rng = own_stream(f"{name} relaxed", k)
-                    relaxed = select(total, k, "sdp", sdp_rng, rounding="diagonal")
-                    choice |= {"relaxation": relaxed.lower_bound, "rounded": relaxed.objective}
-                yield choice
-
-
-def _optimum(cost: np.ndarray, k: int, rng: np.random.Generator) -> dict[str, Any]:
-    chosen = optimum(cost, k, rng)
-    return {"subsets": [chosen.indices], "objective": chosen.objective}
+        for choice in with_topology(cost, graphs, k, weights, streams):
+            distance, weight = choice["method"].removeprefix("tep_"), choice["weight"]
+            if (k, weight) == (settings["k"], settings["weight"]):
+                total = cost + weight * graphs[distance]
+                sdp_rng = streams(f"{distance} {weight:g} relaxed", k)
+                relaxed = select(total, k, "sdp", sdp_rng, rounding="diagonal")
+                choice |= {"relaxation": relaxed.lower_bound, "rounded": relaxed.objective}
+            yield choice

@@ -11,7 +11,14 @@ from boostprune.pruning.objective import error_matrix
 from boostprune.pruning.select import select
 from boostprune.pruning.topology.distances import every_similarity, fisher_similarity
 from boostprune.study.shift.images.pool import COMBINATIONS, Predictions
-from boostprune.study.shift.subsets import named_streams, optimum
+from boostprune.study.shift.subsets import (
+    Choice,
+    best_and_all,
+    named_streams,
+    optimum,
+    with_topology,
+    without_topology,
+)
 
 RANDOM_SUBSETS = 3  # in each pool; each costs a pass over the target
 
@@ -32,34 +39,38 @@ def choose(
     graphs: dict[str, np.ndarray],
     settings: dict[str, Any],
     rng: np.random.Generator,
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Choice]:
     """Yield each method's `subsets`, and its `combinations` unless it is meant for both."""
-    n, k, weight = len(held.probabilities), settings["k"], settings["weight"]
-    cost, own_stream = error_matrix(held.probabilities.argmax(axis=2), y), named_streams(rng)
+    k, weight = settings["k"], settings["weight"]
+    cost, streams = error_matrix(held.probabilities.argmax(axis=2), y), named_streams(rng)
+    yield from best_and_all(cost)
     best_first = np.argsort(cost.diagonal(), kind="stable")
-    yield {"method": "best_single", "subsets": [best_first[:1]]}
-    yield {"method": "uniform", "subsets": [np.arange(n)]}
     for how in COMBINATIONS:
         kept = greedy(best_first, lambda members, how=how: np.sum(held.of(members, how) == y))
         yield {"method": "greedy_selection", "subsets": [kept], "combinations": [how]}
-    draws = own_stream("random", k)
-    yield {"method": "random", "subsets": [draws.permutation(n)[:k] for _ in range(RANDOM_SUBSETS)]}
-    plain = optimum(cost, k, own_stream("plain", k))
-    yield {"method": "plain", "weight": 0.0, "subsets": [plain.indices]}
+    yield from without_topology(cost, k, RANDOM_SUBSETS, streams)
     total = cost + weight * graphs["fisher"]
-    relaxed = select(total, k, "sdp", own_stream("paper", k), rounding="diagonal")
+    relaxed = select(total, k, "sdp", streams("paper", k), rounding="diagonal")
     yield {"method": "tep_paper", "weight": weight, "subsets": [relaxed.indices]}
     yield {"method": "tep_code", "weight": 1.0, "subsets": [as_authors(cost, graphs["authors"])]}
     # The sweep is too long for a pass over the target with each subset's mean weights.
-    for distance, graph in graphs.items():
-        for swept in sorted({weight, *settings["weights"]}):
-            chosen = optimum(cost + swept * graph, k, own_stream(f"{distance} {swept:g}", k))
-            yield {
-                "method": f"tep_{distance}",
-                "weight": swept,
-                "subsets": [chosen.indices],
-                "combinations": ["probabilities"],
-            }
+    for choice in with_topology(cost, graphs, k, {weight, *settings["weights"]}, streams):
+        yield choice | {"combinations": ["probabilities"]}
+
+
+def choose_removals(
+    held: Predictions,
+    y: np.ndarray,
+    graphs: dict[str, np.ndarray],
+    settings: dict[str, Any],
+    rng: np.random.Generator,
+) -> dict[str, int]:
+    """Return the member that TEP and plain pruning each drop when they keep all but one."""
+    cost, removed = error_matrix(held.probabilities.argmax(axis=2), y), {}
+    for method, weight in (("tep", settings["weight"]), ("plain", 0)):
+        kept = optimum(cost + weight * graphs["fisher"], len(cost) - 1, rng).indices
+        removed[method] = np.delete(np.arange(len(cost)), kept).item()
+    return removed
 
 
 def greedy(best_first: np.ndarray, count_right: Callable[..., int]) -> list[int]:

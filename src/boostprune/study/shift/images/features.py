@@ -4,7 +4,7 @@ import numpy as np
 
 from boostprune.core.files import read_archive, write_archive
 from boostprune.study.engine.job import Job
-from boostprune.study.shift.images.network import apply, cut_resnet
+from boostprune.study.shift.images.network import apply, cut_backbone
 
 
 def extract(job: Job) -> None:
@@ -14,7 +14,7 @@ def extract(job: Job) -> None:
     number = about["domains"].index(settings["domain"])
     inputs, y = images[f"{number}/pixels"], images[f"{number}/y"]
     del images
-    frozen, tuned = cut_resnet(job.input["resnet"], settings["tuned"])
+    frozen, tuned = cut_backbone(job.input["backbone"], settings["tuned"])
     if settings["tuned"] != "all":
         inputs = apply(frozen, inputs, np.float16)
     arrays = {"inputs": inputs, "pooled": apply(tuned, inputs, np.float32), "y": y}

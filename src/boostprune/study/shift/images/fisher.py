@@ -43,7 +43,8 @@ def _mean_squared_gradient(
         rows = slice(start, start + BATCH)
         outputs = terms(network(on_device(inputs[rows])))
         weights = on_device(noise[rows].astype(np.float32))
-        gradients = torch.autograd.grad(outputs, parameters, weights)
+        # DINOv2's mask token serves only its pretraining, and has no gradient.
+        gradients = torch.autograd.grad(outputs, parameters, weights, materialize_grads=True)
         for total, gradient in zip(totals, gradients, strict=True):
             total.addcmul_(gradient, gradient)
     return torch.cat([total.flatten() for total in totals]).cpu().numpy() / len(inputs)

@@ -1,23 +1,23 @@
-"""A ResNet cut into a frozen part and a tuned part, on a GPU if there is one."""
+"""A pretrained network cut into a frozen part and a tuned part, on a GPU if there is one."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch import nn
-from transformers import ResNetConfig, ResNetModel
+from transformers import AutoConfig, AutoModel
 
 from boostprune.core.files import read_archive
+from boostprune.study.shift.images.architectures import ARCHITECTURES
 
 DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-BATCH = 64
-IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+BATCH_NUMBERS = 2**20  # of input; small images come in large batches
 
 Weights = Mapping[str, np.ndarray]
 
 
 class Layers(nn.Module):
-    """Consecutive layers, from and to images × height × width × channels.
+    """Consecutive layers. Pixels and feature maps are images × height × width × channels.
 
     They stay in evaluation mode, so batch norm keeps ImageNet's statistics, as in DomainBed.
     """
@@ -28,7 +28,8 @@ class Layers(nn.Module):
         self.eval().to(DEVICE, memory_format=torch.channels_last)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self.layers(inputs.float().permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        outputs = self.layers(inputs.float().movedim(3, 1) if inputs.ndim == 4 else inputs.float())
+        return outputs.movedim(1, 3) if outputs.ndim == 4 else outputs
 
 
 class Network(nn.Module):
@@ -48,28 +49,22 @@ class Network(nn.Module):
         return torch.from_numpy(apply(self, inputs, np.float32)).softmax(dim=1).numpy()
 
 
-class _Standardise(nn.Module):
-    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
-        mean, spread = torch.tensor([IMAGENET_MEAN, IMAGENET_SPREAD], device=pixels.device)
-        return (pixels / 255 - mean[:, None, None]) / spread[:, None, None]
-
-
-def cut_resnet(path: str, tuned: str) -> tuple[Layers, Layers]:
-    """Return a stored ResNet's frozen and tuned layers. Together they map pixels to features."""
-    weights, config = read_archive(path, "resnet")
-    resnet = ResNetModel(ResNetConfig(**config))
-    set_weights(resnet, weights)
-    layers = [_Standardise(), resnet.embedder, *resnet.encoder.stages, resnet.pooler]
-    cut = {"all": 0, "last_block": len(layers) - 2, "head": len(layers)}[tuned]
+def cut_backbone(path: str, tuned: str) -> tuple[Layers, Layers]:
+    """Return a stored network's frozen and tuned layers. Together they map pixels to features."""
+    weights, config = read_archive(path, "backbone")
+    backbone = AutoModel.from_config(AutoConfig.for_model(**config))
+    set_weights(backbone, weights)
+    layers, n_tuned = ARCHITECTURES[config["model_type"]](backbone)
+    cut = len(layers) - {"all": len(layers), "head": 0, **n_tuned}[tuned]
     return Layers(layers[:cut]), Layers(layers[cut:])
 
 
 def apply(module: nn.Module, inputs: np.ndarray, dtype: type) -> np.ndarray:
     """Return a module's outputs, computed in batches."""
-    outputs = []
+    outputs, size = [], max(BATCH_NUMBERS // inputs[0].size, 1)
     with torch.inference_mode():
-        for start in range(0, len(inputs), BATCH):
-            batch = module(on_device(inputs[start : start + BATCH]))
+        for start in range(0, len(inputs), size):
+            batch = module(on_device(inputs[start : start + size]))
             outputs.append(batch.cpu().numpy().astype(dtype, order="C"))
             if not np.isfinite(outputs[-1]).all():
                 raise ValueError("A network's outputs overflow. Lower shift.images.learning_rates.")

@@ -15,8 +15,8 @@ def plan_images(plan: Plan, name: str, source: dict[str, Any]) -> list[Step]:
     `source` has the `path` of a folder, or a `url` with the `fingerprint` and the `domains`.
     """
     config, images = plan.config, plan.config["shift"]["images"]
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise ValueError(f"{name} needs torch and transformers: pip install 'boostprune[images]'")
+    if not all(map(find_spec, ("torch", "transformers", "kornia"))):
+        raise ValueError(f"{name} needs the extra for images: pip install 'boostprune[images]'")
     if images["k"] > images["members"]:
         raise ValueError(f"shift.images: k may not exceed the {images['members']} members.")
     if "fingerprint" not in source:
@@ -29,27 +29,27 @@ def plan_images(plan: Plan, name: str, source: dict[str, Any]) -> list[Step]:
         {},
         location={"path": None, **source, "seconds": config["download_seconds"]},
     )
-    resnet = _resnet(plan, images["model"])
+    backbone = _backbone(plan, images["model"])
     layers = {"dataset": name, "tuned": images["tuned"]}
     features = {}
     for domain in source["domains"]:
-        inputs = {"images": pixels.path, "resnet": resnet}
+        inputs = {"images": pixels.path, "backbone": backbone}
         settings = layers | {"domain": domain}
         features[domain] = _cached(plan, "features", "features:extract", settings, inputs, domain)
-    return [
-        _pool(
-            plan, layers | {"target": target, "run": run, "seed": config["seed"]}, features, resnet
-        )
-        for target in features
+    pools = [
+        {"domain": domain, "single_source": is_single, "run": run, "seed": config["seed"]}
+        for is_single in sorted({False, images["single_source"]})
+        for domain in features
         for run in range(images["seeds"])
     ]
+    return [_pool(plan, layers | pool, features, backbone) for pool in pools]
 
 
-def _resnet(plan: Plan, model: str) -> str:
+def _backbone(plan: Plan, model: str) -> str:
     folder = Path(model).expanduser()
     files = sorted(folder.iterdir()) if folder.is_dir() else []
     return plan.cached(
-        "image_resnet",
+        "image_backbone",
         "shift.images.backbone:fetch",
         {"dataset": "any"},
         {},
@@ -58,26 +58,24 @@ def _resnet(plan: Plan, model: str) -> str:
     ).path
 
 
-def _pool(plan: Plan, pool: dict[str, Any], features: dict[str, str], resnet: str) -> Step:
+def _pool(plan: Plan, pool: dict[str, Any], features: dict[str, str], backbone: str) -> Step:
+    """Plan a pool that leaves its `domain` out, or that has it as its single source."""
     shift, images = plan.config["shift"], plan.config["shift"]["images"]
-    label = f"target {pool['target']}, seed {pool['run']}"
-    sources = {"sources": [path for name, path in features.items() if name != pool["target"]]}
+    own = [features[pool["domain"]]]
+    others = [path for name, path in features.items() if name != pool["domain"]]
+    sources, targets = (own, others) if pool["single_source"] else (others, own)
+    role = "source" if pool["single_source"] else "target"
+    label = f"{role} {pool['domain']}, seed {pool['run']}"
     settings = pool | {"steps": images["probe_steps"], "learning_rate": images["probe_rate"]}
-    probe = _cached(plan, "probes", "training:probe", settings, sources, label)
-    inputs = sources | {"target": features[pool["target"]], "resnet": resnet, "probe": probe}
+    probe = _cached(plan, "probes", "training:probe", settings, {"sources": sources}, label)
+    inputs = {"sources": sources, "targets": targets, "backbone": backbone, "probe": probe}
     keys = ("steps", "batch", "learning_rates", "schedule", "fisher_images")
-    settings = pool | {key: images[key] for key in keys}
-    members = [
-        _cached(
-            plan,
-            "members",
-            "training:member",
-            settings | {"member": number},
-            inputs,
-            f"member {number} for {label}",
-        )
-        for number in range(images["members"])
-    ]
+    members = []
+    for first in range(0, images["members"], images["members_per_job"]):
+        numbers = list(range(images["members"]))[first : first + images["members_per_job"]]
+        settings = pool | {key: images[key] for key in keys} | {"numbers": numbers}
+        which = f"members {first} to {numbers[-1]} for {label}"
+        members.append(_cached(plan, "members", "training:members", settings, inputs, which))
     settings = pool | {"k": images["k"], "weight": shift["weight"], "weights": shift["weights"]}
     inputs = inputs | {"members": members}
     return plan.steps[_cached(plan, "scores", "scores:score", settings, inputs, label)]

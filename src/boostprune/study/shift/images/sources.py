@@ -1,5 +1,6 @@
-"""The labelled domains of one pool, divided into images to train on and images to select on."""
+"""The domains of one pool: sources to train and select on, and targets to be scored on."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,15 +30,15 @@ class Sources:
 
 
 def pool_stream(settings: dict, purpose: str, name: str = "", k: int = 0) -> np.random.Generator:
-    """Return a stream that belongs to one target domain and one seed."""
-    where = f"{settings['dataset']}/{settings['target']}"
+    """Return a stream that belongs to one pool."""
+    where = f"{settings['dataset']}/{settings['domain']}" + "/alone" * settings["single_source"]
     return stream(settings["seed"], where, settings["run"], purpose, name, k)
 
 
 def read_sources(job: Job, part: str = "inputs") -> Sources:
     """Read the job's `sources`. Every job of a pool holds out the same images."""
     training, held_inputs, held_y = [], [], []
-    for path in in_order(job.input["sources"], "image features", "domain"):
+    for path in _by_domain(job.input["sources"]):
         arrays, about = read_archive(path, "image features")
         inputs, y = arrays[part], arrays["y"]
         held = hold_out(y, SELECTION_SHARE, pool_stream(job.settings, "hold out", about["domain"]))
@@ -48,6 +49,15 @@ def read_sources(job: Job, part: str = "inputs") -> Sources:
     return Sources(training, np.concatenate(held_inputs), np.concatenate(held_y), n_classes)
 
 
-def in_order(paths: list[str], kind: str, field: str) -> list[str]:
-    """Sort archives by a field of their `about`, since a job gets them in the order of hashes."""
-    return sorted(paths, key=lambda path: read_archive(path, kind, with_arrays=False)[1][field])
+def read_targets(job: Job) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    """Yield the name, the inputs and the labels of each of the job's `targets`."""
+    for path in _by_domain(job.input["targets"]):
+        arrays, about = read_archive(path, "image features")
+        yield about["domain"], arrays["inputs"], arrays["y"]
+
+
+def _by_domain(paths: list[str]) -> list[str]:
+    """Sort by the domain's name, since a job gets its inputs in the order of their hashes."""
+    return sorted(
+        paths, key=lambda path: read_archive(path, "image features", with_arrays=False)[1]["domain"]
+    )

@@ -1,5 +1,6 @@
 """Train a pool's shared start and its members, as DiWA does. No target label is used."""
 
+import copy
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -12,12 +13,12 @@ from boostprune.study.shift.images.fisher import authors_fisher, paper_fisher
 from boostprune.study.shift.images.network import (
     Layers,
     Network,
-    cut_resnet,
+    cut_backbone,
     get_weights,
     on_device,
     set_weights,
 )
-from boostprune.study.shift.images.sources import Sources, pool_stream, read_sources
+from boostprune.study.shift.images.sources import Sources, pool_stream, read_sources, read_targets
 
 # DiWA's "mild" search space. The learning rates are a setting.
 WEIGHT_DECAYS = (1e-6, 1e-4)
@@ -58,11 +59,32 @@ def probe(job: Job) -> None:
     write_archive(job.output["archive"], "linear probe", job.key, get_weights(network.head))
 
 
-def member(job: Job) -> None:
-    """Fine-tune one member, and store its weights, probabilities and Fisher vectors."""
-    settings, number = job.settings, job.settings["member"]
-    rng = pool_stream(settings, "member", k=number)
-    run = Run(
+def members(job: Job) -> None:
+    """Fine-tune some members, and store their weights, probabilities and Fisher vectors."""
+    settings, sources, start = job.settings, read_sources(job), starting_network(job)
+    targets = [inputs for _, inputs, _ in read_targets(job)]
+    arrays: dict[str, np.ndarray] = {}
+    runs = []
+    for number in settings["numbers"]:
+        rng = pool_stream(settings, "member", k=number)
+        run, network = _draw_run(settings, rng), copy.deepcopy(start)
+        own = {"source": fit(network, sources, run, rng)}
+        own |= {f"weights/{name}": value for name, value in get_weights(network).items()}
+        for place, target in enumerate(targets):
+            # All members draw the same images, and for Eq. 5 the same noise, so that chance adds
+            # little distance. The authors' code draws each member's noise anew.
+            shared = pool_stream(settings, "fisher")
+            sample = target[shared.permutation(len(target))[: settings["fisher_images"]]]
+            own[f"{place}/target"] = network.probabilities(target)
+            own[f"{place}/paper_fisher"] = paper_fisher(network, sample, shared)
+            own[f"{place}/authors_fisher"] = authors_fisher(network, sample, rng)
+        arrays |= {f"{number}/{name}": value for name, value in own.items()}
+        runs.append({"member": number, **asdict(run)})
+    write_archive(job.output["archive"], "image members", job.key, arrays, runs, compress=False)
+
+
+def _draw_run(settings: dict, rng: np.random.Generator) -> Run:
+    return Run(
         settings["steps"],
         settings["batch"],
         float(rng.choice(settings["learning_rates"])),
@@ -71,27 +93,11 @@ def member(job: Job) -> None:
         augmented=settings["tuned"] == "all",  # frozen layers have seen each image in one form
         schedule=settings["schedule"],
     )
-    network = starting_network(job)
-    held = fit(network, read_sources(job), run, rng)
-    target = read_archive(job.input["target"], "image features")[0]["inputs"]
-    # All members draw the same images, and for Eq. 5 the same noise, so that chance adds little
-    # distance. The authors' code draws each member's noise anew.
-    shared = pool_stream(settings, "fisher")
-    sample = target[shared.permutation(len(target))[: settings["fisher_images"]]]
-    arrays = {
-        "source": held,
-        "target": network.probabilities(target),
-        "paper_fisher": paper_fisher(network, sample, shared),
-        "authors_fisher": authors_fisher(network, sample, rng),
-        **{f"weights/{name}": value for name, value in get_weights(network).items()},
-    }
-    about = {"member": number, **asdict(run)}
-    write_archive(job.output["archive"], "image member", job.key, arrays, about, compress=False)
 
 
 def starting_network(job: Job) -> Network:
     """Return the pretrained layers under the probe's head."""
-    _, tuned = cut_resnet(job.input["resnet"], job.settings["tuned"])
+    _, tuned = cut_backbone(job.input["backbone"], job.settings["tuned"])
     return Network(tuned, read_archive(job.input["probe"], "linear probe")[0])
 
 
