@@ -7,6 +7,7 @@ import pytest
 
 from boostprune.output.tidy import read_csv
 from boostprune.study.shift.images.analysis import METHODS, SWEPT
+from boostprune.study.shift.summary import LOOKS, with_interval
 from boostprune.study.statistics.votes import BASES
 from boostprune.study.thesis.vote_effect import pruning_effects
 
@@ -112,17 +113,29 @@ def test_the_figures_on_shrinking(root, published):
 def test_the_figures_on_pacs(root, published):
     text, means = (root / "docs/shift.md").read_text(), published("images/shift_images")
     shown = table_under("Method", text.partition("### On PACS")[2])
-    for method, name in METHODS.items():
+    for method in METHODS:
         expected = [
-            f"{row[column]:.2f} ± {row[f'{column}_interval']:.2f}"
+            with_interval(row, column).replace("-", "−").replace("0.00 ± 0.00", "")
             for _, row in means[means["method"] == method].iterrows()
             for column in ("error", "vs_plain")
         ]
-        expected = [cell.replace("-", "−").replace("0.00 ± 0.00", "") for cell in expected]
-        assert shown.loc[name].tolist() == expected
+        assert shown.loc[LOOKS[method][0]].tolist() == expected
     swept = means[means["method"].isin(SWEPT)]
-    assert not (swept["vs_plain"] < -swept["vs_plain_interval"]).any()
-    worse = (swept["vs_plain"] > swept["vs_plain_interval"]).sum()
-    assert (
-        f"None of the {len(swept)} beats λ = 0 beyond its interval, and {worse} are worse" in text
-    )
+    better = (swept["vs_plain"] < -swept["vs_plain_interval"]).sum()
+    assert f"Of those {len(swept)} settings, {better} beats λ = 0 beyond its interval" in text
+    assert not (swept["vs_uniform"] < -swept["vs_uniform_interval"]).any()
+
+
+def test_the_evidence_on_the_claims_about_shift(root, published):
+    text = (root / "docs/shift.md").read_text().replace("−", "-")
+    evidence = table_under("The paper's claim", text).iloc[:, 1].tolist()
+    removals = published("images/shift_images_removals").set_index("combination").loc["weights"]
+    for place, column in ((0, "best"), (0, "best_on_other_images"), (1, "tep")):
+        assert with_interval(removals, column) in evidence[place]
+    for place, name in enumerate(["shift_images", "shift_images_single"]):
+        means = published(f"images/{name}")
+        tep = means.query("method == 'tep_paper' and combination == 'weights'").iloc[0]
+        for column in ("vs_plain", "vs_uniform"):
+            assert f"{-tep[column]:+.2f} ± {tep[f'{column}_interval']:.2f}" in evidence[2 + place]
+        held = published(f"images/{name}_lemma").query("method == 'tep_fisher'")["held"]
+        assert table_under("Sources", text).iloc[place].astype(int).tolist() == held.tolist()

@@ -88,11 +88,10 @@ def gains_by_case(removals: pd.DataFrame, strata: str) -> pd.DataFrame:
 
 def write_lemma(out: Outputs, name: str, lemma: pd.DataFrame, strata: str) -> None:
     """Write how often the chosen members are less similar than their pool."""
-    change = lemma["similarity"] - lemma["pool_similarity"]
-    lemma = lemma.assign(change=change, holds=100.0 * (change < 0))
+    lemma = lemma.assign(change=lemma["similarity"] - lemma["pool_similarity"])
     cell = ["dataset", "method", "weight"]
     counts = lemma.groupby(cell)["change"].agg(held=lambda own: (own < 0).sum(), cases="size")
-    means = summarise(lemma, cell, ["change", "holds"], strata).join(counts, on=cell)
+    means = summarise(lemma, cell, ["change"], strata).join(counts, on=cell)
     out.csv(f"{name}_lemma", means)
     rows = [
         {"Dataset": dataset, "Method": LOOKS[method][0]}
