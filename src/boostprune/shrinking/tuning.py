@@ -18,6 +18,9 @@ LABEL_SHARE = 0.8
 HELD_OUT, FEWEST_ROWS, TRIAL_STEP = 0.25, 100, 2.5
 TRIAL_ROWS, REFIT_ITERATIONS, MOST_STEPS = 40_000, 8, 2
 TRIAL_LEAVES = 200  # times the root of the number of outputs
+# Of the loss, to change a setting. A small trial gains a little from less ridge where the final
+# model loses, and the original has seen the held-out rows, which flatters any closer imitation.
+LEAST_GAIN = 0.04
 
 
 def choose_settings(
@@ -78,7 +81,8 @@ def choose_settings(
         for _ in range(MOST_STEPS):
             other = replace(settings, **{name: getattr(settings, name) * factor})
             found = refitted(other)
-            if not _is_clear(least - found, 2):
+            gain = least - found
+            if not _is_clear(gain, 2) or gain.value < LEAST_GAIN * abs(least.value):
                 break
             settings, least = other, found
     return settings
