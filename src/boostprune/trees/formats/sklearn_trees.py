@@ -53,7 +53,9 @@ class Forest(base.Format):
     def write(self, tree_sum: TreeSum) -> Any:
         n_trees, like = len(tree_sum.trees), self.model.estimators_[0]
         values = [tree.value * n_trees + tree_sum.base for tree in tree_sum.trees]
-        if self.classes is not None:  # only rounding is removed here
+        if self.classes is not None and len(self.classes) == 2:  # a division could undo monotony
+            values = [np.hstack([1 - p, p]) for p in (v[:, 1:].clip(0, 1) for v in values)]
+        elif self.classes is not None:  # only rounding is removed here
             values = [v.clip(0) / v.clip(0).sum(axis=1, keepdims=True).clip(1e-300) for v in values]
         trees = [
             _written(like, replace(t, value=v)) for t, v in zip(tree_sum.trees, values, strict=True)
