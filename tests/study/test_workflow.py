@@ -218,8 +218,8 @@ def test_a_foreign_pool_ends_in_an_error_whose_advice_works(copy, finished):
         IRIS, "--config", "vote=weighted", succeeds=False
     )
     own.unlink()  # as that error advises
-    copy.run("tables")
-    assert copy.files() == finished.files()
+    copy.run(IRIS, "--config", "vote=weighted")
+    assert own.read_bytes() == (finished.folder / own.relative_to(copy.folder)).read_bytes()
 
 
 def test_a_placebo_ties_with_early_stopping_and_the_vote_is_named(finished):
