@@ -1,11 +1,13 @@
 """Ordinary files that a plain reading gets wrong without a word."""
 
 import tracemalloc
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from boostprune import load_table
+from boostprune.data.text import as_utf8
 
 ROWS = [f"fine{{0}}{row % 3}{{0}}{'ab'[row % 2]}" for row in range(30)]
 
@@ -53,6 +55,12 @@ def test_it_asks_and_the_answer_works(load, content, message, options, expected)
     with pytest.raises(ValueError, match=message):
         load(content)
     assert load(content, **options)[0]["x"].iloc[-1] == expected
+
+
+@pytest.mark.parametrize("n_signs", [1, 10, 100])
+def test_utf8_with_symbols_is_never_taken_for_a_code_page(n_signs):
+    text = "size,city\n" + "0.13,Köln\n0.5,Bonn\n\u22122.33,Köln\n" * n_signs
+    assert as_utf8(text.encode(), Path("rows.csv")) == text.encode()
 
 
 def test_a_guessed_code_page_is_named(load):

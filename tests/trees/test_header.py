@@ -187,6 +187,26 @@ def test_what_has_no_header():
             to_c(model, **options)
 
 
+def test_the_commands_table_of_categories(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rows = pd.DataFrame({"city": ["Köln", "Bonn"] * 20, "unused": "a"})
+    model = pytest.importorskip("catboost").CatBoostRegressor(
+        2, depth=1, cat_features=[0, 1], verbose=0, allow_writing_files=False
+    )
+    model.fit(rows, [0, 1] * 20).save_model("model.cbm")
+
+    def export(table):
+        table.to_csv("rows.csv", index=False)
+        return main(["export", "model.cbm", "--output", "out.h", "--categories", "rows.csv"])
+
+    assert export(rows) == 0
+    header = (tmp_path / "out.h").read_text()
+    assert export(rows.assign(city=rows["city"].str.normalize("NFD"))) == 0
+    assert (tmp_path / "out.h").read_text() == header
+    assert export(rows.assign(city="Rome")) == 1
+    assert "None of the model's categories of 'city'" in capsys.readouterr().err
+
+
 def test_the_command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     model, rows = case("cat single tables")

@@ -5,9 +5,10 @@ import re
 import tarfile
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 from pandas.io.common import get_handle
 
 from boostprune.core.warn import warn
@@ -60,7 +61,7 @@ def as_utf8(raw: bytes, path: Path, encoding: str | None = None) -> bytes:
         if raw.startswith(signature):
             raise TableError(f"{path} is {kind}.")
     try:
-        text = raw.decode(encoding) if encoding else from_bytes(raw, cp_isolation=ENCODINGS).best()
+        text = raw.decode(encoding) if encoding else _decoded(raw)
     except (LookupError, UnicodeError) as error:
         raise TableError(f"{path} cannot be read with encoding={encoding!r}: {error}.") from error
     if text is None or "\0" in str(text):
@@ -74,6 +75,14 @@ def as_utf8(raw: bytes, path: Path, encoding: str | None = None) -> bytes:
     if b"\r" in content:
         content = re.sub(b"\r*\n", b"\n", content).replace(b"\r", b"\n")
     return content.removesuffix(b"\x1a")
+
+
+def _decoded(raw: bytes) -> str | CharsetMatch | None:
+    """The detector can take UTF-8 with many symbols, such as minus signs, for Windows-1252."""
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in raw:
+            return raw.decode()
+    return from_bytes(raw, cp_isolation=ENCODINGS).best()
 
 
 def split_lines(text: bytes) -> list[str]:

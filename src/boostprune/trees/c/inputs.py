@@ -156,6 +156,8 @@ class Inputs:
         return Test(feature, 0.0, codes, if_missing), False
 
     def _by_category(self, feature: int, split: Split) -> tuple[Test, bool]:
+        if not self.codes[feature]:
+            raise ValueError(f"None of the model's categories of {self.names[feature]!r} is given.")
         *known, unknown, missing = _goes_left(split, self._answers(feature)[split.column]).tolist()
         codes = zip(self.codes[feature].values(), known, strict=True)
         passing = frozenset(code for code, goes_left in codes if goes_left != unknown)
@@ -179,7 +181,8 @@ class Inputs:
         return self._asked[feature]
 
     def _columns(self, values: dict[int, Any], n_rows: int) -> np.ndarray:
-        cells = {f: [next(iter(codes))] * n_rows for f, codes in self.codes.items()} | values
+        cells = {f: [next(iter(codes), _UNKNOWN)] * n_rows for f, codes in self.codes.items()}
+        cells |= values
         table = pd.DataFrame(np.zeros((n_rows, len(self.names))))
         for feature, column in cells.items():
             is_text = any(isinstance(category, str) for category in self.codes.get(feature, ()))

@@ -8,6 +8,7 @@ import copy
 import json
 import re
 import tempfile
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import compress
@@ -364,6 +365,7 @@ def _spellings(text: str) -> set[str]:
         text,
         plain,
         f" {plain}",
+        *(unicodedata.normalize(form, plain) for form in ("NFC", "NFD")),
         plain.lower(),
         plain.upper(),
         plain.title(),
