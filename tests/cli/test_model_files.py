@@ -193,6 +193,7 @@ def test_a_damaged_file_gets_one_line(library, name, capsys):
     ],
 )
 def test_real_files(model, table, target, message, shared, capsys):
+    pytest.importorskip({"l": "lightgbm", "x": "xgboost", "c": "catboost"}[model[0]])
     if "3.4.1" in (message or "") and pytest.importorskip("xgboost").__version__ >= "3.4":
         pytest.skip("this XGBoost reads it")
     pd.DataFrame(RNG.random((200, 8))).add_prefix("f").to_csv("rows.csv", index=False)
