@@ -12,6 +12,7 @@ from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.shift.images.findings import (
     COMBINATIONS,
+    case_keys,
     write_lemma,
     write_members,
     write_removals,
@@ -53,7 +54,7 @@ def shift_images(job: Job, out: Outputs) -> None:
 
 def mean_errors(scores: pd.DataFrame, strata: str, extra: list[str]) -> pd.DataFrame:
     """Summarise each choice's error, and its differences from λ = 0 and from all members."""
-    run = sorted({"dataset", "domain", "seed", "combination", strata})
+    run = case_keys(strata)
     scores = scores.assign(
         vs_plain=error_less(scores, "plain", run), vs_uniform=error_less(scores, "uniform", run)
     )

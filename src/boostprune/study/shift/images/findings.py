@@ -26,6 +26,11 @@ REMOVALS = {
 }
 
 
+def case_keys(strata: str) -> list[str]:
+    """Return the columns that name one pool, one target and one way to combine."""
+    return sorted({"dataset", "domain", "seed", "combination", strata})
+
+
 def write_members(out: Outputs, name: str, members: pd.DataFrame, strata: str) -> None:
     """Write each member, and the means by domain and over all domains."""
     out.csv(f"{name}_members", members)
@@ -68,7 +73,7 @@ def write_removals(out: Outputs, name: str, removals: pd.DataFrame, strata: str)
 
 def gains_by_case(removals: pd.DataFrame, strata: str) -> pd.DataFrame:
     """Return the columns of `REMOVALS` for each pool, target and way to combine."""
-    keys, rows = sorted({"dataset", "domain", "seed", "combination", strata}), []
+    keys, rows = case_keys(strata), []
     for values, case in removals.groupby(keys):
         gain, is_best = case["gain"], case["gain"] == case["gain"].max()
         rows.append(

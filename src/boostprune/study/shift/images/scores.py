@@ -1,5 +1,6 @@
 """Score every choice from one pool on each of its target domains."""
 
+import copy
 from collections import defaultdict
 from typing import Any
 
@@ -31,7 +32,8 @@ def score(job: Job) -> None:
     def take(name: str) -> np.ndarray:
         return np.array([arrays.pop(f"{run['member']}/{name}") for run in runs], float)
 
-    probe, network = starting_network(job), starting_network(job)
+    probe = starting_network(job)
+    network = copy.deepcopy(probe)  # each mean of weights overwrites it
     weights = [
         {name: arrays[f"{run['member']}/weights/{name}"] for name in network.state_dict()}
         for run in runs
