@@ -137,6 +137,10 @@ onstart:
         fcntl.flock(LOCKS[0], fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise WorkflowError("boostprune: another run is using this folder.") from None
+    # No option turns the limit on submissions off. Each job leaves it one more timer that fires
+    # every second, and in a long local run those take up a whole core.
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
     # A rule would have to be an ancient input of every other, and that hides their changed params.
     save_record(f"{RESULTS}/run.json", PLAN.config)
     if notice := override_notice(PLAN.config):
