@@ -5,7 +5,9 @@ shrink:
   datasets:
     [adult, bank-marketing, bike-sharing, california, cpu_act, credit-default, diamonds,
      eeg-eye-state, electricity, elevators, house_8L, jm1, kin8nm, letter, magic, pendigits, phoneme,
-     pol, power-plant, satimage]
+     pol, power-plant, satimage,
+     credit-monotone, flights, fremtpl2, kropt, mq2008, news20]
   models: [lightgbm, xgboost, forest]
   catboost_datasets: [elevators, jm1, power-plant]
-  splits: 3
+  rivals: [retrained, rgf, imitator, tree_selection, first_rounds]
+  splits: 2

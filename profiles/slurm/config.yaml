@@ -17,7 +17,7 @@ groups:
   - scores=scoring
   - savings_runs=saving
   - shrink_runs=shrinking
-group-components: [loading=30, training=20, pruning=8, scoring=40, saving=8, shrinking=8]
+group-components: [loading=30, training=20, pruning=8, scoring=40, saving=8, shrinking=2]
 
 # Every job uses one thread. A job that runs out of time or memory is tried twice more, with more.
 # The first memory (MB) is about twice the peak of the full study, and the time is in minutes.
@@ -30,7 +30,7 @@ set-resources:
   selections: {runtime: 20 * attempt**2}
   savings_runs: {runtime: 20 * attempt**2}
   shift_pools: {runtime: 15 * attempt**2}
-  shrink_runs: {mem_mb: 3000 * attempt, runtime: 30 * attempt**2}
+  shrink_runs: {mem_mb: 6000 * attempt, runtime: 30 * attempt**2}
   # For config/pacs.yaml. Fine-tuning all layers needs a GPU: add its partition and `gpu: 1`.
   image_pixels: {mem_mb: 4000 * attempt, runtime: 30 * attempt**2}
   image_backbone: {mem_mb: 2000 * attempt}

@@ -1,63 +1,179 @@
-"""The shrinking study's choices and summaries. docs/shrink.md runs it from end to end."""
+"""The shrinking study's choices and summaries. docs/shrink-results.md runs it from end to end."""
+
+from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 from sklearn.datasets import make_friedman1
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 
-from boostprune.shrinking import curve
+from boostprune import count_leaves, shrink
 from boostprune.shrinking.run import Shrinking
-from boostprune.study.shrink.analysis import beside_the_original, sizes_at_the_tolerance
-from boostprune.study.shrink.contest import _rows
-from boostprune.study.shrink.rivals import selected_trees
+from boostprune.study.engine.config import load_config
+from boostprune.study.shrink import data, originals, retraining, rgf
+from boostprune.study.shrink.contest import Entrant, compete
+from boostprune.study.shrink.judge import Judge, Offer
+from boostprune.study.shrink.ratios import MEASURES, summary, with_best_rivals
+from boostprune.study.shrink.tables import times
+from boostprune.study.shrink.task import deal
+from boostprune.study.shrink.whole_trees import selected_trees
 
-X, Y = make_friedman1(900, 5, noise=1, random_state=0)
-TRAINING, VALIDATION, TEST = zip(np.split(X, 3), np.split(Y, 3), strict=True)
+X, Y = make_friedman1(3600, 5, noise=1, random_state=0)
+X[:, 4] = np.floor(4 * X[:, 4])  # a category
+TARGETS = {
+    "regression": {"y": Y},
+    "binary": {"y": 1 * (Y > 14)},
+    "multiclass": {"y": np.digitize(Y, [12, 17])},
+    "poisson": {"y": np.floor(Y / 5).clip(0), "offset": X[:, 0] - 1},
+    "lambdarank": {"y": 1.0 * np.digitize(Y, [12, 17]), "groups": np.arange(len(Y)) % 45},
+}
+
+
+def task_for(objective):
+    table = {"X": X, "n_levels": np.array([0, 0, 0, 0, 4]), "monotone": np.zeros(5, int)}
+    return deal(table | TARGETS[objective], np.random.default_rng(0))
+
+
+@pytest.fixture(autouse=True)
+def few_trials(monkeypatch):
+    pytest.importorskip("lightgbm")
+    monkeypatch.setattr(retraining, "RATES", (0.5,))
+    monkeypatch.setattr(retraining, "LEAVES", (4, 2))
+    monkeypatch.setattr(rgf, "PENALTIES", (0.01,))
+
+
+def test_test_rows_choose_nothing_and_ours_is_the_default_call():
+    task, rivals = task_for("binary"), ["retrained", "imitator", "tree_selection", "first_rounds"]
+    misled = replace(task, test={"X": task.test["X"][::-1], "y": 1 - task.test["y"]})
+    entrants = [Entrant("lightgbm", own, 0) for own in (task, misled)]
+    first, second = (pd.DataFrame(compete(e.task, [e], rivals, True)) for e in entrants)
+    chosen = ["method", "rule", "setting", "leaves"]
+    pd.testing.assert_frame_equal(first[chosen], second[chosen])
+    assert set(first["method"]) == {"original", "shrink", *rivals}
+
+    model, (training, validation, test) = entrants[0].model, task.parts("lightgbm")
+    small = shrink(model, **training, validation=validation, random_state=0)
+    assert count_leaves(small) < count_leaves(model)
+    for native, (_, row) in zip((model, small), first.iterrows(), strict=False):
+        positive = native.predict_proba(test["X"])[:, 1]
+        assert row["leaves"] == count_leaves(native)
+        assert row["test_loss"] == pytest.approx(metrics.log_loss(test["y"], positive))
+        assert row["auc"] == pytest.approx(metrics.roc_auc_score(test["y"], positive))
+        assert row["accuracy"] == pytest.approx(100 * native.score(test["X"], test["y"]))
+
+
+@pytest.mark.parametrize("objective", TARGETS)
+def test_a_retrained_model_is_judged_and_scored_as_the_same_model(objective):
+    task = task_for(objective)
+    assert task.objective == objective
+    offers = list(retraining.retrained(replace(task, test=task.validation), lambda: 40))
+    assert len(offers) > 4
+    for offer, outputs in offers[::3]:
+        scored = offer.score()
+        np.testing.assert_allclose(scored.outputs, outputs, rtol=1e-6)
+        assert count_leaves(scored.native) == offer.leaves < 40
+
+
+@pytest.mark.parametrize("objective", ["regression", "binary", "multiclass"])
+def test_rgf_learns_and_keeps_the_two_kinds_of_rows_apart(objective):
+    if not find_spec("rgf"):
+        pytest.skip("rgf-python is not installed")
+    task = task_for(objective)
+    *_, (offer, outputs) = rgf.greedy_forests(task, lambda: 90)
+    assert 80 <= offer.leaves <= 96
+    for part, found in ((task.validation, outputs), (task.test, offer.score().outputs)):
+        if objective == "regression":
+            assert metrics.r2_score(part["y"], found) > 0.7
+        else:
+            assert metrics.accuracy_score(part["y"], found.argmax(axis=1)) > 0.65
+
+
+def test_an_original_is_the_best_on_the_validation_rows_and_stops_by_itself():
+    task = task_for("regression")
+    model, setting = originals.train_original("lightgbm", task, 0)
+    training, validation, _ = task.parts("lightgbm")
+    losses = {}
+    for leaves in (7, 31, 127):
+        long = type(model)(**model.get_params() | {"num_leaves": leaves, "n_estimators": 500})
+        long.fit(training["X"], training["y"], eval_X=validation["X"], eval_y=validation["y"])
+        losses[leaves] = min(long.evals_result_["valid_0"]["l2"])
+    assert setting == f"num_leaves={min(losses, key=losses.get)}"
+    assert model.best_iteration_ < 1000
+
+
+def test_a_query_is_never_split():
+    task = task_for("lambdarank")
+    queries = [part["groups"] for part in task.parts("lightgbm")]
+    assert [len(set(own)) for own in queries] == [27, 9, 9]
+    assert len(set(np.concatenate(queries))) == 45
+    assert all((np.diff(own) >= 0).all() for own in queries)
 
 
 @pytest.fixture(scope="module")
-def model():
-    return GradientBoostingRegressor(n_estimators=12, random_state=0).fit(*TRAINING)
+def run():
+    model = GradientBoostingRegressor(n_estimators=12, random_state=0).fit(X[:300], Y[:300])
+    return Shrinking(model, X[:300], Y[:300], validation=(X[300:900], Y[300:900]), random_state=0)
 
 
-def test_test_rows_choose_nothing(model, monkeypatch):
-    monkeypatch.setattr(curve, "RATES", (0.5,))
-    first, second = (
-        pd.DataFrame(_rows(model, TRAINING, VALIDATION, test, np.asarray, 0))
-        for test in (TEST, (TEST[0], TEST[1][::-1]))
-    )
-    chosen = ["method", "leaves", "validation_error"]
-    pd.testing.assert_frame_equal(first[chosen], second[chosen])
-    assert first["method"].nunique() == 7
-    assert first["test_error"][0] == pytest.approx(
-        np.sqrt(np.mean((model.predict(TEST[0]) - TEST[1]) ** 2))
-    )
+def test_a_rival_passes_by_the_test_or_by_matching_our_loss(run):
+    rows = run.validation
+    worse = rows.answers + 2
+    judge = Judge(rows, run.objective, 96, ours=worse)
+    for leaves, outputs in ((50, rows.answers), (30, worse), (10, worse + 1), (60, rows.answers)):
+        judge.consider("rival", Offer(leaves, None), outputs)
+    assert [judge.smallest("rival", rule) for rule in ("strict", "lenient")] == [50, 30]
+    assert judge.smallest("another") == 96
 
 
-def test_tree_selection_starts_with_the_best_least_squares_fit(model):
-    run = Shrinking(model, *TRAINING, random_state=0)
-    (candidate,) = selected_trees(run, run.scorer(), [8])
-    whole, each = (
-        model.predict(TRAINING[0]),
-        [t.predict(TRAINING[0])[:, None] for (t,) in model.estimators_],
-    )
-    fits = [LinearRegression().fit(own, whole).predict(own) for own in each]
-    expected = min(fits, key=lambda fit: np.sum((fit - whole) ** 2))
-    np.testing.assert_allclose(candidate.tree_sum.raw(run.training.columns)[:, 0], expected)
+def test_tree_selection_is_greedy_least_squares(run):
+    model = run.shell.core
+    whole = model.predict(X[:300])
+    each = np.column_stack([tree.predict(X[:300]) for (tree,) in model.estimators_])
+    kept = []
+    for found in selected_trees(run, 32):
+        parts = {tree: each[:, [*kept, tree]] for tree in set(range(12)) - set(kept)}
+        fits = {tree: LinearRegression().fit(A, whole).predict(A) for tree, A in parts.items()}
+        kept.append(min(fits, key=lambda tree: np.sum((fits[tree] - whole) ** 2)))
+        np.testing.assert_allclose(found.raw(run.training.columns)[:, 0], fits[kept[-1]], 1e-6)
+    assert len(kept) == 4
 
 
-def test_a_size_is_the_first_within_the_tolerance():
-    rows = [("original", 100, 1.0), ("default", 5, 1.1), ("retrained", 50, 1.03)]
-    rows += [("shrink", 5, 1.1), ("shrink", 10, 1.015), ("shrink", 20, 1.0)]
-    curves = pd.DataFrame(rows, columns=["method", "leaves", "test_error"])
-    curves = curves.assign(group="report", dataset="d", model="forest", split=0, bytes=1, latency=1)
-    sizes = sizes_at_the_tolerance(beside_the_original(curves)).set_index("method")
-    assert sizes["fewer_leaves"].to_dict() == {
-        "default": 20,
-        "original": 1,
-        "retrained": 1,
-        "shrink": 10,
-    }
-    assert sizes["is_within"].tolist() == [False, True, False, True]
+def test_the_summary_is_against_each_runs_smallest_rival():
+    leaves = {"won": (100, 10, 80, 40), "lost": (100, 40, 20, 100), "copy": (100, 100, 100, 100)}
+    rows = [
+        {"dataset": name, "method": method, "rule": rule, "leaves": size}
+        for name, sizes in leaves.items()
+        for method, size in zip(("original", "shrink", "retrained", "rgf"), sizes, strict=True)
+        for rule in ([None] if method in ("original", "shrink") else ["lenient", "strict"])
+    ]
+    models = pd.DataFrame(rows).assign(group="report", model="lightgbm", split=0)
+    models = with_best_rivals(models.assign(**dict.fromkeys(MEASURES[1:], 1.0)))
+    best = models.query("method == 'best_rival' and rule == 'lenient'")
+    assert best["setting"].fillna("none").tolist() == ["none", "retrained", "rgf"]
+    lead = summary(models).set_index("measure").loc["leaves_best_rival"]
+    assert lead["mean"] == pytest.approx(2 ** (1 / 3))
+    assert lead[["median", "worst", "losses", "tables"]].tolist() == [1, 0.5, 1, 3]
+
+
+def test_a_near_loss_is_not_printed_as_a_tie():
+    assert list(map(times, [0.96, 1.96, 17.74, 995.2])) == ["0.96", "1.96", "17.7", "995"]
+
+
+@pytest.mark.parametrize("name", ["flights", "fremtpl2", "mq2008", "kropt", "news20"])
+def test_a_mirrors_copy_of_a_production_table_is_checked(root, shared, tmp_path, name):
+    source = load_config(root, {})["shrink_sources"][name] | {"dataset": name}
+    table = data.production_table(source | {"mirror": shared / "production"})
+    table.iloc[:50].to_parquet(tmp_path / f"{name}.parquet")
+    with pytest.raises(ValueError, match=f"{name} is not the expected one"):
+        data.production_table(source | {"mirror": tmp_path})
+
+
+def test_a_published_file_is_checked_before_it_is_read(root, tmp_path):
+    source = load_config(root, {})["shrink_sources"]["kropt"]
+    (tmp_path / "kropt.csv").write_text("a,game\n1,draw\n")
+    with pytest.raises(ValueError, match="SHA-256"):
+        data.production_table(source | {"dataset": "kropt", "mirror": tmp_path, "seconds": 1})

@@ -1,5 +1,7 @@
 """Shrinking tree models, beside its rivals."""
 
+SHRINK_TABLES = ["saved", "costs", "methods", "by_dataset", "production"]
+
 
 rule shrink_data:
     """Load one table."""
@@ -20,7 +22,7 @@ rule shrink_data:
 
 
 rule shrink_runs:
-    """Train one large model on one split, and make it small in every way."""
+    """Tune the large models on one split, and make each small in every way."""
     input:
         data=needed("data"),
     output:
@@ -32,7 +34,7 @@ rule shrink_runs:
     log:
         "logs/shrink_runs/{dataset}/{key}.log",
     message:
-        "{wildcards.dataset}: shrinking {params.settings[model]}"
+        "{wildcards.dataset}: shrinking on split {params.settings[split]}"
     script:
         "../scripts/shrink_runs.py"
 
@@ -42,9 +44,9 @@ rule analyse_shrink:
     input:
         runs=[step.path for step in SHRINK_STEPS],
     output:
-        results("shrink", "shrink_curves", "shrink_targets"),
-        tables("shrink", "shrink_by_dataset", "shrink_costs", "shrink_targets"),
-        figures("shrink", "shrink_by_dataset", "shrink_cd"),
+        results("shrink", "shrink_curves", "shrink_summary"),
+        tables("shrink", *(f"shrink_{name}" for name in SHRINK_TABLES)),
+        figures("shrink", "shrink_curves"),
     params:
         code=code("shrink"),
         settings=settings(),

@@ -54,9 +54,9 @@ properties:
     additionalProperties:
       type: object
       required: [group]
-      dependentRequired: {file: [url, sha256, reading]}
+      dependentRequired: {file: [url, sha256, reading], files: [url, fingerprint, reading]}
       properties:
-        group: {enum: [develop, report]}
+        group: {enum: [develop, report, production]}
   shrink:
     type: object
     additionalProperties: false
@@ -64,9 +64,14 @@ properties:
       datasets: {$ref: "#/$defs/strings", minItems: 1}
       models: {type: array, minItems: 1, items: {enum: [lightgbm, xgboost, catboost, histogram, forest]}}
       catboost_datasets: {$ref: "#/$defs/strings"}
+      rivals:
+        type: array
+        contains: {const: retrained}
+        items: {enum: [retrained, rgf, imitator, tree_selection, first_rounds]}
       rows: {type: integer, minimum: 100}
       splits: {type: integer, minimum: 1}
       develop_splits: {type: integer, minimum: 1}
+      production_splits: {type: integer, minimum: 1}
   shift_mirror: {type: [string, "null"]}
   shift_sources: {type: object, additionalProperties: {type: object}}
   shift:

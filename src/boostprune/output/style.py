@@ -27,6 +27,7 @@ _LOOKS |= {
     "shrink": ("Shrunk", "#0072B2", "o"),
     "shrink_free": ("Shrunk, free form", "#56B4E9", "D"),
     "retrained": ("Retrained small", "#D55E00", "s"),
+    "rgf": ("RGF", "#882255", "P"),
     "imitator": ("Small imitator", "#E69F00", "^"),
     "tree_selection": ("Selected trees", "#009E73", "v"),
     "early_vote": ("Early vote", "#332288", "*"),
@@ -96,6 +97,12 @@ def line(method: str) -> dict[str, Any]:
     marker = _LOOKS[method][2] if method in _LOOKS else "*"
     dashes = "--" if method == "full" else "-"
     return {"label": label(method), "color": colour(method), "marker": marker, "ls": dashes}
+
+
+def band(axes: Any, x: Any, y: Any, ends: tuple[Any, Any], look: dict[str, Any]) -> None:
+    """Draw a curve, and shade what lies between two ends."""
+    axes.plot(x, y, **look)
+    axes.fill_between(x, *ends, color=look["color"], alpha=0.12, linewidth=0)
 
 
 def in_order(methods: Iterable[str]) -> list[str]:

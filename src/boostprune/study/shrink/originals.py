@@ -1,51 +1,126 @@
-"""The large models of the study. Boosting stops early on the validation rows."""
+"""The large models of the study. The validation rows choose the trees' size, and end boosting."""
 
-from typing import Any
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn import ensemble
+from sklearn.metrics import log_loss, mean_squared_error
 
-RATE, MOST_ROUNDS, PATIENCE, FOREST_TREES = 0.1, 300, 20, 100
-Rows = tuple[Any, np.ndarray]
+from boostprune.scoring.ranking import DEPTH
+from boostprune.study.shrink.task import Task, query_sizes
+
+RATE, PATIENCE, FOREST_TREES = 0.1, 20, 100
+MOST_TREES = 50_000  # the limit of `shrink`; boosting stops long before it
+SETTINGS = {
+    "lightgbm": ("num_leaves", (7, 31, 127)),
+    "xgboost": ("max_depth", (3, 6, 9)),
+    "catboost": ("depth", (4, 6, 8)),
+    "histogram": ("max_leaf_nodes", (7, 31, 127)),
+    "forest": ("min_samples_leaf", (1, 5, 25)),
+}
 
 
-def as_input(kind: str, X: np.ndarray, n_categories: np.ndarray) -> Any:
-    """LightGBM and XGBoost get categorical columns as such. Others read their codes as numbers."""
-    if kind not in ("lightgbm", "xgboost") or not n_categories.any():
-        return X
-    table = pd.DataFrame(X).add_prefix("x")
-    for place in np.flatnonzero(n_categories):
-        codes = np.nan_to_num(X[:, place], nan=-1).astype(int)
-        table.isetitem(place, pd.Categorical.from_codes(codes, range(n_categories[place])))
-    return table
+class Trial(NamedTuple):
+    """A fitted model, and its loss on the validation rows."""
+
+    model: Any
+    loss: float
 
 
-def train_original(kind: str, training: Rows, validation: Rows, seed: int) -> Any:
-    """Fit with the library's defaults, but for the rate, the rounds and one thread."""
-    task = "Regressor" if training[1].dtype.kind == "f" else "Classifier"
-    if kind == "forest":
-        share = 1 / 3 if task == "Regressor" else "sqrt"  # Breiman's defaults
-        forest = getattr(ensemble, f"RandomForest{task}")
-        return forest(FOREST_TREES, max_features=share, random_state=seed).fit(*training)
-    if kind == "histogram":
-        stopping = {"early_stopping": True, "n_iter_no_change": PATIENCE}  # on a share of its own
-        boosting = getattr(ensemble, f"HistGradientBoosting{task}")
-        return boosting(max_iter=MOST_ROUNDS, random_state=seed, **stopping).fit(*training)
+def train_original(kind: str, task: Task, seed: int) -> tuple[Any, str]:
+    """Return the best of a library's three models, and the setting that it has."""
+    name, values = SETTINGS[kind]
+    train = {"lightgbm": _lightgbm, "xgboost": _xgboost, "catboost": _catboost}.get(kind, _sklearn)
+    trials = {value: train(kind, task, {name: value, "random_state": seed}) for value in values}
+    best = min(trials, key=lambda value: trials[value].loss)
+    return trials[best].model, f"{name}={best}"
+
+
+def library(name: str) -> ModuleType:
+    """Import an optional package, or say how to get it."""
     try:
-        library = __import__(kind)
+        return import_module(name)
     except ImportError as error:
-        raise ValueError(f"The model {kind!r} needs its package: pip install {kind}") from error
-    common = {"n_estimators": MOST_ROUNDS, "learning_rate": RATE, "random_state": seed}
-    if kind == "lightgbm":
-        model = getattr(library, f"LGBM{task}")(n_jobs=1, verbose=-1, **common)
-        stop = library.early_stopping(PATIENCE, verbose=False)
-        return model.fit(*training, eval_set=[validation], callbacks=[stop])
-    common["early_stopping_rounds"] = PATIENCE
-    if kind == "xgboost":
-        model = getattr(library, f"XGB{task}")(n_jobs=1, enable_categorical=True, **common)
+        raise ValueError(f"The shrinking study needs {name}: pip install {name}") from error
+
+
+def lightgbm_settings(task: Task) -> dict[str, Any]:
+    """Return what the original and its retrained rivals share."""
+    settings = {"objective": task.objective, "n_jobs": 1, "verbose": -1}
+    # Without a penalty, boosting on separable classes diverges. XGBoost has this one by default.
+    settings["reg_lambda"] = 1.0
+    # Otherwise LightGBM times two ways to add up, and so differs between runs.
+    settings |= {"deterministic": True, "force_col_wise": True}
+    if task.monotone.any():
+        settings["monotone_constraints"] = task.monotone.tolist()
+    return settings
+
+
+def _estimator(task: Task) -> str:
+    kinds = {"binary": "Classifier", "multiclass": "Classifier", "lambdarank": "Ranker"}
+    return kinds.get(task.objective, "Regressor")
+
+
+def _boosting(task: Task) -> dict[str, Any]:
+    return {"n_estimators": MOST_TREES // task.n_groups, "learning_rate": RATE}
+
+
+def _lightgbm(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
+    lightgbm, (training, validation, _) = library(kind), task.parts(kind)
+    more: dict[str, Any] = {}
+    if "offset" in training:
+        more = {"init_score": training["offset"], "eval_init_score": [validation["offset"]]}
+    if "groups" in training:
+        more = {"group": query_sizes(training), "eval_group": [query_sizes(validation)]}
+        more["eval_at"] = [DEPTH]
+    model = getattr(lightgbm, f"LGBM{_estimator(task)}")(
+        **settings | _boosting(task) | lightgbm_settings(task)
+    )
+    stop = lightgbm.early_stopping(PATIENCE, verbose=False)
+    more |= {"eval_X": validation["X"], "eval_y": validation["y"]}
+    model.fit(training["X"], training["y"], callbacks=[stop], **more)
+    (score,) = model.best_score_["valid_0"].values()
+    return Trial(model, -score if "groups" in training else score)
+
+
+def _xgboost(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
+    estimator = getattr(library(kind), f"XGB{_estimator(task)}")
+    model = estimator(n_jobs=1, enable_categorical=True, **settings | _boosting(task))
+    return _stopped(model.set_params(early_stopping_rounds=PATIENCE), kind, task)
+
+
+def _catboost(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
+    estimator = getattr(library(kind), f"CatBoost{_estimator(task)}")
+    model = estimator(thread_count=1, allow_writing_files=False, **settings | _boosting(task))
+    return _stopped(model.set_params(early_stopping_rounds=PATIENCE), kind, task)
+
+
+def _stopped(model: Any, kind: str, task: Task) -> Trial:
+    training, validation, _ = task.parts(kind)
+    watched = [(validation["X"], validation["y"])]
+    model.fit(training["X"], training["y"], eval_set=watched, verbose=False)
+    return _scored(model, kind, task)
+
+
+def _sklearn(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
+    if kind == "forest":
+        share = 1 / 3 if task.objective == "regression" else "sqrt"  # Breiman's defaults
+        forest = getattr(ensemble, f"RandomForest{_estimator(task)}")
+        model = forest(FOREST_TREES, max_features=share, **settings)
     else:
-        model = getattr(library, f"CatBoost{task}")(
-            thread_count=1, allow_writing_files=False, **common
-        )
-    return model.fit(*training, eval_set=[validation], verbose=False)
+        stopping = {"early_stopping": True, "n_iter_no_change": PATIENCE}  # on a share of its own
+        boosting = getattr(ensemble, f"HistGradientBoosting{_estimator(task)}")
+        model = boosting(max_iter=MOST_TREES // task.n_groups, **stopping | settings)
+    return _scored(model.fit(task.training["X"], task.training["y"]), kind, task)
+
+
+def _scored(model: Any, kind: str, task: Task) -> Trial:
+    X, y = task.as_input(kind, task.validation["X"]), task.validation["y"]
+    if task.objective == "regression":
+        return Trial(model, mean_squared_error(y, model.predict(X)))
+    probabilities = model.predict_proba(X)
+    truth = np.eye(probabilities.shape[1])[y]
+    loss = mean_squared_error if kind == "forest" else log_loss  # what each is trained to lower
+    return Trial(model, loss(truth, probabilities))
