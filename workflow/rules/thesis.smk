@@ -104,7 +104,7 @@ rule analyse_exhaustive:
         figures(*(f"exhaustive/{name}" for name in PLAN.experiments["exhaustive"].datasets)),
     params:
         code=code("exhaustive"),
-        settings=settings(**voting("exhaustive")),
+        settings=settings(folds=PLAN.config["folds"], **voting("exhaustive")),
     log:
         f"{LOGS}/exhaustive.log",
     message:
@@ -140,7 +140,7 @@ rule analyse_curves:
         figures("training_error", "ordered_ensembles"),
     params:
         code=code("curves"),
-        settings=settings(**voting("curves")),
+        settings=settings(folds=PLAN.config["folds"], **voting("curves")),
     log:
         f"{LOGS}/curves.log",
     message:

@@ -26,6 +26,7 @@ LOOKS = {
     "tep_emd": ("TEP, EMD", "#661100"),
     "oracle": ("Oracle (uses target labels)", "#000000"),
 }
+_MARKERS = dict(zip(LOOKS, "123x4+osoD^svP*X", strict=True))  # in the order of LOOKS
 
 
 def error_less(scores: pd.DataFrame, method: str, run: list[str]) -> pd.Series:
@@ -64,5 +65,5 @@ def plot_band(axes: Any, points: pd.DataFrame, along: str, column: str, method: 
     """Draw one method's means with their intervals."""
     name, colour = LOOKS[method]
     x, y, half = points[along], points[column], points[f"{column}_interval"]
-    axes.plot(x, y, "o-", color=colour, label=name)
-    axes.fill_between(x, y - half, y + half, color=colour, alpha=0.08, lw=0)
+    look = {"label": name, "color": colour, "marker": _MARKERS[method], "ms": 5}
+    style.band(axes, x, y, (y - half, y + half), look)

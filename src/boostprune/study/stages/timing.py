@@ -16,7 +16,7 @@ WARM_UP_MEMBERS = 15
 
 
 def time_pruners(job: Job) -> None:
-    """Write mean seconds and g̃ over the first ten splits, on one thread."""
+    """Write mean seconds, their range, and mean g̃ over the first ten splits, on one thread."""
     rows = []
     load_plugins(job.settings["plugins"])
     for settings in job.settings["selections"]:
@@ -34,4 +34,5 @@ def time_pruners(job: Job) -> None:
                 rows.append((*cell, seconds, selection.objective))
     keys = ["dataset", "method", "T", "k"]
     cells = pd.DataFrame(rows, columns=[*keys, "seconds", "objective"]).groupby(keys)
-    write_csv(job.output["timing"], cells.mean().assign(n=cells.size()).reset_index())
+    spread = cells["seconds"].agg(n="size", fastest="min", slowest="max")
+    write_csv(job.output["timing"], cells.mean().join(spread).reset_index())

@@ -7,7 +7,8 @@ from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
-from boostprune.study.statistics.summary import by_method, summarise
+from boostprune.study.statistics.bands import repeat_means, with_interval
+from boostprune.study.statistics.summary import summarise
 
 
 @analysis
@@ -24,17 +25,21 @@ def exhaustive(job: Job, out: Outputs) -> None:
     ratio = table["objective"] / optimum["least"]
     table["ratio_to_optimum"] = ratio.mask(table["objective"] == optimum["least"], 1.0)  # 0/0
     out.csv("exhaustive", table[[*cell, "objective", "ratio_to_optimum", "test_error", "n"]])
-    for dataset, curves in table.groupby("dataset"):
-        out.figure(f"exhaustive/{dataset}", _curves(str(dataset), curves))
+    for dataset, own in scores.groupby("dataset"):
+        out.figure(f"exhaustive/{dataset}", _curves(str(dataset), own, job.settings["folds"]))
 
 
-def _curves(dataset: str, table: pd.DataFrame) -> Figure:
+def _curves(dataset: str, scores: pd.DataFrame, folds: int) -> Figure:
     figure, ((left, right),) = style.panels(1, 2, (9, 3.2))
-    ratios, errors = by_method(table, "k", "ratio_to_optimum"), by_method(table, "k", "test_error")
+    errors, costs = (repeat_means(scores, column, folds) for column in ("test_error", "objective"))
+    least = costs["exact"].groupby("k").transform("mean")
     for method in errors:
         if method not in ("full", "early_stopping"):
-            left.plot(ratios[method], **style.line(method))
-        right.plot(errors[method], **style.line(method))
+            # Paired with the optimum of the same repeat, and with the mean of the table's ratio.
+            gaps = costs[method] - costs["exact"]
+            ratios = 1 + (gaps / least).mask(gaps == 0, 0.0)
+            style.band(left, *with_interval(ratios), style.line(method))
+        style.band(right, *with_interval(errors[method]), style.line(method))
     left.ticklabel_format(useOffset=False)
     left.set(title=f"{dataset}: mean g̃ over mean optimum", xlabel="k", ylabel="Ratio")
     right.set(title=f"{dataset}: test error", xlabel="k", ylabel="%")

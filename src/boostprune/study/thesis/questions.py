@@ -1,5 +1,6 @@
 """The thesis's open questions, and the leaderboard."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -83,11 +84,19 @@ def _arms_figure(table: pd.DataFrame, arms: list[str], axis: str) -> Figure:
     logarithmic = grid is not None and grid[0] == "first"
     figure, (row,) = style.panels(1, len(ks), (max(3 * len(ks), 5.5), 3.5), sharey=True)
     for k, axes in zip(ks, row, strict=True):
-        errors = by_method(table[table["k"] == k], "arm", "test_error").reindex(arms)
+        errors, halves = (
+            by_method(table[table["k"] == k], "arm", column).reindex(arms)
+            for column in ("test_error", "interval")
+        )
         for method, curve in errors.items():
             look = style.line(method)
             look["marker"] = look["marker"] or "d"
-            axes.plot(places, curve, **look | ({} if grid else {"ls": "", "ms": 7, "mfc": "none"}))
+            half = halves[method].fillna(0)
+            if grid:
+                style.band(axes, places, curve, (curve - half, curve + half), look)
+            else:
+                beside = np.add(places, 0.08 * (list(errors).index(method) - errors.shape[1] // 2))
+                axes.errorbar(beside, curve, half, **look | {"ls": "", "ms": 7, "mfc": "none"})
         if logarithmic:
             style.plain_log_axes(axes, "x")
         axes.set_xticks(places, _arm_labels(arms))
@@ -133,8 +142,11 @@ def choose_k(job: Job, out: Outputs) -> None:
     )
     out.table("choose_k", table.drop(columns="p").rename(columns=style.label), caption)
     figure, ((axes,),) = style.panels(1, 1, (7, 4))
-    curve = curves.groupby("k")["test_error"].mean()
-    axes.plot(curve[curve.index > 3], color=style.colour("greedy"), label="Greedy at a fixed k")
+    by_k = curves[curves["k"] > 3].pivot(index="dataset", columns="k", values="test_error")
+    curve = _against(by_k.assign(full=means["all members", "test_error"]), "full").drop("full")
+    errors, half = curve["test_error"], curve["interval"]
+    look = {"color": style.colour("greedy"), "label": "Greedy at a fixed k"}
+    style.band(axes, curve.index.astype(int), errors, (errors - half, errors + half), look)
     axes.axhline(table["test_error"].iloc[0], **style.line("full"))
     for rule, marker in (("auto", "o"), ("hindsight (uses test rows)", "*")):
         point = table.loc[table["rule"] == rule, ["mean_k", "test_error"]].iloc[0]

@@ -15,15 +15,18 @@ def timing(job: Job, out: Outputs) -> None:
     """Write the table, the fitted exponents and a log-log plot."""
     ours = read_csv(job.input["timing"])
     dataset = ", ".join(ours["dataset"].unique())
-    ours = ours.groupby(["method", "T"], as_index=False)[["seconds", "objective"]].mean()
+    ours = ours.groupby(["method", "T"], as_index=False)[
+        ["seconds", "objective", "fastest", "slowest"]
+    ].mean()
     thesis, printed = published("timing"), published("timing")
     thesis["seconds"] = pd.to_numeric(thesis["seconds"], errors="coerce")  # ">7200" is no time
     figure, (pair,) = style.panels(1, 2, (9, 3.8), sharex=True, sharey=True)
     rows, exponents = [], []
     for method in style.in_order(ours["method"]):
         measured, theirs = (table[table["method"] == method].dropna() for table in (ours, thesis))
-        for axes, table in zip(pair, (measured, theirs), strict=True):
-            axes.plot(table["T"], table["seconds"], **style.line(method))
+        ends = measured["fastest"], measured["slowest"]
+        style.band(pair[0], measured["T"], measured["seconds"], ends, style.line(method))
+        pair[1].plot(theirs["T"], theirs["seconds"], **style.line(method))
         exponents.append(
             {"method": method, "ours": _exponent(measured), "thesis": _exponent(theirs)}
         )
