@@ -8,6 +8,7 @@ include: "workflow/rules/shift.smk"
 include: "workflow/rules/shift_images.smk"
 include: "workflow/rules/shrink.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/publish.smk"
 
 # Other pools than the thesis's cannot be set beside its numbers.
 OWN = [MAIN] * (MAIN in PAPERS)

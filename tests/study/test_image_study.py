@@ -11,7 +11,6 @@ pytest.importorskip("transformers")
 from generated_images import SETTINGS, write_dinov2, write_images, write_resnet
 
 from boostprune.core.files import read_archive
-from boostprune.study import publish
 from boostprune.study.engine.config import check_config
 from boostprune.study.engine.job import Job, planned_function
 from boostprune.study.engine.plan import Plan
@@ -175,28 +174,3 @@ def test_differences_are_paired_within_a_pool():
     tep = means.loc["tep_paper", "weights"]
     assert tep[["error", "vs_plain", "vs_plain_interval"]].tolist() == [36, -1, 0]
     assert tep["error_interval"] == pytest.approx(2.7764 * 7 / 6**0.5, rel=1e-4)  # t with 4 df
-
-
-def test_either_run_is_published_without_losing_the_other(root, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    files = ["results/own/a.csv", "figures/own/a.png"]
-    for path in map(Path, [*files, "results/published/images/old.csv", "results/published/b.csv"]):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("1")
-
-    def published():
-        return {str(path) for path in Path().glob("*/published/**/*.*")}
-
-    shift = {"datasets": ["pacs"], "images": {"seeds": 3, "members": 10}}
-    publish.publish_images(
-        Job({"shift": shift, "results": "results/own"}, "", {"files": files}, {})
-    )
-    images = {"results/published/images/a.csv", "figures/published/images/a.png"}
-    assert published() == {*images, "results/published/b.csv"}
-
-    whole = sorted(map(str, root.glob("results/published/datasets/*.csv.gz")))
-    monkeypatch.setattr(publish, "read_csv", lambda _: pd.concat(map(pd.read_csv, whole)))
-    inputs = {"files": files, "scores": [], "other_scores": [], "page": files[0]}
-    publish.publish(Job({"results": "results/own"}, "", inputs, {}))
-    assert images < published()
-    assert "results/published/b.csv" not in published()

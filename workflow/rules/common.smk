@@ -10,8 +10,8 @@ from boostprune.pruning.catalogue import BUILT_IN
 from boostprune.study.engine.code_hash import script_hash
 from boostprune.study.engine.config import MAIN, load_config
 from boostprune.study.engine.own_pools import paper_parts
-from boostprune.study.engine.plan import Plan
-from boostprune.study.engine.record import save_record
+from boostprune.study.engine.plan import Plan, file_hash
+from boostprune.study.engine.record import commit, save_record
 from boostprune.study.savings.plan import plan_savings
 from boostprune.study.shift.plan import plan_shift
 from boostprune.study.shrink.plan import plan_shrink

@@ -1,4 +1,9 @@
-"""The HTML reports, and the copy of one full run that the repository keeps."""
+"""The HTML reports."""
+
+
+def shown_as_is(wildcards):
+    """What a report shows but no rule makes: the commit, and the published run on images."""
+    return commit(), file_hash(ROOT / "results/published/images/run.json")
 
 
 rule analyse_report:
@@ -10,6 +15,7 @@ rule analyse_report:
         report(f"{RESULTS}/report.html", category="Reports"),
     params:
         code=code("report"),
+        shown=shown_as_is,
         settings=settings(name="report", config=SHOWN_CONFIG, tables=TABLES, extended=False),
     log:
         f"{LOGS}/report.log",
@@ -28,6 +34,7 @@ rule analyse_extended_report:
         report(f"{RESULTS}/extended_report.html", category="Reports"),
     params:
         code=code("report"),
+        shown=shown_as_is,
         settings=settings(
             name="extended_report", config=SHOWN_CONFIG, tables=TABLES, extended=True, shift=SHIFT
         ),
@@ -37,28 +44,3 @@ rule analyse_extended_report:
         "Writing the extended report"
     script:
         "../scripts/report.py"
-
-
-rule copy_to_published:
-    """Replace results/published and figures/published."""
-    input:
-        files=[
-            *outputs(*THESIS, *QUESTIONS, "savings_shrunk", "bagging", *SHIFT, "shrink"),
-            *(step.path for step in TIMED.values()),
-        ],
-        scores=PLAN.scores(),
-        other_scores=[
-            *(path for name in [*EXPERIMENTS, *QUESTIONS, "savings", "bagging"] for path in PLAN.scores(name)),
-            *(step.path for step in SHIFT_SCORE_STEPS),
-        ],
-        page=rules.analyse_extended_report.output[0],
-    output:
-        temp(touch(f"{RESULTS}/.published")),
-    params:
-        settings=settings(),
-    log:
-        f"{LOGS}/publish.log",
-    message:
-        "Publishing"
-    script:
-        "../scripts/publish.py"

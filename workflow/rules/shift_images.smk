@@ -53,19 +53,3 @@ rule analyse_shift_images:
         "Analysing: shift on images"
     script:
         "../scripts/shift_images.py"
-
-
-rule publish_images:
-    """Replace results/published/images and figures/published/images."""
-    input:
-        files=outputs("shift_images") if IMAGE_SCORE_STEPS else [],
-    output:
-        temp(touch(f"{RESULTS}/.published_images")),
-    params:
-        settings=settings(shift=PLAN.config["shift"]),
-    log:
-        f"{LOGS}/publish_images.log",
-    message:
-        "Publishing"
-    script:
-        "../scripts/publish_images.py"

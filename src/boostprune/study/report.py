@@ -1,6 +1,7 @@
 """One HTML page that holds everything it shows."""
 
 import base64
+import json
 import platform
 from importlib.metadata import version
 from pathlib import Path
@@ -13,9 +14,10 @@ from markupsafe import Markup
 from boostprune.core.files import write_text
 from boostprune.output import style
 from boostprune.output.tidy import read_csv
+from boostprune.study import headlines
 from boostprune.study.engine.job import Job
 from boostprune.study.engine.record import commit
-from boostprune.study.publish import IMAGES
+from boostprune.study.publish import IMAGES, RECORD
 from boostprune.study.render.markup import to_html
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.summary import by_method
@@ -37,8 +39,8 @@ _MEASURES = {
 def report(job: Job, out: Outputs) -> None:
     """Fill the template from the study's own files."""
 
-    def csv(name: str) -> pd.DataFrame:
-        return read_csv(f"{out.results}/{name}.csv")
+    def csv(name: str, folder: str | None = None) -> pd.DataFrame:
+        return read_csv(f"{folder or out.results}/{name}.csv")
 
     def table(name: str, folder: str | None = None) -> Markup:
         return Markup(Path(f"{folder or out.results}/tables/{name}.html").read_text("utf-8"))
@@ -49,8 +51,10 @@ def report(job: Job, out: Outputs) -> None:
 
     config = {key: value for key, value in job.settings["config"].items() if key != "plugins"}
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters["label"] = style.label
     page = environment.from_string(Path(job.input["template"]).read_text("utf-8")).render(
         csv=csv,
+        headlines=headlines,
         image=image,
         frame=_frame,
         table=table,
@@ -66,7 +70,8 @@ def report(job: Job, out: Outputs) -> None:
         tables=job.settings["tables"],
         extended=job.settings["extended"],
         shift=job.settings.get("shift", []),  # only the extended report runs those studies
-        images=_images(job, out),
+        images=(images := _images(job, out)),
+        on_images=images and headlines.shift(lambda name: csv(name, images["results"])),
         questions=QUESTIONS,
         errata=ERRATA,
         versions={"Python": platform.python_version(), **{p: version(p) for p in PACKAGES.split()}},
@@ -82,10 +87,11 @@ def _images(job: Job, out: Outputs) -> dict | None:
         return {"results": out.results, "figures": out.figures, "single_source": single_source}
     root = Path(job.input["template"]).parents[2]
     results, figures = (root / kind / IMAGES for kind in ("results", "figures"))
-    if not (results.is_dir() and figures.is_dir()):
+    if not (results / RECORD).is_file():
         return None
-    single_source = (results / "shift_images_single.csv").exists()
-    return {"results": results, "figures": figures, "single_source": single_source}
+    run = json.loads((results / RECORD).read_bytes())
+    about = {"single_source": run["config"]["shift"]["images"]["single_source"]}
+    return {"results": results, "figures": figures, "commit": run["commit"], **about}
 
 
 def _frame(table: pd.DataFrame, **headings: str) -> Markup:
@@ -100,7 +106,10 @@ def _frame(table: pd.DataFrame, **headings: str) -> Markup:
 def _agreement(shares: pd.DataFrame) -> pd.DataFrame:
     shares = shares[shares["group"] == "all"].set_index("measure")
     shares = shares.loc[[measure for measure in _MEASURES if measure in shares.index]]
-    return shares.assign(meaning=shares.index.map(_MEASURES))
+    # Counts, since a rounded share can hide a miss.
+    counts = (shares["share"].fillna(0) * shares["cells"] / 100).round().astype(int)
+    agreeing = counts.astype(str) + " of " + shares["cells"].astype(str)
+    return shares.assign(meaning=shares.index.map(_MEASURES), agreeing=agreeing)
 
 
 def _recipe(config: dict) -> Markup:

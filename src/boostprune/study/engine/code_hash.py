@@ -75,6 +75,8 @@ def _closure(module: str, root: Path) -> tuple[str, set[str]]:
         files = [file for file in (base.with_suffix(".py"), base / "__init__.py") if file.is_file()]
         if files and name not in digests and name not in _IGNORED:
             digests[name], imported = _read(files[0], name)
+            if _is_ours(name):
+                digests[name] += _data_beside(files[0].parent)
             packages |= {other.partition(".")[0] for other in imported}
             if "site-packages" in root.parts:  # a neighbour there is another project
                 project = name.partition(".")[0]
@@ -82,6 +84,13 @@ def _closure(module: str, root: Path) -> tuple[str, set[str]]:
             pending += imported
     outside = packages - sys.stdlib_module_names - {name.partition(".")[0] for name in digests}
     return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:20], outside
+
+
+@cache
+def _data_beside(folder: Path) -> str:
+    """The thesis's numbers and the templates decide results as code does."""
+    files = sorted(path for path in folder.iterdir() if path.suffix in (".csv", ".j2"))
+    return "".join(hashlib.sha256(path.read_bytes()).hexdigest() for path in files)
 
 
 @cache

@@ -9,36 +9,51 @@ from typing import Any
 
 from boostprune.core.files import write_text
 
+NO_CHECKOUT, CHANGED = "unknown (not a checkout)", " with uncommitted changes"
+# What a run has published changes no code, so a second command may follow before a commit.
+_OUTPUTS = (":(top,exclude)results/published", ":(top,exclude)figures/published")
+
 
 def save_record(path: str, config: dict[str, Any]) -> None:
     """Write the config, the commit, and the version of Python and of every installed package."""
-    versions = {
-        package.name.lower().replace("_", "-"): package.version for package in distributions()
-    }
     record = {
         "config": config,
         "commit": commit(),
         "python": platform.python_version(),
-        "libraries": dict(sorted(versions.items())),
+        "libraries": installed(),
     }
-    write_text(path, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
+    write_text(path, as_text(record))
+
+
+def as_text(record: dict[str, Any]) -> str:
+    """Return a record as it is stored."""
+    return json.dumps(record, indent=1, ensure_ascii=False) + "\n"
+
+
+def installed() -> dict[str, str]:
+    """Return the version of every package, by its normalised name."""
+    versions = {
+        package.name.lower().replace("_", "-"): package.version for package in distributions()
+    }
+    return dict(sorted(versions.items()))
 
 
 def commit() -> str:
     """Return the commit of the code that is running, if that is a checkout."""
-
-    def git(*arguments: str) -> str:
-        return subprocess.run(
-            ["git", *arguments],
-            cwd=Path(__file__).parent,
-            check=True,
-            capture_output=True,
-            text=True,
-        ).stdout.strip()
-
     try:
-        git("ls-files", "--error-unmatch", __file__)
-        changed = git("status", "--porcelain", "--", ":/src", ":/workflow", ":/config")
-        return git("rev-parse", "HEAD") + " with uncommitted changes" * bool(changed)
+        _git("ls-files", "--error-unmatch", __file__)
+        return _git("rev-parse", "HEAD") + CHANGED * bool(changes())
     except (OSError, subprocess.CalledProcessError):
-        return "unknown (not a checkout)"
+        return NO_CHECKOUT
+
+
+def changes() -> list[str]:
+    """Return the checkout's changed and untracked files."""
+    status = _git("status", "--porcelain", "--untracked-files=normal", "--", ":/", *_OUTPUTS)
+    return [line.split(maxsplit=1)[1] for line in status.splitlines()]
+
+
+def _git(*arguments: str) -> str:
+    return subprocess.run(
+        ["git", *arguments], cwd=Path(__file__).parent, check=True, capture_output=True, text=True
+    ).stdout.strip()
