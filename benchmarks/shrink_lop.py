@@ -1,54 +1,80 @@
-"""`shrink` under the protocol of LOP (Devos et al., ICML 2025), on one 60/20/20 split.
+"""`shrink` beside LOP's own code, under LOP's protocol (Devos et al., ICML 2025).
 
-For each of 48 XGBoost models, the result is the smallest that loses at most 0.5 points of balanced
+For each XGBoost model, the result is the smallest that loses at most 0.5 points of balanced
 accuracy on the validation rows. That is a point estimate, with no confidence bound.
+
+It needs the package `tree_compress`, from github.com/laudv/tree_compress at commit 1208651.
 """
 
+import warnings
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import show, table
-from threadpoolctl import threadpool_limits
+import tree_compress
+import veritas
+from common import show, table, timed
+from sklearn.metrics import balanced_accuracy_score
 from xgboost import XGBClassifier
 
 from boostprune.shrinking.run import Shrinking
-from boostprune.shrinking.scores import ModelScorer
 from boostprune.shrinking.solver.search import Search
+from boostprune.study.shrink.ratios import geometric_mean
 
-PUBLISHED = {"adult": 31.8, "phoneme": 7.5, "electricity": 5.2}
-GRID = list(product((10, 25, 50, 100), (4, 6, 8), (0.1, 0.25, 0.5, 1.0)))
-ALLOWED = 0.005
+TABLES = ("adult", "phoneme", "electricity")  # those of ours that its paper uses
+GRID = list(product((25, 50), (4, 6), (0.25,)))  # from the paper's trees, depths and rates
+ROWS, ALLOWED = 20_000, 0.005
+
+
+def ours(model: Any, training: tuple, validation: tuple, test: tuple) -> tuple[int, np.ndarray]:
+    run = Shrinking(model, *training, validation=validation, random_state=0)
+    score = run.scorer("balanced_accuracy")
+    floor = score.original.value - ALLOWED
+
+    def passes(found: Any) -> bool:
+        return score(found).value >= floor
+
+    search = Search(run.paths())
+    small = search.smallest_that(passes)
+    small = search.trimmed(small, passes) if small else run.original
+    return small.n_leaves, run.write(small).predict(test[0])
+
+
+def lop(model: Any, training: tuple, validation: tuple, test: tuple) -> tuple[int, np.ndarray]:
+    """As in its authors' experiments. It only reports on its test rows, so it is given none."""
+    compression = tree_compress.LassoCompress(
+        tree_compress.Data(*training, *validation, *validation),
+        veritas.get_addtree(model, silent=True),
+        metric=balanced_accuracy_score,
+        isworse=lambda value, reference: reference - value > ALLOWED,
+        silent=True,
+    )
+    small = compression.compress(max_rounds=2)
+    return small.num_leafs(), 1 * (small.eval(test[0])[:, 0] >= 0)
 
 
 def measure(name: str) -> Iterator[dict]:
     X, y = table(name)
-    parts = np.split(
-        np.random.default_rng(0).permutation(len(y)), [len(y) * 3 // 5, len(y) * 4 // 5]
-    )
-    training, *others = ((X[rows], y[rows]) for rows in parts)
+    order = np.random.default_rng(0).permutation(len(y))[:ROWS]
+    ends = [len(order) * 3 // 5, len(order) * 4 // 5]
+    parts = [(X[rows].astype(np.float32), y[rows]) for rows in np.split(order, ends)]
+    X_test, y_test = parts[2]
     for n_trees, depth, rate in GRID:
         model = XGBClassifier(n_estimators=n_trees, max_depth=depth, learning_rate=rate, n_jobs=1)
-        run = Shrinking(model.fit(*training), *training, validation=others[0], random_state=0)
-        validation = run.scorer("balanced_accuracy")
-        test = ModelScorer(run.reader.rows(*others[1], None, None), run.objective, validation.name)
-        floor = validation.original.value - ALLOWED
-        small = Search(run.paths()).smallest_that(
-            lambda model, score=validation, floor=floor: score(model).value >= floor
-        )
-        small = small or run.original
-        loss = test.original.value - test(small).value
-        yield {"ratio": run.original.n_leaves / small.n_leaves, "loss": 100 * loss}
+        before = balanced_accuracy_score(y_test, model.fit(*parts[0]).predict(X_test))
+        for method, compress in (("Ours", ours), ("LOP", lop)):
+            (leaves, labels), seconds = timed(compress, model, *parts)
+            lost = 100 * (before - balanced_accuracy_score(y_test, labels))
+            yield {"Table": name, "Method": method, "leaves": leaves, "lost": lost, "s": seconds}
 
 
 if __name__ == "__main__":
-    for name, published in PUBLISHED.items():
-        with threadpool_limits(1):
-            runs = pd.DataFrame(measure(name))
-        row = {
-            "Dataset": name,
-            "Mean ratio": runs["ratio"].mean(),
-            "Median": runs["ratio"].median(),
-        }
-        show("", [row | {"LOP's mean": published, "Test points lost": runs["loss"].mean()}])
+    warnings.simplefilter("ignore")
+    runs = pd.DataFrame([row for name in TABLES for row in measure(name)])
+    means = runs.groupby(["Table", "Method"], sort=False, as_index=False).agg(
+        **{"Leaves": ("leaves", geometric_mean), "Test points lost": ("lost", "mean")},
+        Seconds=("s", "median"),
+    )
+    show(f"Means over {len(GRID)} models, of which the leaves' is geometric.", means)

@@ -92,8 +92,8 @@ class Entrant:
             yield self._row(method, offer)
         for method in (m for m in self.seconds if m not in ("original", *self.ours)):
             for rule in RULES:
-                offer = self.judge.chosen.get((method, rule))
-                yield self._row(method, offer or self.original, is_costed=bool(offer)) | {
+                passed = self.judge.chosen.get((method, rule))
+                yield self._row(method, passed or self.original, is_costed=bool(passed)) | {
                     "rule": rule
                 }
         for method in self.judge.frontier:

@@ -47,17 +47,14 @@ def leads(models: pd.DataFrame, method: str) -> pd.DataFrame:
         of(models, other).loc[ours.index] for other in ("original", "best_rival", "retrained")
     )
     # A retraining that never passed leaves its user with the original.
-    costs = retrained[["flash", "latency"]].mask(
-        retrained["leaves"] == original["leaves"], original[["flash", "latency"]], axis=0
-    )
+    flash = retrained["flash"].mask(retrained["leaves"] == original["leaves"], original["flash"])
     strict = of(models, "best_rival", "strict").loc[ours.index]
     found = {
         "leaves_best_rival": best["leaves"] / ours["leaves"],
         "leaves_best_rival_strict": strict["leaves"] / ours["leaves"],
         "leaves_retrained": retrained["leaves"] / ours["leaves"],
         "leaves_original": original["leaves"] / ours["leaves"],
-        "flash_retrained": costs["flash"] / ours["flash"],
-        "latency_retrained": costs["latency"] / ours["latency"],
+        "flash_retrained": flash / ours["flash"],
         "latency_original": original["latency"] / ours["latency"],
     }
     for who, own in (("ours", ours), ("rival", best)):

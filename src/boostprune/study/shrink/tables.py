@@ -23,7 +23,6 @@ _AGAINST = {
 }
 _SAVED = {
     "flash_retrained": "Flash, against retraining",
-    "latency_retrained": "Time to predict, against retraining",
     "latency_original": "Time to predict, against the original",
 }
 _LOST = {"excess": ("Loss (%)", 1), "auc": ("AUC", 4), "accuracy": ("Accuracy (points)", 2)}

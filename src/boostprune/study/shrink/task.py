@@ -68,7 +68,7 @@ def deal(table: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
     names, unit_of = np.unique(units, return_inverse=True)
     part_of = np.digitize(rng.permutation(len(names)) / len(names), SHARES)[unit_of]
     order = np.argsort(unit_of, kind="stable")
-    columns = [key for key in ("X", "y", "offset", "groups") if key in table]
+    columns: list[str] = [key for key in ("X", "y", "offset", "groups") if key in table]
     training, validation, test = (
         {key: table[key][order[part_of[order] == part]] for key in columns} for part in range(3)
     )
