@@ -45,9 +45,13 @@ def dataset(name: str) -> Dataset:
 
 
 def tabular_sources() -> dict[str, dict]:
-    """The public tables of the shrinking study."""
+    """The 20 mid-sized public tables of the shrinking study."""
     sources = yaml.safe_load(Path("config/shrink.yaml").read_text())["shrink_sources"]
-    return {name: source for name, source in sources.items() if "file" in source}
+    return {
+        name: source
+        for name, source in sources.items()
+        if "file" in source and source["group"] != "production"
+    }
 
 
 def table(name: str) -> tuple[np.ndarray, np.ndarray]:

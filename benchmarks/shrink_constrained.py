@@ -21,6 +21,7 @@ from boostprune.shrinking.run import Shrinking
 from boostprune.study.statistics.comparisons import half_interval
 
 SPLITS, MOST_CLAIMS = 5, 300_000
+QUERIES_OF_A_PART = 157  # mq2008's five official parts, in the order of their ids
 LARGE = {"n_estimators": 300, "learning_rate": 0.03, "n_jobs": 1, "verbose": -1}
 METRICS = {"fremtpl2": "Deviance", "credit-default": "Log loss", "mq2008": "NDCG@10"}
 
@@ -46,8 +47,8 @@ def case(name: str, split: int) -> tuple[Any, list[dict]]:
         rows, signs = parts(split, X=X, y=y), [-1] + [0] * 4 + [1] * 6 + [0] * 12
         return lightgbm.LGBMClassifier(monotone_constraints=signs, **LARGE).fit(**rows[0]), rows
     letor = read(name).sort_values("qid", kind="stable")
-    turn = (pd.factorize(letor["part"], sort=True)[0] - split) % 5
-    arrays = {"X": letor.drop(columns=["qid", "part", "relevance"])}
+    turn = (pd.factorize(letor["qid"])[0] // QUERIES_OF_A_PART - split) % 5
+    arrays = {"X": letor.drop(columns=["qid", "relevance"])}
     arrays |= {"y": letor["relevance"].to_numpy(), "groups": letor["qid"].to_numpy()}
     rows = taken(arrays, [np.flatnonzero(is_in) for is_in in (turn < 3, turn == 3, turn == 4)])
     sizes = np.unique(rows[0]["groups"], return_counts=True)[1]

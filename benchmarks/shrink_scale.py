@@ -1,4 +1,4 @@
-"""`shrink` beside retraining on large and many-class tables, and how time and memory grow.
+"""`shrink` beside retraining on large tables, and how time and memory grow.
 
 Name some of the parts to run only those. Times are on the clock, so keep the machine idle.
 """
@@ -13,9 +13,7 @@ from typing import Any
 
 import lightgbm
 import numpy as np
-import pandas as pd
 import scipy.sparse
-import xgboost
 from common import show, table
 from production import claims, read
 from reading import peak_megabytes
@@ -23,12 +21,7 @@ from sklearn import metrics
 from sklearn.datasets import make_friedman1
 
 from boostprune import count_leaves, shrink
-from boostprune.scoring.metrics import ROOT_BRIER
-from boostprune.shrinking.api import using
-from boostprune.shrinking.curve import frontier, retrained, retraining_grid
-from boostprune.shrinking.run import Shrinking
-from boostprune.shrinking.solver.path import sizes_between
-from boostprune.shrinking.solver.search import Search
+from boostprune.shrinking.curve import retraining_grid
 from boostprune.trees.formats.base import Training
 from boostprune.trees.formats.dispatch import open_model
 
@@ -47,7 +40,7 @@ def split(X: Any, y: np.ndarray, *ends: int, weights: Any = None) -> list[tuple]
 def large() -> Iterator[dict]:
     """Test loss at a budget, and the time beside training the original, both on two threads."""
     flights, (X, counts, years) = read("flights"), claims()
-    features = flights.drop(columns=["late", "arr_delay", "flight", "tailnum"])
+    features = flights.drop(columns="late")
     late = split(features, flights["late"].to_numpy(int), 220_000, weights=np.ones(len(flights)))
     quiet = {"verbose": -1, "n_jobs": 2}
     for name, budget, (training, (X_test, y_test, w_test)), model in (
@@ -93,49 +86,6 @@ def large() -> Iterator[dict]:
         }
 
 
-def classes() -> Iterator[dict]:
-    """The fewest leaves within 2% of the original's RMSE, on rows that trained nothing."""
-    news, chess = read("news20"), read("kropt")
-    words = scipy.sparse.csr_matrix(news.drop(columns=["group", "part"]).to_numpy(np.float32))
-    tables = {name: table(name) for name in ("pendigits", "letter")}
-    tables["kropt"] = chess.drop(columns="game"), pd.factorize(chess["game"], sort=True)[0]
-    tables["news20"] = words, pd.factorize(news["group"], sort=True)[0]
-    for name, (X, y) in tables.items():
-        training, validation, test = split(X, y, len(y) * 3 // 5, len(y) * 4 // 5)
-        for library in (
-            ("LightGBM", "XGBoost") if name in ("pendigits", "letter") else ("LightGBM",)
-        ):
-            if library == "LightGBM":
-                model = lightgbm.LGBMClassifier(n_estimators=300, min_child_weight=0.1, verbose=-1)
-                model.fit(
-                    *training,
-                    eval_set=[validation],
-                    callbacks=[lightgbm.early_stopping(20, verbose=False)],
-                )
-            else:
-                model = xgboost.XGBClassifier(
-                    n_estimators=300, learning_rate=0.1, early_stopping_rounds=20
-                )
-                model.fit(*training, eval_set=[validation], verbose=False)
-            yield {"Table": name, "Library": library} | _fewest_leaves(model, training, test)
-
-
-def _fewest_leaves(model: Any, training: tuple, test: tuple) -> dict:
-    with using(2):
-        run = Shrinking(model, *training, random_state=0)
-        paths, run.validation = run.paths(), run.reader.rows(*test, None, None)
-        scorer, most = run.scorer(ROOT_BRIER), run.original.n_leaves
-        enough, sizes = 1.02 * scorer.original.value, sizes_between(run.original.n_groups, most)
-        ours, seconds = timed(
-            lambda: Search(paths).smallest_that(lambda m: scorer(m).value >= enough)
-        )
-    rivals = (
-        c.tree_sum for c in frontier(retrained(run, scorer, sizes), sizes) if c.score >= enough
-    )
-    fewer = [most / (found or run.original).n_leaves for found in (ours, next(rivals, None))]
-    return {"Leaves": f"{most:,}", "Ours": fewer[0], "Retraining": fewer[1], "Seconds": seconds}
-
-
 def speed() -> Iterator[dict]:
     """10,000 leaves on 12,000 rows, shrunk to the default tolerance on one thread."""
     for name in ("adult", "california", "magic"):
@@ -179,7 +129,7 @@ if __name__ == "__main__":
     if sys.argv[1:] and sys.argv[1].isdecimal():
         _one_size(*map(int, sys.argv[1:]))
     else:
-        for part in (growth, speed, large, classes):
+        for part in (growth, speed, large):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 rows = [print(row, file=sys.stderr, flush=True) or row for row in part()]
                 show(str(part.__doc__), rows)
