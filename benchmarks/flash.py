@@ -30,7 +30,6 @@ from sklearn import ensemble
 from sklearn.base import is_classifier
 
 from boostprune import count_leaves, shrink, to_c
-from boostprune.study.shrink.originals import train_original
 from boostprune.trees.c.header import layout_of
 
 BUDGETS = (1100, 1400, 2000, 2900, 4096)
@@ -136,6 +135,13 @@ def compact(training: tuple, test: tuple, groups: int, target: float) -> Iterato
                 break
 
 
+def original(training: tuple, validation: tuple) -> Any:
+    kind = lightgbm.LGBMRegressor if training[1].dtype.kind == "f" else lightgbm.LGBMClassifier
+    model = kind(n_estimators=300, n_jobs=1, verbose=-1, random_state=0)
+    stop = lightgbm.early_stopping(20, verbose=False)
+    return model.fit(*training, eval_X=validation[0], eval_y=validation[1], callbacks=[stop])
+
+
 def measure(name: str) -> dict:
     warnings.simplefilter("ignore")
     sys.setrecursionlimit(20_000)  # for m2cgen
@@ -144,7 +150,7 @@ def measure(name: str) -> dict:
     order = np.random.default_rng(0).permutation(len(y))[:20_000]
     parts = np.split(order, [len(order) * 3 // 5, len(order) * 4 // 5])
     training, validation, test = ((X[rows], y[rows]) for rows in parts)
-    model = train_original("lightgbm", training, validation, 0)
+    model = original(training, validation)
     task, groups = type(model).__name__[4:], model.booster_.num_model_per_iteration()
     ours = [shrink(model, *training, max_flash=b, n_jobs=1, random_state=0) for b in BUDGETS]
     target = loss_of(ours[-1], *test)
