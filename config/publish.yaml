@@ -10,4 +10,3 @@ shrink:
   models: [lightgbm, xgboost, forest]
   catboost_datasets: [elevators, jm1, power-plant]
   rivals: [retrained, rgf, imitator, tree_selection, first_rounds]
-  splits: 2

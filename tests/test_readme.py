@@ -1,11 +1,15 @@
-"""The verdicts and figures in the README and docs/results.md are those of the published CSVs."""
+"""The verdicts and figures in the README and the docs are those of the published run."""
 
+import hashlib
+import html
+import json
 import re
 
 import pandas as pd
 import pytest
 
 from boostprune.output.tidy import read_csv
+from boostprune.study import headlines
 from boostprune.study.shift.images.analysis import METHODS, SWEPT
 from boostprune.study.shift.summary import LOOKS, with_interval
 from boostprune.study.statistics.votes import BASES
@@ -18,8 +22,8 @@ def published(root):
 
 
 @pytest.fixture(scope="module")
-def readme(root):
-    return (root / "README.md").read_text()
+def results(root):
+    return (root / "docs/results.md").read_text()
 
 
 def table_under(heading, text):
@@ -29,8 +33,41 @@ def table_under(heading, text):
     return pd.DataFrame(rows, columns=header).set_index(heading)
 
 
-def test_the_verdicts(readme, published):
-    shown, verdicts = table_under("Claim", readme), published("verdicts")
+def test_every_published_file_is_recorded_by_a_run_of_one_clean_commit(root):
+    paths = [root / f"results/published/{name}" for name in ("run.json", "images/run.json")]
+    main, images = (json.loads(path.read_bytes()) for path in paths)
+    assert re.fullmatch("[0-9a-f]{40}", main["commit"])
+    assert (images["commit"], images["libraries"]) == (main["commit"], main["libraries"])
+    assert main["commit"] in (root / "results/published/report.html").read_text()
+    found = {
+        str(path.relative_to(root)): hashlib.sha256(path.read_bytes()).hexdigest()
+        for kind in ("results", "figures")
+        for path in (root / kind / "published").rglob("*.*")
+        if path not in paths
+    }
+    assert found == main["files"] | images["files"]
+
+
+def test_the_readme_has_the_published_findings_and_no_other_figure(root, published):
+    sentences = [
+        headlines.replication(published),
+        headlines.vote(published),
+        headlines.savings(published, "savings_shrunk"),
+        headlines.shift(lambda name: published(f"images/{name}")),
+        headlines.shrinking(published),
+    ]
+    readme = " ".join((root / "README.md").read_text().replace("`", "").split())
+    report = html.unescape((root / "results/published/report.html").read_text())
+    for sentence in sentences:
+        assert sentence
+        assert sentence in readme
+        assert sentence in report
+        readme = readme.replace(sentence, "")
+    assert not re.findall(r"\d\.\d\d? (?:times|points)|\d%|±", readme)
+
+
+def test_the_verdicts(results, published):
+    shown, verdicts = table_under("Claim", results), published("verdicts")
     expected = pd.DataFrame("", verdicts["statement"].unique(), shown.columns)
     for row in verdicts.itertuples():
         words = pd.Series([row.verdict, row.paired_verdict]).dropna().unique()
@@ -41,13 +78,13 @@ def test_the_verdicts(readme, published):
     assert shown.to_dict("index") == expected.to_dict("index")
 
 
-def test_the_lead_over_early_stopping(readme, published):
+def test_the_lead_over_early_stopping(results, published):
     effects = published("vote_effect").query("reference == 'early_stopping'")
     expected = {name: {} for name in BASES.values()}
     for row in effects.itertuples():
         text = f"{row.difference:+.2f} ± {row.interval:.2f}".replace("-", "−")
         expected[BASES[row.basis]][f"k = {row.k}"] = text + "\\*" * (row.p < 0.05)
-    assert table_under("Pruned − early stopping", readme).to_dict("index") == expected
+    assert table_under("Pruned − early stopping", results).to_dict("index") == expected
 
 
 def test_that_lead_follows_from_the_published_splits(root, published):
@@ -59,26 +96,20 @@ def test_that_lead_follows_from_the_published_splits(root, published):
     )
 
 
-def test_the_agreement(root, readme, published):
-    close = published("agreement").query("group == 'all' and measure == 'objective_close'")
-    error, first, full = (row for row in published("closeness").itertuples())
-    assert (
-        f"{close['share'].item():.0f}% of our values of g̃ are within 5% of the thesis's. Our test "
-        f"errors differ from its by {error.mean_distance:.2f} points on average, where another "
-        f"seed of ours would differ by {error.other_seed_distance:.2f}. Pruning's effects "
-        f"correlate with the thesis's at {first.correlation:.2f} against early stopping, and at "
-        f"{full.correlation:.2f} against all trees."
-    ) in " ".join(readme.split())
-    shown = table_under("Quantity", (root / "docs/results.md").read_text()).astype(float)
+def test_the_agreement(results, published):
+    shares = published("agreement").query("group == 'all'").set_index("measure")
+    near, close = (shares["cells"] * shares["share"] / 100)[["objective", "objective_close"]]
+    assert f"{near:.0f} are within 15% of the thesis's, and {close:.0f} within 5%" in results
+    shown = table_under("Quantity", results).astype(float)
     expected = published("closeness").drop(columns=["quantity", "same_sign"]).round(2)
     assert shown.to_numpy().tolist() == expected.to_numpy().tolist()
 
 
-def test_what_is_robust_about_the_vote(readme, published):
+def test_what_is_robust_about_the_vote(results, published):
     effects = published("vote_effect").query("basis == 'majority'").set_index("reference")
     assert (effects.loc["weighted_pruned", "p"] < 0.001).all()
     wins = effects.loc["early_stopping", "wins"]
-    assert "wins on {}, {} and {} of the 27".format(*wins) in " ".join(readme.split())
+    assert "wins on {}, {} and {} of the 27".format(*wins) in " ".join(results.split())
 
 
 def test_the_verdicts_on_savings(root, published):
@@ -95,19 +126,17 @@ def test_every_experiment_is_published_with_its_splits(root):
         assert list(root.glob(f"results/published/{folder}/*.csv.gz")), folder
 
 
-def test_the_verdicts_on_bagging(root, published):
-    shown = table_under("Claim", (root / "docs/results.md").read_text())
+def test_the_verdicts_on_bagging(results, published):
+    shown = table_under("Claim", results.partition("## Ordered bagging")[2])
     expected = published("bagging_findings").set_index("claim")[["verdict", "shown", "pairs"]]
     assert shown.to_records().tolist() == expected.astype(str).to_records().tolist()
 
 
-def test_the_figures_on_shrinking(root, published):
-    boosted, lead, wins, _, forests, free, _, _, faster = published("shrink_targets")["value"]
-    cells = table_under("What", (root / "docs/shrink-results.md").read_text())["Measured"].tolist()
-    starts = [f"{boosted:.1f}×", f"{lead:.1f}×", f"{wins:.0f}", f"{forests:.0f}×"]
-    assert [cell[: len(start)] for cell, start in zip(cells, starts, strict=False)] == starts
-    assert f"{free:.0f}× with" in cells[3]
-    assert f"{faster:.1f}× faster" in cells[4]
+@pytest.mark.parametrize("name", ["shrink", "shrink_costs", "shrink_saved", "shrink_production"])
+def test_the_tables_on_shrinking_are_the_published_ones(root, name):
+    lines = (root / f"results/published/tables/{name}.md").read_text().splitlines()
+    rows = [line for line in lines if line.startswith("|") and "CatBoost" not in line]
+    assert "\n".join(rows) in (root / "docs/shrink-results.md").read_text()
 
 
 def test_the_figures_on_pacs(root, published):
