@@ -1,7 +1,6 @@
 """One HTML page that holds everything it shows."""
 
 import base64
-import json
 import platform
 from importlib.metadata import version
 from pathlib import Path
@@ -17,7 +16,7 @@ from boostprune.output.tidy import read_csv
 from boostprune.study import headlines
 from boostprune.study.engine.job import Job
 from boostprune.study.engine.record import commit
-from boostprune.study.publish import IMAGES, RECORD
+from boostprune.study.publish import IMAGES
 from boostprune.study.render.markup import to_html
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.summary import by_method
@@ -87,11 +86,10 @@ def _images(job: Job, out: Outputs) -> dict | None:
         return {"results": out.results, "figures": out.figures, "single_source": single_source}
     root = Path(job.input["template"]).parents[2]
     results, figures = (root / kind / IMAGES for kind in ("results", "figures"))
-    if not (results / RECORD).is_file():
+    if not (results.is_dir() and figures.is_dir()):
         return None
-    run = json.loads((results / RECORD).read_bytes())
-    about = {"single_source": run["config"]["shift"]["images"]["single_source"]}
-    return {"results": results, "figures": figures, "commit": run["commit"], **about}
+    single_source = (results / "shift_images_single.csv").exists()
+    return {"results": results, "figures": figures, "single_source": single_source}
 
 
 def _frame(table: pd.DataFrame, **headings: str) -> Markup:
