@@ -5,7 +5,6 @@ from collections.abc import Callable
 import pandas as pd
 
 from boostprune.study.savings.verdicts import KS
-from boostprune.study.shift.summary import with_interval
 from boostprune.study.shrink.ratios import reported
 from boostprune.study.shrink.tables import times
 from boostprune.study.thesis.numbers import PRUNERS
@@ -60,19 +59,23 @@ def savings(read: Read, name: str) -> str:
 def shrinking(read: Read) -> str:
     """`shrink` against its best rival, and what it costs."""
     means = reported(read("shrink_summary"))
-    family = means["family"].iloc[0]
-    rows = means[means["family"] == family].set_index("measure")
-    lead, whole, cost = (
-        rows.loc[measure] for measure in ("leaves_best_rival", "leaves_original", "excess_ours")
-    )
-    kind = "forests" if family == "forest" else "boosted models"
-    return (
-        f"For tuned {kind} on {lead['tables']} tables, the best rival needs {times(lead['mean'])} "
-        f"times as many leaves as shrink ({_interval(lead)}median {times(lead['median'])}), and "
-        f"needs fewer on {lead['losses']} of them. The originals have {times(whole['mean'])} times "
-        f"as many ({_interval(whole)}median {times(whole['median'])}), and shrinking changes their "
-        f"test loss by {_signed(cost['mean'], cost['high'] - cost['mean'], 1)} percent."
-    )
+    rows = means.set_index(["family", "measure"])
+    sentences = []
+    for family, kind in (("boosting", "boosted models"), ("forest", "forests")):
+        if family in set(means["family"]):
+            lead, whole, cost = (
+                rows.loc[family, measure]
+                for measure in ("leaves_best_rival", "leaves_original", "excess_ours")
+            )
+            sentences.append(
+                f"For tuned {kind}, the best rival needs {times(lead['mean'])} times the leaves of "
+                f"shrink ({_interval(lead)}median {times(lead['median'])}), and is smaller on "
+                f"{lead['losses']} of {lead['tables']} tables. The originals have "
+                f"{times(whole['mean'])} times as many ({_interval(whole)}median "
+                f"{times(whole['median'])}), and shrinking changes their test loss by "
+                f"{_signed(cost['mean'], cost['high'] - cost['mean'], 1)} percent."
+            )
+    return " ".join(sentences)
 
 
 def shift(read: Read) -> str:
@@ -80,8 +83,7 @@ def shift(read: Read) -> str:
     tep = read("shift_images").query("method == 'tep_paper' and combination == 'weights'").iloc[0]
     return (
         f"On the images of {tep['dataset'].upper()}, topology-aware pruning changes the error by "
-        f"{_signed(tep['vs_plain'], tep['vs_plain_interval'])} points against plain pruning, and "
-        f"errs on {with_interval(tep, 'error')} percent of them."
+        f"{_signed(tep['vs_plain'], tep['vs_plain_interval'])} points against plain pruning."
     )
 
 
