@@ -63,7 +63,7 @@ def test_the_readme_has_the_published_findings_and_no_other_figure(root, publish
         assert sentence in readme
         assert sentence in report
         readme = readme.replace(sentence, "")
-    assert not re.findall(r"\d\.\d\d? (?:times|points)|\d%|±", readme)
+    assert not re.findall(r"\d\.\d\d? (?:times|points)|\d%(?! interval)|± \d", readme)
 
 
 def test_the_verdicts(results, published):

@@ -90,6 +90,11 @@ def code(script):
     return script_hash(ROOT / f"workflow/scripts/{script}.py")
 
 
+def shown_as_is(wildcards):
+    """A report also shows the commit, and the published run on images."""
+    return commit(), file_hash(ROOT / "results/published/images/run.json")
+
+
 def settings(**given):
     """What an analysis is told."""
     common = {"significance": PLAN.config["significance"], "labels": PLAN.config["labels"]}

@@ -1,11 +1,6 @@
 """The HTML reports."""
 
 
-def shown_as_is(wildcards):
-    """What a report shows but no rule makes: the commit, and the published run on images."""
-    return commit(), file_hash(ROOT / "results/published/images/run.json")
-
-
 rule analyse_report:
     """One page with the thesis's results."""
     input:
