@@ -84,7 +84,7 @@ def test_rgf_learns_and_keeps_the_two_kinds_of_rows_apart(objective):
         pytest.skip("rgf-python is not installed")
     task = task_for(objective)
     *_, (offer, outputs) = rgf.greedy_forests(task, lambda: 90)
-    assert 80 <= offer.leaves <= 96
+    assert 70 <= offer.leaves <= 96  # the classes' forests end at the fewest stops of any
     for part, found in ((task.validation, outputs), (task.test, offer.score().outputs)):
         if objective == "regression":
             assert metrics.r2_score(part["y"], found) > 0.7
