@@ -44,12 +44,16 @@ def dataset(name: str) -> Dataset:
     return Dataset(**read_archive(built(plan().data[name].path), "data")[0])
 
 
+def shrink_sources() -> dict[str, dict]:
+    """Every table of the shrinking study."""
+    return yaml.safe_load(Path("config/shrink.yaml").read_text())["shrink_sources"]
+
+
 def tabular_sources() -> dict[str, dict]:
     """The 20 mid-sized public tables of the shrinking study."""
-    sources = yaml.safe_load(Path("config/shrink.yaml").read_text())["shrink_sources"]
     return {
         name: source
-        for name, source in sources.items()
+        for name, source in shrink_sources().items()
         if "file" in source and source["group"] != "production"
     }
 

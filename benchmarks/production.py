@@ -1,19 +1,17 @@
 """The large tables, from the folder BOOSTPRUNE_PRODUCTION or else downloaded."""
 
 import os
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
+from common import shrink_sources
 
 from boostprune.study.shrink.data import MOST_CLAIMS, MOST_YEARS, production_table
 
 
 def read(name: str) -> pd.DataFrame:
-    source = yaml.safe_load(Path("config/shrink.yaml").read_text())["shrink_sources"][name]
     where = {"dataset": name, "mirror": os.environ.get("BOOSTPRUNE_PRODUCTION"), "seconds": 40}
-    table = production_table(source | where)
+    table = production_table(shrink_sources()[name] | where)
     return table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
 
 

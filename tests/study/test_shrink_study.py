@@ -160,6 +160,7 @@ def test_the_summary_is_against_each_runs_smallest_rival():
 
 
 def test_a_near_loss_is_not_printed_as_a_tie():
+    assert list(map(times, [0.96, 1.96, 17.74, 995.2])) == ["0.96", "1.96", "17.7", "995"]
     assert list(map(times, [0.004, 0.997, 1, 17.74])) == ["0.004", "0.997", "1.00", "17.7"]
 
 

@@ -32,8 +32,10 @@ def times(ratio: float) -> str:
     """Print a ratio with enough digits that a loss never looks like a tie."""
     if pd.isna(ratio):
         return ""
-    if ratio < 0.1 or 0 < abs(ratio - 1) < 0.005:
-        return f"{ratio:.2g}" if ratio < 0.1 else f"{ratio:.3f}"
+    if ratio < 0.1:
+        return f"{ratio:.2g}"
+    if 0 < abs(ratio - 1) < 0.005:
+        return f"{ratio:.3f}"
     return f"{ratio:,.0f}" if ratio >= 99.95 else f"{ratio:.1f}" if ratio >= 2 else f"{ratio:.2f}"
 
 
