@@ -102,6 +102,7 @@ properties:
         properties:
           model: {type: string, minLength: 1, examples: [facebook/dinov2-small]}
           tuned: {enum: [head, last_layer, last_block, all]}
+          device: {enum: [cpu, cuda, mps, xpu]}
           size: {type: integer, minimum: 16, maximum: 512}
           seeds: {type: integer, minimum: 1}
           members: *members
