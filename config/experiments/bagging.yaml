@@ -23,9 +23,9 @@ experiments:
       - statement: Orientation and boosting-based ordering come next
         better: [orientation, boosting_order]
         than: [reduce_error, complementarity, kappa, improved_kappa]
-      - statement: Pairwise kappa does worst
+      - statement: Both kappas are behind the other five
         better: [reduce_error, complementarity, margin_distance, orientation, boosting_order]
+        than: [kappa, improved_kappa]
+      - statement: Improved kappa beats pairwise kappa
+        better: [improved_kappa]
         than: [kappa]
-      - statement: Improved kappa does worst
-        better: [reduce_error, complementarity, margin_distance, orientation, boosting_order]
-        than: [improved_kappa]

@@ -22,6 +22,7 @@ RESERVED_STUDIES = ("published", "cache")
 BUILT_IN = (
     "bagging",
     "base_learner",
+    "boosting_or_bagging",
     "calibration",
     "choose_k",
     "curves",
