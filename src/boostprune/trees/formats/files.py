@@ -1,6 +1,5 @@
 """Each library's own model files, told apart by their first bytes."""
 
-import json
 import re
 import subprocess
 import sys
@@ -12,6 +11,8 @@ from typing import Any, NamedTuple
 
 import joblib
 from packaging.version import Version
+
+from boostprune.trees.formats.xgboost_releases import for_release, saved_by
 
 # What skops does not trust unasked, but scikit-learn's own tree models hold.
 _TRUSTED = (
@@ -44,10 +45,6 @@ except Exception as error:
     sys.exit(f"Cause: {error}")
 """
 _TRIAL_SECONDS = 600
-_XGBOOST_VERSION = {
-    "json": rb'"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)\s*\]',
-    "ubj": rb"(?s)version\[#L\0{7}\x03i(.)i(.)i(.)",
-}
 
 
 class ModelFile(NamedTuple):
@@ -127,8 +124,7 @@ def _xgboost(path: Path, kind: str) -> ModelFile:
     import xgboost
 
     content = path.read_bytes()
-    found = re.search(_XGBOOST_VERSION[kind], content[-200:])
-    version = [(int if kind == "json" else ord)(part) for part in found.groups()] if found else []
+    version = saved_by(content, kind)
     if tuple(version[:2]) > Version(xgboost.__version__).release[:2]:
         raise ValueError(
             f"XGBoost {'.'.join(map(str, version))} saved it, and the installed "
@@ -138,30 +134,9 @@ def _xgboost(path: Path, kind: str) -> ModelFile:
 
     def save(model: Any, to: Path) -> None:
         form = to.suffix[1:] if to.suffix in (".json", ".ubj") else kind
-        written = bytes(model.save_raw(form))
-        to.write_bytes(_for_older_xgboost(written, form, version) if version else written)
+        to.write_bytes(for_release(bytes(model.save_raw(form)), form, version))
 
     return ModelFile(xgboost.Booster(model_file=bytearray(content)), save)
-
-
-def _for_older_xgboost(content: bytes, form: str, version: list[int]) -> bytes:
-    """Up to 3.0, XGBoost takes a base_score in brackets for 0.5. It has one for all outputs."""
-    if version >= [3, 1]:
-        return content
-
-    def plain_score(match: re.Match) -> bytes:
-        number = match[1].split(b",")[0]
-        if form == "json":
-            return b'"base_score":"%s"' % number
-        return b"base_scoreSL" + len(number).to_bytes(8) + number
-
-    if form == "json":
-        score, stamp = rb'"base_score":"\[(.*?)\]"', f'"version":{json.dumps(version)}'.encode()
-    else:
-        score = rb"(?s)base_scoreSL.{8}\[(.*?)\]"
-        stamp = b"version[#L" + (3).to_bytes(8) + b"i%ci%ci%c" % tuple(version)
-    content = re.sub(score, plain_score, content)
-    return content[:-200] + re.sub(_XGBOOST_VERSION[form], lambda _: stamp, content[-200:])
 
 
 def _catboost(path: Path, kind: str) -> ModelFile:

@@ -22,7 +22,8 @@ class CategoryLists:
             if "offsets" not in entry:
                 self.lists[place] = entry["values"]
             elif entry["offsets"]:
-                joined = np.array(entry["values"], np.int64).astype(np.uint8).tobytes()
+                codes = entry["utf8_bytes" if "utf8_bytes" in entry else "values"]  # 3.5, or before
+                joined = np.array(codes, np.int64).astype(np.uint8).tobytes()
                 self.lists[place] = [joined[a:b] for a, b in pairwise(entry["offsets"])]
 
     def codes(self, place: int, column: pd.Series) -> np.ndarray:
