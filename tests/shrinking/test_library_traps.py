@@ -47,6 +47,15 @@ def test_names_beyond_ascii_change_nothing(library):
     )
 
 
+def test_lightgbm_rounds_an_array_of_large_integers_and_not_a_table():
+    seconds = 1_700_000_000 + np.arange(800)[:, None]
+    y = np.sin(np.arange(800) / 50)
+    model = train("lightgbm", "squared", seconds.astype(float), y)
+    for rows in (seconds, pd.DataFrame(seconds)):
+        small = shrink(model, rows, max_leaves=100, random_state=0)
+        assert np.std(small.predict(rows) - model.predict(rows)) < 0.1
+
+
 def test_a_catboost_subclass_is_refused():
     class Doubled(pytest.importorskip("catboost").CatBoostRegressor):
         def predict(self, X):

@@ -13,6 +13,7 @@ from packaging.version import Version
 from boostprune.core.checks import check_targets
 from boostprune.trees.tree_sum import TreeSum
 
+DEFAULT_PROTOCOLS = (4, 5)  # of pickle: up to Python 3.13, and from 3.14 on
 RETRAIN = "Retrain it with fewer or smaller trees"
 CUSTOM = (
     "its objective is a custom one, so the meaning of its probabilities is unknown. Pass its "
@@ -54,6 +55,11 @@ class Format:
     is_forest = False  # so that it has no learning rate
     counts_votes = False  # so that its outputs are shares of a vote, and not probabilities
     classes: np.ndarray | None = None  # None for regression
+    compares_floats = True  # so that it rounds a value to 32 bits before it compares it
+    # The side of a threshold on which a training value can lie exactly; "" if it lies between two.
+    touching_side = ""
+    absent_is_missing = False  # so that what a sparse matrix leaves out is missing, and not zero
+    takes_offset = False  # in training, which no model records
     takes_fractions = False  # as labels of two classes
     takes_any_threshold = True  # and not only those that the model has
     takes_codes = True  # of categories as plain numbers, and NaN as the trees' own missing value
@@ -139,8 +145,8 @@ class Format:
         return pickle.loads(pickle.dumps(model))
 
     def n_bytes(self, model: Any) -> int:
-        """Return the size of the library's own file."""
-        return len(pickle.dumps(model, protocol=5))
+        """Return the size of the library's own file, or of a pickle under any Python's default."""
+        return max(len(pickle.dumps(model, protocol)) for protocol in DEFAULT_PROTOCOLS)
 
     def retrained(self, rows: Training, **size: Any) -> "Format":
         """Train and read a model like this one, but with other `leaves`, `rate` and `rounds`."""

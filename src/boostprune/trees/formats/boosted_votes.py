@@ -67,7 +67,7 @@ class AdaBoost(Votes):
 class OwnTrees(Votes):
     """`BoostedTrees`, with its own numbers for columns and categories."""
 
-    lists_unknown = True
+    lists_unknown, compares_floats = True, False
 
     def __init__(self, model: Any) -> None:
         super().__init__(model, model.levels_)

@@ -49,7 +49,7 @@ _RANKING = ("Pair", "Yeti", "Query", "Stochastic", "Lambda", "Group")
 class CatBoost(base.Format):
     """With `is_free`, symmetric trees are written in the depthwise form."""
 
-    precision, takes_text = 1e-7, True
+    precision, takes_text, takes_offset = 1e-7, True, True
     takes_any_threshold = takes_codes = False
 
     def __init__(self, model: Any, is_free: bool = False) -> None:

@@ -42,6 +42,8 @@ _END = "end of trees"
 class LightGBM(base.Format):
     """A Booster, or a scikit-learn wrapper."""
 
+    compares_floats, takes_offset = False, True
+
     def __init__(self, model: Any) -> None:
         super().__init__(model)
         base.check_version(lightgbm, "3.3")
@@ -209,7 +211,9 @@ class LightGBM(base.Format):
                     column if known is None else column.cat.set_categories(known[order])
                 ).cat.codes
                 X.isetitem(place, codes.where(codes >= 0))
-        columns = base.as_columns(X)
+        # LightGBM rounds an array of anything but doubles to 32 bits. A table loses no digit.
+        is_rounded = isinstance(X, np.ndarray | list) and np.asarray(X).dtype != np.float64
+        columns = base.as_columns(X, np.float32 if is_rounded else np.float64)
         is_zero = np.abs(columns) <= _ZERO
         return np.where(is_zero, np.where(self.zero_is_missing, np.nan, 0.0)[:, None], columns)
 

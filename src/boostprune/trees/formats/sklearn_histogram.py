@@ -27,7 +27,8 @@ _WORDS, _MOST_CATEGORIES = 8, 255  # of a set of categories
 class HistogramBoosting(base.Format):
     """Its trees read the columns with the categorical ones first."""
 
-    takes_codes = False
+    takes_codes = compares_floats = False
+    touching_side = "left"
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)

@@ -44,7 +44,8 @@ class XGBoost(base.Format):
     marker that a Booster was trained with, which it does not record.
     """
 
-    precision, marks_codes = 1e-5, True
+    precision, marks_codes, takes_offset = 1e-5, True, True
+    touching_side, absent_is_missing = "right", True
 
     def __init__(
         self, model: Any, missing: float | None = None, at_best_round: bool = False
