@@ -4,16 +4,20 @@ import numpy as np
 import pytest
 from sklearn import ensemble as sk
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import make_classification, make_friedman1
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
+from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from boostprune import BoostedTrees, prune
+from boostprune import BoostedTrees, count_leaves, prune
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 X, Y = make_classification(3000, 10, n_informative=5, n_classes=3, flip_y=0.05, random_state=0)
@@ -92,3 +96,47 @@ def test_what_cannot_be_met_says_why():
     ]:
         with pytest.raises(ValueError, match=message):
             prune(model, *SELECT, **options)
+
+
+def test_count_leaves_and_the_budget_count_alike():
+    tree, forest = DecisionTreeClassifier(max_depth=3), sk.RandomForestClassifier(3, max_depth=3)
+    pair = [("tree", tree), ("forest", forest)]
+
+    def of_members(model):
+        return sum(map(leaves, model.estimators_))
+
+    cases = [(model, leaves) for model in (tree, *ENSEMBLES.values())] + [
+        (sk.VotingClassifier(pair), leaves),
+        (sk.StackingClassifier(pair, cv=2), of_members),
+        (sk.StackingClassifier(pair, tree, cv=2), lambda m: leaves(m) + leaves(m.final_estimator_)),
+        (
+            sk.GradientBoostingClassifier(n_estimators=3),
+            lambda m: sum(map(leaves, m.estimators_.flat)),
+        ),
+        (
+            sk.GradientBoostingClassifier(n_estimators=3, init=forest),
+            lambda m: sum(map(leaves, m.estimators_.flat)) + leaves(m.init_),
+        ),
+        (TunedThresholdClassifierCV(forest, cv=2), lambda m: leaves(m.estimator_)),
+        (
+            CalibratedClassifierCV(forest, cv=2),
+            lambda m: sum(leaves(fold.estimator) for fold in m.calibrated_classifiers_),
+        ),
+        (
+            TransformedTargetRegressor(sk.BaggingRegressor(n_estimators=2)),
+            lambda m: leaves(m.regressor_),
+        ),
+    ]
+    rows = TRAIN[0][:150], TRAIN[1][:150] % 2
+    for unfitted, count in cases:
+        expected = count(model := clone(unfitted).fit(*rows))
+        assert count_leaves(model) == count_leaves({"only": model}) == expected
+        small = prune([model], SELECT[0], SELECT[1] % 2, max_leaves=expected)
+        assert count_leaves(small) == expected
+        with pytest.raises(ValueError, match="No choice of members"):
+            prune([model], SELECT[0], SELECT[1] % 2, max_leaves=expected - 1)
+    with pytest.raises(TypeError, match="A Ridge has no leaves"):
+        count_leaves([model, Ridge().fit(*rows)])
+    for unfitted in (tree, forest, sk.BaggingClassifier()):
+        with pytest.raises(NotFittedError):
+            count_leaves(unfitted)

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.checks import check_count
-from boostprune.core.wrappers import unwrap
-from boostprune.ensemble.tree import Tree
 from boostprune.pruning.blend import Blend
 from boostprune.pruning.harm import CLEARLY, score_members
 from boostprune.pruning.run import Pruning
@@ -17,7 +15,7 @@ from boostprune.pruning.select import select
 from boostprune.pruning.selection import Selection
 from boostprune.scoring.estimate import Estimate, deal_groups, mean_of
 from boostprune.scoring.footprint import pickled_bytes
-from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.size import count_leaves
 
 MOST_STEPS = 40  # of a climb, with repeats
 
@@ -38,7 +36,10 @@ class Budget:
         """Return the share of the budget that a model or a member takes."""
         shares = [0.0]
         if self.max_leaves:
-            shares.append(leaves_of(model) / self.max_leaves)
+            try:
+                shares.append(count_leaves(model) / self.max_leaves)
+            except TypeError as error:
+                raise ValueError(f"{error} Use max_bytes.") from None
         if self.max_bytes:
             if np.isnan(n_bytes := pickled_bytes(model)):
                 raise ValueError("max_bytes counts a pickle, and this model cannot be pickled.")
@@ -49,22 +50,6 @@ class Budget:
         """Return the error for a budget that nothing meets."""
         asked = " and ".join(f"{name}={limit}" for name, limit in vars(self).items() if limit)
         return ValueError(f"No choice of members is within {asked}. Allow more, or use `shrink`.")
-
-
-def leaves_of(model: Any) -> int:
-    """Count the leaves of a tree, or of all the trees in a model."""
-    core = unwrap(model).core
-    if isinstance(core, Tree):
-        return core.n_leaves
-    if hasattr(core, "tree_"):
-        return int(core.tree_.n_leaves)
-    members = getattr(core, "estimators_", getattr(core, "members", None))
-    if members is not None:
-        return sum(map(leaves_of, members.flat if isinstance(members, np.ndarray) else members))
-    try:
-        return open_model(core).tree_sum.n_leaves
-    except TypeError:
-        raise ValueError(f"A {type(core).__name__} has no leaves. Use max_bytes.") from None
 
 
 def select_within(pruning: Any, budget: Budget) -> Any:

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from boostprune.core.wrappers import Shell, unwrap
 from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.size import count_leaves as count_leaves
 
 
 def open_shell(model: Any) -> Shell:
@@ -44,14 +45,6 @@ def members(outer: Shell) -> list[Shell]:
     check_is_fitted(outer.core)
     shells = (unwrap(member.estimator) for member in outer.core.calibrated_classifiers_)
     return [shell._replace(steps=outer.steps + shell.steps) for shell in shells]
-
-
-def count_leaves(model: Any) -> int:
-    """Return the leaves of all trees that a model predicts with, for any that `shrink` takes."""
-    outer = unwrap(model)
-    is_calibrated = type(outer.core) is CalibratedClassifierCV
-    shells = members(outer) if is_calibrated else [open_shell(model)]
-    return sum(open_model(shell.core).tree_sum.n_leaves for shell in shells)
 
 
 def joined(shells: list[Shell], X: Any) -> Shell | None:
