@@ -9,7 +9,9 @@ import numpy as np
 
 from boostprune.core.checks import check_count
 from boostprune.pruning.blend import Blend
+from boostprune.pruning.diverged import is_diverged
 from boostprune.pruning.harm import CLEARLY, score_members
+from boostprune.pruning.problem import Problem
 from boostprune.pruning.run import Pruning
 from boostprune.pruning.select import select
 from boostprune.pruning.selection import Selection
@@ -18,6 +20,7 @@ from boostprune.scoring.footprint import pickled_bytes
 from boostprune.trees.size import count_leaves
 
 MOST_STEPS = 40  # of a climb, with repeats
+TOO_LARGE = 2.0  # a share of the budget that keeps a member out
 
 
 @dataclass(frozen=True)
@@ -104,11 +107,20 @@ def _first_unless_beaten(
         return first or chosen
     if len(chosen.indices) >= len(first.indices) - 1:
         return chosen
+    if _diverged_among(pruning.problem, np.arange(pruning.n_members))[first.indices].any():
+        return chosen
     of_first, of_chosen = (
         score_members(pruning.problem, pruning.own_scorer, s.indices, s.weights)
         for s in (first, chosen)
     )
     return chosen if (of_chosen - of_first).is_surely_above(0, CLEARLY) else first
+
+
+def _diverged_among(problem: Problem, members: np.ndarray) -> np.ndarray:
+    """Find the members whose few wild answers would widen an interval until it hides any loss."""
+    if not problem.is_regression:
+        return np.zeros(len(members), bool)
+    return is_diverged(problem.cost[np.ix_(members, members)], 1)
 
 
 def _best_value(
@@ -120,11 +132,13 @@ def _best_value(
     gains most, and the other the one that gains most for its size.
     """
     shares = np.array([budget.share(member) for member in pruning.adapter.members])
-    affordable = np.flatnonzero(shares <= 1).tolist()
-    if not affordable:
+    affordable = np.flatnonzero(shares <= 1)
+    if not len(affordable):
         return None
+    if pruning.request.scoring is None:
+        shares[affordable[_diverged_among(pruning.problem, affordable)]] = TOO_LARGE
     judge, n_members = _judge(pruning), len(shares)
-    votes = [np.bincount([member], minlength=n_members) for member in affordable]
+    votes = [np.bincount([member], minlength=n_members) for member in np.flatnonzero(shares <= 1)]
     for costs in (np.ones(n_members), shares):
         votes += _climb(pruning, judge, shares, costs)
     scored = []

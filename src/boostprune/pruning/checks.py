@@ -12,10 +12,21 @@ def check_values(predictions: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return a regression's predictions and targets as finite floats."""
     predictions, y = np.asarray(predictions, float, order="C"), np.asarray(y, float, order="C")
     _check_shapes(predictions, y)
-    for name, values in (("predictions", predictions), ("y", y)):
-        if not np.isfinite([values.min(), values.max()]).all():
-            raise ValueError(f"{name} contains NaN or infinity.")
+    if not np.isfinite(y).all():
+        raise ValueError("y contains NaN or infinity.")
+    for place, answers in enumerate(predictions):
+        check_finite(answers, place)
     return predictions, y
+
+
+def check_finite(answers: np.ndarray, member: Any) -> None:
+    """Refuse a member, by its name or position, whose answers on some rows are not numbers."""
+    if answers.dtype.kind == "f" and not np.isfinite(answers).all():
+        rows = np.flatnonzero(~np.isfinite(answers).reshape(len(answers), -1).all(axis=1))
+        raise ValueError(
+            f"Member {member!r} predicts NaN or infinity for {len(rows):,} of {len(answers):,} "
+            f"rows, first for row {rows[0]}. Leave it out, or train it again."
+        )
 
 
 def _check_shapes(predictions: np.ndarray, y: np.ndarray) -> None:
@@ -34,7 +45,10 @@ def check_predictions(predictions: Any, y: Any) -> tuple[np.ndarray, np.ndarray]
     """Return both as arrays whose labels can be compared."""
     predictions, y = np.asarray(predictions), np.asarray(y)
     _check_shapes(predictions, y)
-    kinds = {_label_kind(member, "predictions") for member in predictions}
+    kinds = {
+        _label_kind(labels, f"Member {place} of predictions")
+        for place, labels in enumerate(predictions)
+    }
     if kinds != {_label_kind(y, "y")}:
         raise ValueError("predictions and y must both hold numbers or both hold text.")
     labels = np.unique(y)

@@ -1,5 +1,6 @@
 """All that a pruner may see."""
 
+import copy
 from functools import cached_property
 from typing import Any
 
@@ -7,7 +8,13 @@ import numpy as np
 
 from boostprune.core.checks import check_weights
 from boostprune.core.names import check_choice
-from boostprune.pruning.checks import check_mask, check_matrix, check_predictions, check_values
+from boostprune.pruning.checks import (
+    check_finite,
+    check_mask,
+    check_matrix,
+    check_predictions,
+    check_values,
+)
 from boostprune.pruning.objective import COMMON_ERRORS, error_matrix
 from boostprune.pruning.products import residual_products
 
@@ -89,11 +96,13 @@ class Problem:
         if probabilities is not None:
             self.probabilities = np.ascontiguousarray(probabilities, dtype=np.float64)
             shape = (*self.predictions.shape, len(self.classes))
-            if self.probabilities.shape != shape or not np.isfinite(self.probabilities).all():
+            if self.probabilities.shape != shape:
                 raise ValueError(
-                    f"probabilities must be finite and of shape {shape}, but has shape "
+                    f"probabilities must be of shape {shape}, but has shape "
                     f"{self.probabilities.shape}. Pass `classes` if some class never occurs."
                 )
+            for place, answers in enumerate(self.probabilities):
+                check_finite(answers, place)
 
     @classmethod
     def from_cost(cls, cost: Any) -> "Problem":
@@ -103,6 +112,17 @@ class Problem:
         problem.cost = check_matrix(cost, "The cost matrix")
         problem.n_members = len(problem.cost)
         return problem
+
+    def of_members(self, members: np.ndarray) -> "Problem":
+        """Return the same problem with only some of the members."""
+        part = copy.copy(self)
+        part.n_members, pairs = len(members), np.ix_(members, members)
+        for name in ("predictions", "codes", "probabilities", "member_weights", "out_of_bag"):
+            if vars(self).get(name) is not None:
+                setattr(part, name, getattr(self, name)[members])
+        part.cost = self.cost[pairs]
+        part.penalty = None if self.penalty is None else self.penalty[pairs]
+        return part
 
     @cached_property
     def cost(self) -> np.ndarray:

@@ -1,11 +1,13 @@
 """The one door to every pruner."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from boostprune.core.checks import check_count, check_weights
+from boostprune.pruning.diverged import without_diverged
 from boostprune.pruning.objective import objective
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
@@ -55,13 +57,18 @@ def select_sizes(
     if pruner.needs == "predictions" and problem.penalty is not None:
         raise ValueError(f"{method} does not read the cost matrix, so it would ignore the penalty.")
 
-    def propose(k: int) -> Proposal:
-        answer = pruner.function(problem, k, np.random.default_rng(random_state), **options)
-        return _checked(answer, problem.n_members, k, method)
+    def propose(k: int, among: Problem) -> Proposal:
+        answer = pruner.function(among, k, np.random.default_rng(random_state), **options)
+        return _checked(answer, among.n_members, k, method)
 
     if not pruner.ordered or not ks:
-        return {k: _selection(problem, propose(k)) for k in ks}
-    order = propose(max(ks)).members
+        # By another score than squared error, a member with a few wild answers can be the best.
+        if pruner.needs == "nothing" or "scoring" in pruner.options:
+            return {k: _selection(problem, propose(k, problem)) for k in ks}
+        return {
+            k: _selection(problem, without_diverged(problem, k, partial(propose, k))) for k in ks
+        }
+    order = propose(max(ks), problem).members
     return {k: _selection(problem, Proposal(order[:k]), order[:k].copy()) for k in ks}
 
 

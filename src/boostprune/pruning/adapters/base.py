@@ -1,7 +1,8 @@
 """What every adapter offers."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import validate_data
 
 from boostprune.core.names import check_choice
 from boostprune.ensemble.committee import class_probabilities
+from boostprune.pruning.checks import check_finite
 
 # With the attributes that start with "oob_", these describe the members together.
 _OF_THE_WHOLE = ("_seeds", "_n_samples", "_n_samples_bootstrap", "_sample_weight")
@@ -39,6 +41,11 @@ class Adapter:
         return getattr(self.model, "n_estimators", len(self.members))
 
     @property
+    def names(self) -> Sequence:
+        """What an error calls each member."""
+        return range(len(self.members))
+
+    @property
     def class_weight(self) -> Any:
         """How training weighed the classes: None, "balanced", or a weight for each label."""
         return None
@@ -59,13 +66,10 @@ class Adapter:
     def codes(self, X: Any) -> np.ndarray:
         """Return each member's labels as positions in `classes`, shaped (members, rows)."""
         answers = self._answers()
-
-        def winners(member: Any, rows: Any) -> np.ndarray:
-            if self.soft:
-                return self.probabilities_of(member, rows).argmax(axis=1)
-            return np.searchsorted(answers, np.ravel(member.predict(rows)))
-
-        return self._stacked(winners, X, np.min_scalar_type(len(answers)))
+        dtype = np.min_scalar_type(len(answers))
+        if self.soft:
+            return self._stacked(self.probabilities_of, X, dtype, partial(np.argmax, axis=1))
+        return self._stacked(_predicted, X, dtype, answers.searchsorted)
 
     def probabilities(self, X: Any) -> np.ndarray:
         """Return each member's probabilities, shaped (members, rows, classes)."""
@@ -73,7 +77,7 @@ class Adapter:
 
     def values(self, X: Any) -> np.ndarray:
         """Return each regressor's predictions, shaped (members, rows)."""
-        return self._stacked(lambda member, rows: np.ravel(member.predict(rows)), X, float)
+        return self._stacked(_predicted, X, float)
 
     def probabilities_of(self, member: Any, rows: Any) -> np.ndarray:
         """Return the probabilities for one pair from `inputs`."""
@@ -94,14 +98,17 @@ class Adapter:
         assert self.classes is not None
         return np.arange(len(self.classes)) if self.answers_in_positions else self.classes
 
-    def _stacked(self, ask: Callable[[Any, Any], np.ndarray], X: Any, dtype: Any) -> np.ndarray:
-        """Fill one array member by member, so that no second copy is ever held."""
-        answers = (ask(member, rows) for member, rows in self.inputs(X))
-        first = next(answers)
-        stack = np.empty((len(self.members), *first.shape), dtype)
-        stack[0] = first
-        for place, answer in enumerate(answers, start=1):
-            stack[place] = answer
+    def _stacked(
+        self, ask: Callable[[Any, Any], np.ndarray], X: Any, dtype: Any, code: Callable = np.asarray
+    ) -> np.ndarray:
+        """Check each member's answers and `code` them into one array, with no second copy."""
+        names = self.names
+        for place, (member, rows) in enumerate(self.inputs(X)):
+            check_finite(answers := ask(member, rows), names[place])
+            coded = code(answers)
+            if not place:
+                stack = np.empty((len(self.members), *coded.shape), dtype)
+            stack[place] = coded
         return stack
 
     def _rebuilt(self, indices: np.ndarray, **attributes: Any) -> Any:
@@ -116,3 +123,7 @@ class Adapter:
 
     def _kept_weights(self, indices: np.ndarray, weights: np.ndarray | None) -> np.ndarray | None:
         return self.weights[indices] if weights is None and self.weights is not None else weights
+
+
+def _predicted(member: Any, rows: Any) -> np.ndarray:
+    return np.ravel(member.predict(rows))

@@ -33,6 +33,10 @@ class MembersAdapter(Adapter):
         if vote != "majority" and model.weights is not None:
             self.weights = np.asarray(model.weights, dtype=float)
 
+    @property
+    def names(self) -> Sequence:
+        return self.model.names or super().names
+
     def inputs(self, X: Any) -> Iterator[tuple[Any, Any]]:
         return ((member, X) for member in self.members)
 

@@ -20,6 +20,10 @@ class VotingAdapter(Adapter):
         if vote == "original" and model.weights is not None:
             self.weights = np.asarray(model.weights, dtype=float)[self.active]
 
+    @property
+    def names(self) -> list[str]:
+        return [self.model.estimators[place][0] for place in self.active]
+
     def inputs(self, X: Any) -> Iterator[tuple[Any, Any]]:
         return ((member, X) for member in self.members)
 
