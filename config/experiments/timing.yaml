@@ -1,4 +1,5 @@
 # Table 3: the time to prune to a fifth. Each pool is the start of the largest.
+# A study with its own `methods` times those, and one with its own pools times them on those.
 experiments:
   timing:
     datasets: [diabetes]

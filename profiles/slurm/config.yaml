@@ -41,6 +41,8 @@ set-resources:
   # On a cluster, being alone on the machine has to be asked for.
   time_timing: {slurm_extra: "'--exclusive'"}
   time_leaderboard_timing: {slurm_extra: "'--exclusive'"}
+  time_bagging: {slurm_extra: "'--exclusive'"}
 set-threads:
+  time_bagging: 1
   time_timing: 1
   time_leaderboard_timing: 1

@@ -8,7 +8,7 @@ from snakemake.utils import min_version
 
 from boostprune.pruning.catalogue import BUILT_IN
 from boostprune.study.engine.code_hash import script_hash
-from boostprune.study.engine.config import MAIN, load_config
+from boostprune.study.engine.config import MAIN, load_config, method_names
 from boostprune.study.engine.own_pools import paper_parts
 from boostprune.study.engine.plan import Plan, file_hash
 from boostprune.study.engine.record import commit, save_record
@@ -47,11 +47,9 @@ ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "savings_shrunk", "shrink
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
 TABLES = [[k, *THESIS_TABLES.get(k, [f"objective_k{k}", f"test_error_k{k}"])] for k in MAIN_ARM["ks"]]
 
-TIMED = {name: PLAN.timing(name) for name in ("timing", "leaderboard_timing")}
+TIMED = {name: PLAN.timing(name) for name in ("timing", "leaderboard_timing", *PAPERS)}
 EVERY_CORE = 4096  # scaled down to --cores, so that a timed job runs alone; it uses one thread
-OWN_METHODS = sorted(
-    {m for e in PLAN.experiments.values() for a in e.arms.values() for m in a["methods"]} - set(BUILT_IN)
-)
+OWN_METHODS = sorted(set(method_names(PLAN.experiments.values())) - set(BUILT_IN))
 BY_KEY = {step.key: step for step in PLAN.steps.values()}
 LOCKS = []
 
@@ -106,6 +104,14 @@ def voting(experiment):
     """What a caption says of how an experiment was run."""
     arm = next(iter(PLAN.experiments[experiment].arms.values()))
     return {"vote": arm["vote"], "notice": override_notice(PLAN.config)}
+
+
+def what_is_timed():
+    """The methods of Table 3, and whether the thesis timed its own on such pools."""
+    experiment = PLAN.experiments["timing"]
+    is_boosted = all(arm["ensemble"] == "boosting" for arm in experiment.arms.values())
+    is_thesis_pool = is_boosted and experiment.datasets == ["diabetes"]
+    return {"methods": method_names([experiment]), "is_thesis_pool": is_thesis_pool}
 
 
 def rules_by_arm(experiment):

@@ -121,3 +121,26 @@ rule scores:
         experiment=r"(\w+/)?",
     script:
         "../scripts/scores.py"
+
+
+for name in PAPERS:
+
+    rule:
+        name:
+            f"time_{name}"
+        input:
+            **TIMED[name].inputs,
+        output:
+            timing=report(TIMED[name].path, category="Results"),
+        params:
+            settings=TIMED[name].settings,
+            code=TIMED[name].code,
+            libraries=TIMED[name].libraries,
+            location=TIMED[name].location,
+        log:
+            f"{LOGS}/time_{name}.log",
+        message:
+            f"Timing the methods of {name}, with every other core idle"
+        threads: EVERY_CORE
+        script:
+            "../scripts/time_pruners.py"

@@ -179,7 +179,7 @@ rule analyse_timing:
         figures("timing"),
     params:
         code=code("timing"),
-        settings=settings(),
+        settings=settings(**what_is_timed()),
     log:
         f"{LOGS}/timing.log",
     message:

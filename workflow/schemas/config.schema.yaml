@@ -257,10 +257,17 @@ $defs:
       methods:
         type: [array, string]
         pattern: "^all$"
-        examples: [[greedy, tabu]]
+        examples: [[greedy, {name: short, method: tabu, options: {rounds: 2}}]]
         minItems: 1
         uniqueItems: true
-        items: {type: string}
+        items:
+          type: [string, object]
+          additionalProperties: false
+          required: [name, method]
+          properties:
+            name: {type: string, pattern: "^[a-z][a-z0-9_]{0,63}$", examples: [short]}
+            method: {type: string, examples: [tabu]}
+            options: {type: object, examples: [{rounds: 2}]}
       ks:
         type: [array, string]
         pattern: "^(odd|auto)$"

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ import yaml
 
 from boostprune.core.names import check_choice
 from boostprune.pruning.plugins import load_plugins
-from boostprune.pruning.registry import find_pruner, pruner_names
+from boostprune.pruning.registry import pruner_names
+from boostprune.study.engine.methods import check_mixed_vote, resolve_methods
 from boostprune.study.engine.own_datasets import own_entries
 from boostprune.study.engine.own_pools import check_paper, pool_traits
 from boostprune.study.engine.schema import conform
@@ -59,9 +61,22 @@ def load_config(root: Path, overrides: dict[str, Any]) -> dict[str, Any]:
     """Return the checked config: the defaults under `root`, with `overrides` merged over them."""
     names = ["datasets.yaml", "thesis.yaml", "shift.yaml", "shrink.yaml", "experiments/*.yaml"]
     files = [file for name in names for file in sorted(root.glob(f"config/{name}"))]
-    layers = [*(yaml.safe_load(file.read_bytes()) for file in files), overrides]
+    layers = [yaml.safe_load(file.read_bytes()) for file in files]
     schema = yaml.safe_load((root / "workflow/schemas/config.schema.yaml").read_bytes())
-    return check_config(functools.reduce(_merged, layers), schema)
+    defaults = functools.reduce(_merged, layers)
+    config = check_config(_merged(defaults, overrides), schema)
+    says_what_to_time = "methods" in overrides.get("experiments", {}).get("timing", {})
+    if _has_own_methods_or_pools(config, defaults) and not says_what_to_time:
+        del config["experiments"]["timing"]["methods"]  # so that it times the study's own
+    return config
+
+
+def _has_own_methods_or_pools(config: dict[str, Any], defaults: dict[str, Any]) -> bool:
+    return (
+        config["methods"] != defaults["methods"]
+        or isinstance(config["ensemble"], dict)
+        or any("predictions" in config["sources"][name] for name in config["datasets"])
+    )
 
 
 def _merged(below: Any, above: Any) -> Any:
@@ -105,14 +120,7 @@ def expand_experiments(config: dict[str, Any]) -> dict[str, Experiment]:
     """Return every experiment. Arms override their experiment, which overrides the top level."""
     if MAIN in config["experiments"]:
         raise ValueError(f"{MAIN!r} is reserved. Choose another experiment name.")
-    experiments = {}
-    labels = [
-        label["text"] if isinstance(label, dict) else label for label in config["labels"].values()
-    ]
-    for method in config["labels"]:
-        check_choice("method in labels", method, ["full", *pruner_names()])
-    if len(set(labels)) < len(labels):
-        raise ValueError(f"Two methods in labels have the same name: {labels}.")
+    experiments: dict[str, Experiment] = {}
     for name, experiment in {MAIN: {}, **config["experiments"]}.items():
         if name in BUILT_IN:
             is_ours = isinstance(config["ensemble"], str)
@@ -130,7 +138,33 @@ def expand_experiments(config: dict[str, Any]) -> dict[str, Experiment]:
             arms[label] = _arm_settings(name, sources, config, experiment, overrides)
         _settle_votes(name, list(arms.values()))
         experiments[name] = Experiment(wanted, arms)
+    main, timing = experiments[MAIN].arms[""], config["experiments"].get("timing")
+    if main["is_own_pool"] and timing and "methods" not in timing:
+        # A user's pruner may need what only their pools have, and those come in one size.
+        arms = {"": main | {"metrics": []}}
+        experiments["timing"] = Experiment(experiments["timing"].datasets, arms)
+    _check_labels(config["labels"], experiments)
     return experiments
+
+
+def prefix_of(experiment: str) -> str:
+    """Return what the names of an experiment's tables of metrics start with."""
+    return "" if experiment == MAIN else f"{experiment}_"
+
+
+def method_names(experiments: Iterable[Experiment]) -> list[str]:
+    """Return the names in the experiments' `methods`, each once and in their order."""
+    arms = (arm for experiment in experiments for arm in experiment.arms.values())
+    return list(dict.fromkeys(name for arm in arms for name in arm["methods"]))
+
+
+def _check_labels(labels: dict[str, Any], experiments: dict[str, Experiment]) -> None:
+    known = dict.fromkeys(["full", *pruner_names(), *method_names(experiments.values())])
+    for method in labels:
+        check_choice("method in labels", method, known)
+    texts = [label["text"] if isinstance(label, dict) else label for label in labels.values()]
+    if len(set(texts)) < len(texts):
+        raise ValueError(f"Two methods in labels have the same name: {texts}.")
 
 
 def _settle_votes(experiment: str, arms: list[dict[str, Any]]) -> None:
@@ -144,6 +178,8 @@ def _settle_votes(experiment: str, arms: list[dict[str, Any]]) -> None:
             arm["vote"] = "mixed" if is_the_thesiss else one_vote
         if arm["one_vote"] and arm["vote"] == "mixed":
             arm["vote"] = one_vote
+        if arm["vote"] == "mixed":
+            check_mixed_vote(arm["pruners"])
 
 
 def _arms(experiment: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
@@ -160,19 +196,7 @@ def _arms(experiment: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
 def _arm_settings(name: str, sources: list[dict], *layers: dict[str, Any]) -> dict[str, Any]:
     arm = {key: value for layer in layers for key, value in layer.items()}
     arm["repeats"] = min(arm["repeats"], layers[0]["repeats"])
-    arm["options"] = {}
-    for layer in layers:
-        for method, options in layer.get("options", {}).items():
-            find_pruner(method).check_options(method, options)
-            if "time_limit" in options:
-                raise ValueError("A time_limit would make results irreproducible. Use node_limit.")
-            arm["options"][method] = {**arm["options"].get(method, {}), **options}
-    if arm["methods"] == "all":
-        arm["methods"] = pruner_names()
-    for method in arm["methods"]:
-        find_pruner(method)
-    if "exact" in arm["methods"] and not arm["options"].get("exact", {}).get("node_limit"):
-        raise ValueError("In a study, exact needs options.exact.node_limit.")
+    arm |= resolve_methods(arm["methods"], [layer.get("options", {}) for layer in layers])
     traits = pool_traits(arm, sources)
     arm["is_own_pool"] = traits.is_own
     if traits.is_own:

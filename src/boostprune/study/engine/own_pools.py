@@ -109,7 +109,7 @@ def paper_parts(prefix: str, arms: dict[str, dict[str, Any]]) -> list[dict[str, 
             "arm": label,
             "metric": metric,
             "k": k,
-            **{key: arm[key] for key in ("baseline", "claims", "vote", "is_own_pool")},
+            **{key: arm[key] for key in ("methods", "baseline", "claims", "vote", "is_own_pool")},
         }
         for label, arm in arms.items()
         for metric in arm["metrics"]

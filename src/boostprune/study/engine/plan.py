@@ -14,7 +14,7 @@ from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.pruning.catalogue import BUILT_IN
 from boostprune.pruning.registry import find_pruner
 from boostprune.study.engine.code_hash import code_hash, libraries, versions
-from boostprune.study.engine.config import MAIN, THESIS_METHODS, expand_experiments
+from boostprune.study.engine.config import MAIN, THESIS_METHODS, expand_experiments, prefix_of
 from boostprune.study.engine.step import CACHE, Step, digest
 from boostprune.study.statistics.votes import is_weighted
 
@@ -29,6 +29,8 @@ SCORE_KEYS = (
     "label_noise",
     "holdout",
 )
+TIMED_SPLITS = 10  # as in the thesis
+TIMED_SPLITS_OF_A_PAPER = 3  # these are of every dataset, and leave the other cores idle
 
 
 class Plan:
@@ -48,6 +50,10 @@ class Plan:
     def scores(self, experiment: str = MAIN) -> list[str]:
         """Return an experiment's per-split files."""
         return [step.path for step in self._scores[experiment]]
+
+    def indexes(self, experiment: str = MAIN) -> list[str]:
+        """Return the files that give the size and the cached files of each of its splits."""
+        return [str(Path(p).parents[1] / "index" / Path(p).name) for p in self.scores(experiment)]
 
     def cached(
         self,
@@ -77,17 +83,21 @@ class Plan:
         return self.steps.setdefault(path, step)
 
     def timing(self, experiment: str) -> Step:
-        """Plan the timing of every selection of an experiment."""
+        """Plan the timing of every method of an experiment."""
+        planned = self.experiments[experiment]
         parts = [
-            self._selection(dataset, arm, method)
-            for dataset in self.experiments[experiment].datasets
-            for arm in self.experiments[experiment].arms.values()
-            for method in arm["methods"]
+            self._selection(dataset, arm, name) | {"arm": label, "name": name}
+            for dataset in planned.datasets
+            for label, arm in planned.arms.items()
+            for name in arm["methods"]
         ]
+        file, n_splits = experiment, TIMED_SPLITS
+        if planned.is_a_paper:
+            file, n_splits = f"{prefix_of(experiment)}method_timing", TIMED_SPLITS_OF_A_PAPER
         step = self.result(
-            f"{self.results}/{experiment}.csv",
+            f"{self.results}/{file}.csv",
             "stages.timing:time_pruners",
-            {"selections": parts},
+            {"selections": parts, "splits": n_splits},
             pools=_pools_of(parts),
         )
         step.location = {"plugins": self.config["plugins"]}
@@ -159,20 +169,20 @@ class Plan:
             pools.append(step)
         return pools
 
-    def _selection(self, dataset: str, arm: dict[str, Any], method: str) -> dict[str, Any]:
-        """Return the settings of one method on one arm's pools."""
-        pruner, automatic, pools = (
-            find_pruner(method),
-            arm["ks"] == "auto",
-            self.pools(dataset, arm),
-        )
+    def _selection(self, dataset: str, arm: dict[str, Any], name: str) -> dict[str, Any]:
+        """Return the settings of one method on one arm's pools.
+
+        Its name is not among them, so renaming it changes no selection.
+        """
+        method, automatic = arm["pruners"][name], arm["ks"] == "auto"
+        pruner, pools = find_pruner(method), self.pools(dataset, arm)
         reads_votes = automatic or pruner.needs == "predictions"
         return {
             "dataset": dataset,
             "method": method,
             "code": [*pruner.location, pruner.ordered, code_hash(pruner.location[0])],
             "libraries": libraries(pruner.location[0]),
-            "options": arm["options"].get(method, {}),
+            "options": arm["options"][name],
             "pools": [pool.path for pool in pools],
             "pool_keys": [pool.key for pool in pools],
             "weighted": reads_votes and is_weighted(arm["vote"], method),
@@ -213,13 +223,13 @@ class Plan:
 
     def _score(self, experiment: str, dataset: str) -> Step:
         by_arm = {
-            name: [self._selection(dataset, arm, method) for method in sorted(arm["methods"])]
+            name: {m: self._selection(dataset, arm, m) for m in sorted(arm["methods"])}
             for name, arm in self.experiments[experiment].arms.items()
         }
-        batches = self._batches(dataset, [part for parts in by_arm.values() for part in parts])
+        batches = self._batches(dataset, [p for parts in by_arm.values() for p in parts.values()])
         arms: list[dict[str, Any]] = []
         for name, arm in self.experiments[experiment].arms.items():
-            pools, parts = self.pools(dataset, arm), {p["method"]: digest(p) for p in by_arm[name]}
+            pools, parts = self.pools(dataset, arm), {m: digest(p) for m, p in by_arm[name].items()}
             arms.append(
                 {
                     "name": name,
@@ -232,11 +242,12 @@ class Plan:
                     "folds": self.config["sources"][dataset].get("splits", arm["folds"]),
                 }
             )
+        splitting = _splitting(self.config["sources"][dataset])
         folder = self.results if experiment == MAIN else f"{self.results}/{experiment}"
         return self.result(
             f"{folder}/datasets/{dataset}.csv",
             "stages.scores:score",
-            {"dataset": dataset, "arms": arms, "sources": pools[0].inputs},
+            {"dataset": dataset, "arms": arms, "sources": pools[0].inputs, "splitting": splitting},
             pools=_pools_of(arms),
             selections=sorted({step.path for step in batches.values()}),
         )
@@ -249,6 +260,11 @@ def file_hash(path: Path) -> str | None:
         return None
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _splitting(source: dict[str, Any]) -> str:
+    kinds = {"predictions": "given", "generator": "fresh draws", "groups": "grouped folds"}
+    return next((kind for key, kind in kinds.items() if source.get(key)), "folds")
 
 
 def _pick(settings: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:

@@ -15,64 +15,88 @@ from boostprune.study.stages.selections import ROWS, read_pools, read_selections
 from boostprune.study.statistics.metrics import measure
 from boostprune.study.statistics.votes import is_weighted
 
+_MEANS_OVER_ROWS = ("error", "log_loss", "brier")
+
 
 def score(job: Job) -> None:
     """Write one row per arm, split, method and k, and the index of the files behind them."""
-    rows = [row for arm in job.settings["arms"] for row in _arm_rows(arm)]
+    rows: list[dict[str, Any]] = []
+    index: list[dict[str, Any]] = []
+    for arm in job.settings["arms"]:
+        stored = {
+            method: read_selections(path, key, part)
+            for method, path, key, part in arm["selections"]
+        }
+        for split, pool in read_pools(arm["pools"], arm["pool_keys"], arm["size"]):
+            if job.settings["splitting"] == "grouped folds":
+                _check_classes(job.settings["dataset"], split, pool, arm["metrics"])
+            rows += _score_rows(arm, split, pool, stored)
+            index += _index_rows(job.settings, arm, split, pool)
     table = pd.DataFrame(rows)
     if table["arm"].eq("").all():
         table = table.drop(columns="arm")
     table.insert(0, "dataset", job.settings["dataset"])
     write_csv(job.output["scores"], table)
-    write_csv(job.output["lookup"], pd.DataFrame(_index_rows(job.settings)))
+    write_csv(job.output["lookup"], pd.DataFrame(index))
 
 
-def _index_rows(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _check_classes(dataset: str, split: int, pool: Pool, metrics: list[str]) -> None:
+    """Whole groups can leave a fold with one class, and so with no classes to compare."""
+    comparing = [name for name in metrics if name not in _MEANS_OVER_ROWS]
+    if comparing and len(np.unique(pool.y_test)) < 2:
+        raise ValueError(
+            f"{dataset}: the test groups of split {split} all have one class, so they give no "
+            f"{comparing[0]}. Set fewer folds, or use only {', '.join(_MEANS_OVER_ROWS)}."
+        )
+
+
+def _index_rows(
+    settings: dict[str, Any], arm: dict[str, Any], split: int, pool: Pool
+) -> Iterator[dict[str, Any]]:
     """Paths are relative to results/, so that they hold wherever that folder is moved."""
-    for arm in settings["arms"]:
-        for split in range(len(arm["pools"]) * arm["folds"]):
-            for method, selections, _, part in arm["selections"]:
-                pool = arm["pools"][split // arm["folds"]]
-                files = {**settings["sources"], "pool": pool, "selections": selections}
-                yield {
-                    "dataset": settings["dataset"],
-                    "arm": arm["name"],
-                    "split": split,
-                    "method": method,
-                    **{stage: path.removeprefix("results/") for stage, path in files.items()},
-                    "part": f"#{part}",  # the mark keeps it text
-                    "T": arm["size"],
-                    "label_noise": str(arm["label_noise"]),  # as text, to keep every digit
-                    "holdout": str(arm["holdout"]),
-                }
+    sources = {**settings["sources"], "pool": arm["pools"][split // arm["folds"]]}
+    for method, selections, _, part in arm["selections"]:
+        files = sources | {"selections": selections}
+        yield {
+            "dataset": settings["dataset"],
+            "arm": arm["name"],
+            "split": split,
+            "method": method,
+            **{stage: path.removeprefix("results/") for stage, path in files.items()},
+            "part": f"#{part}",  # the mark keeps it text
+            "T": arm["size"],
+            "label_noise": str(arm["label_noise"]),  # as text, to keep every digit
+            "holdout": str(arm["holdout"]),
+            "n_train": len(pool.y_train) + len(pool.y_validation),
+            "n_test": len(pool.y_test),
+            "splitting": settings["splitting"],
+        }
 
 
-def _arm_rows(arm: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    stored = {
-        method: read_selections(path, key, part) for method, path, key, part in arm["selections"]
-    }
-    for split, pool in read_pools(arm["pools"], arm["pool_keys"], arm["size"]):
-        where = {"arm": arm["name"], "split": split}
-        codes, y, _ = pool.part(ROWS[arm["select_on"]])
-        cost = error_matrix(codes, y, common_errors=arm["common_errors"])
-        full = {"objective": cost.sum(), "lower_bound": np.nan, "proven": False}
-        scored = partial(_errors, pool, arm["metrics"])
-        errors = scored(np.arange(arm["size"]), None, is_weighted(arm["vote"], "full"))
-        if arm["metrics"]:
-            errors["constant_members"] = 100 * np.mean((codes == codes[:, :1]).all(axis=1))
-        yield {**where, "method": "full", "k": arm["size"], **full, **errors}
-        for method, records in stored.items():
-            weighted = is_weighted(arm["vote"], method)
-            for row in np.flatnonzero(records["split"] == split):
-                members = np.flatnonzero(records["kept"][row])
-                weights = records["weights"][row, members]
-                yield {
-                    **where,
-                    "method": method,
-                    "k": len(members),
-                    **{name: records[name][row] for name in ("objective", "lower_bound", "proven")},
-                    **scored(members, None if np.isnan(weights[0]) else weights, weighted),
-                }
+def _score_rows(
+    arm: dict[str, Any], split: int, pool: Pool, stored: dict[str, dict[str, np.ndarray]]
+) -> Iterator[dict[str, Any]]:
+    where = {"arm": arm["name"], "split": split}
+    codes, y, _ = pool.part(ROWS[arm["select_on"]])
+    cost = error_matrix(codes, y, common_errors=arm["common_errors"])
+    full = {"objective": cost.sum(), "lower_bound": np.nan, "proven": False}
+    scored = partial(_errors, pool, arm["metrics"])
+    errors = scored(np.arange(arm["size"]), None, is_weighted(arm["vote"], "full"))
+    if arm["metrics"]:
+        errors["constant_members"] = 100 * np.mean((codes == codes[:, :1]).all(axis=1))
+    yield {**where, "method": "full", "k": arm["size"], **full, **errors}
+    for method, records in stored.items():
+        weighted = is_weighted(arm["vote"], method)
+        for row in np.flatnonzero(records["split"] == split):
+            members = np.flatnonzero(records["kept"][row])
+            weights = records["weights"][row, members]
+            yield {
+                **where,
+                "method": method,
+                "k": len(members),
+                **{name: records[name][row] for name in ("objective", "lower_bound", "proven")},
+                **scored(members, None if np.isnan(weights[0]) else weights, weighted),
+            }
 
 
 def _errors(

@@ -1,7 +1,14 @@
 """Time the pruners on stored pools, from predictions to selection."""
 
+import platform
+import re
+import subprocess
+import sys
 import time
+from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -11,28 +18,52 @@ from boostprune.pruning.plugins import load_plugins
 from boostprune.study.engine.job import Job
 from boostprune.study.stages.selections import read_pools, select_from
 
-RUNS = 10
 WARM_UP_MEMBERS = 15
+LONG_SECONDS = 60  # a selection that takes longer is not repeated, nor tried on a larger pool
+_CELL = ["dataset", "arm", "method", "T", "k"]
 
 
 def time_pruners(job: Job) -> None:
-    """Write mean seconds, their range, and mean g̃ over the first ten splits, on one thread."""
-    rows = []
+    """Write mean seconds, their range, and mean g̃ over the first splits, on one thread."""
     load_plugins(job.settings["plugins"])
-    for settings in job.settings["selections"]:
-        pools = read_pools(settings["pools"], settings["pool_keys"], settings["size"])
-        for run, (split, pool) in enumerate(islice(pools, RUNS)):
-            if run == 0:  # compiles the kernels and loads the libraries
-                small = pool.first(WARM_UP_MEMBERS)
-                select_from(small, split, {**settings, "ks": [min(3, len(small.train))]})
-            for k in settings["ks"]:
-                with threadpool_limits(1):
-                    start = time.perf_counter()
-                    (selection,) = select_from(pool, split, {**settings, "ks": [k]})
-                    seconds = time.perf_counter() - start
-                cell = settings["dataset"], settings["method"], settings["size"], k
-                rows.append((*cell, seconds, selection.objective))
-    keys = ["dataset", "method", "T", "k"]
-    cells = pd.DataFrame(rows, columns=[*keys, "seconds", "objective"]).groupby(keys)
+    rows: list[dict[str, Any]] = []
+    slow_at: dict[tuple[str, str], int] = {}
+    for settings in sorted(job.settings["selections"], key=lambda settings: settings["size"]):
+        which, size = (settings["dataset"], settings["name"]), settings["size"]
+        if size <= slow_at.get(which, size):
+            timed = list(_timed(settings, job.settings["splits"]))
+            rows += timed
+            if any(row["seconds"] > LONG_SECONDS for row in timed):
+                slow_at[which] = size
+    cells = pd.DataFrame(rows).groupby(_CELL)
     spread = cells["seconds"].agg(n="size", fastest="min", slowest="max")
-    write_csv(job.output["timing"], cells.mean().join(spread).reset_index())
+    table = cells.mean().join(spread).reset_index().assign(processor=processor())
+    write_csv(job.output["timing"], table if table["arm"].any() else table.drop(columns="arm"))
+
+
+def _timed(settings: dict[str, Any], n_splits: int) -> Iterator[dict[str, Any]]:
+    pools = read_pools(settings["pools"], settings["pool_keys"], settings["size"])
+    ks = list(settings["ks"])
+    for run, (split, pool) in enumerate(islice(pools, n_splits)):
+        if run == 0:  # compiles the kernels and loads the libraries
+            small = pool.first(WARM_UP_MEMBERS)
+            select_from(small, split, {**settings, "ks": [min(3, len(small.train))]})
+        for k in ks.copy():
+            with threadpool_limits(1):
+                start = time.perf_counter()
+                (selection,) = select_from(pool, split, {**settings, "ks": [k]})
+                seconds = time.perf_counter() - start
+            cell = settings["dataset"], settings["arm"], settings["name"], settings["size"], k
+            measured = {"seconds": seconds, "objective": selection.objective}
+            yield dict(zip(_CELL, cell, strict=True)) | measured
+            if seconds > LONG_SECONDS:
+                ks.remove(k)
+
+
+def processor() -> str:
+    """Return the processor's name. `platform.processor` gives only its family, or nothing."""
+    if sys.platform == "darwin":
+        command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    named = re.search(r"(?m)^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text())
+    return named[1].strip() if named else platform.machine()
