@@ -20,6 +20,7 @@ properties:
         predictions: {type: string, examples: [mine.npz]}
         path: {type: string, examples: [mine.csv]}
         target: {type: [string, integer]}
+        groups: {type: string, minLength: 1, examples: [patient]}
         drop: &columns {type: array, items: {type: [string, integer]}}
         nominal: *columns
         keep: *columns

@@ -68,6 +68,7 @@ def load_fold(
     splits, about = read_archive(cache / first["splits"], "splits")
     repeat, fold = divmod(split, about["folds"])
     test = splits["folds"][repeat] == fold
-    _, held = labels_and_holdout(data["y"][~test], split, about | first)
+    groups = data["groups"][~test] if "groups" in data else None
+    _, held = labels_and_holdout(data["y"][~test], split, about | first, groups)
     seen, rows = data["source_rows"][~test], data["source_rows"]
     return Fold(data["class_names"], seen[~held], seen[held], rows[test], pool, members)

@@ -28,7 +28,7 @@ def train(job: Job) -> None:
 
 def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     """The encoding and the members see the training rows alone."""
-    y, held = labels_and_holdout(split.y, split.number, settings)
+    y, held = labels_and_holdout(split.y, split.number, settings, split.groups)
     encoder = _encoder(split.n_categories > 0).fit(split.X[~held])
     model = build_ensemble(settings["ensemble"], settings["n_estimators"])
     is_soft = averages_probabilities(model) and settings["ensemble"].get("probabilities", True)

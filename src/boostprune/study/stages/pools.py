@@ -13,6 +13,7 @@ from boostprune.ensemble.boosting import BoostingStalled, boost
 from boostprune.ensemble.cart.trainer import Cart
 from boostprune.ensemble.tree import Tree
 from boostprune.study.engine.job import Job
+from boostprune.study.stages.groups import grouped_hold_out
 from boostprune.study.stages.splits import Split, read_splits
 
 
@@ -26,7 +27,7 @@ def train(job: Job) -> None:
 
 def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     """Train on the split's training rows; its test rows are only predicted."""
-    y, held = labels_and_holdout(split.y, split.number, settings)
+    y, held = labels_and_holdout(split.y, split.number, settings, split.groups)
     X = np.ascontiguousarray(split.X[~held])
     trees, weights = train_trees(split._replace(X=X, y=y[~held]), settings)
     code = np.min_scalar_type(max(y.max(), split.y_test.max()))
@@ -58,11 +59,13 @@ def train_trees(split: Split, settings: dict[str, Any]) -> tuple[list[Tree], np.
 
 
 def labels_and_holdout(
-    y: np.ndarray, split: int, settings: dict[str, Any]
+    y: np.ndarray, split: int, settings: dict[str, Any], groups: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a split's training labels with any noise, and which of its rows are held out."""
     use = settings["seed"], settings["dataset"], split
     y = flip_labels(y, settings["label_noise"], stream(*use, "noise"))
+    if groups is not None:
+        return y, grouped_hold_out(y, groups, settings["holdout"], stream(*use, "holdout"))
     return y, hold_out(y, settings["holdout"], stream(*use, "holdout"))
 
 

@@ -10,6 +10,7 @@ from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
 from boostprune.study.datasets.generators import GENERATORS, TEST_ROWS, TRAINING_ROWS
 from boostprune.study.engine.job import Job
+from boostprune.study.stages.groups import grouped_folds
 
 MAX_REPEATS = 100  # all are stored, so that asking for more repeats retrains none
 
@@ -23,6 +24,7 @@ class Split(NamedTuple):
     X_test: np.ndarray
     y_test: np.ndarray
     n_categories: np.ndarray
+    groups: np.ndarray | None = None  # of the training rows
 
 
 def make_splits(job: Job) -> None:
@@ -31,11 +33,16 @@ def make_splits(job: Job) -> None:
     data, _ = read_archive(job.input["data"], "data", job.settings["data_key"])
     streams = [stream(seed, name, repeat * n_folds, "split") for repeat in range(MAX_REPEATS)]
     if data:
-        folds = [stratified_folds(data["y"], n_folds, rng).astype(np.uint8) for rng in streams]
-        arrays = {"folds": folds}
+        arrays = {"folds": [_folds(data, n_folds, rng).astype(np.uint8) for rng in streams]}
     else:
         arrays = {"draws": [rng.integers(2**63, size=n_folds) for rng in streams]}
     write_archive(job.output["splits"], "splits", job.key, arrays, job.settings)
+
+
+def _folds(data: dict[str, np.ndarray], n_folds: int, rng: np.random.Generator) -> np.ndarray:
+    if "groups" in data:
+        return grouped_folds(data["y"], data["groups"], n_folds, rng)
+    return stratified_folds(data["y"], n_folds, rng)
 
 
 def read_splits(data_path: str, splits_path: str, key: str, repeat: int) -> Iterator[Split]:
@@ -46,7 +53,8 @@ def read_splits(data_path: str, splits_path: str, key: str, repeat: int) -> Iter
         number = repeat * about["folds"] + fold
         if data:
             X, y, test = data["X"], data["y"], stored["folds"][repeat] == fold
-            yield Split(number, X[~test], y[~test], X[test], y[test], data["n_levels"])
+            groups = data["groups"][~test] if "groups" in data else None
+            yield Split(number, X[~test], y[~test], X[test], y[test], data["n_levels"], groups)
         else:
             draw = GENERATORS[about["dataset"]]
             rng = np.random.default_rng(stored["draws"][repeat, fold])
