@@ -5,5 +5,5 @@ import tomllib
 from pathlib import Path
 
 for line in tomllib.loads(Path("pyproject.toml").read_text())["project"]["dependencies"]:
-    name, bound = re.findall(r"^([\w-]+).*?>=([\d.]+)", line)[0]
-    print(f"{name}=={bound}.*")
+    for name, bound in re.findall(r"^([\w-]+).*?>=([\d.]+)", line):
+        print(f"{name}=={bound}.*")

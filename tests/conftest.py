@@ -1,5 +1,7 @@
 import itertools
 import os
+import sys
+from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,26 @@ import pytest
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["MPLBACKEND"] = "agg"
 os.environ.pop("BOOSTPRUNE_MIRROR", None)
+
+
+class SkippingLoader(SourceFileLoader):
+    """LightGBM and XGBoost raise no ImportError where they lack OpenMP, as on a new Mac."""
+
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        if name in ("lightgbm", "xgboost") and (spec := PathFinder.find_spec(name)) and spec.origin:
+            spec.loader = cls(name, spec.origin)
+            return spec
+
+    def exec_module(self, module):
+        try:
+            super().exec_module(module)
+        except (OSError, ValueError) as error:
+            reason = f"{self.name} cannot load. On a Mac, run `brew install libomp`. {error}"
+            pytest.skip(reason, allow_module_level=True)
+
+
+sys.meta_path.insert(0, SkippingLoader)
 
 
 @pytest.fixture(autouse=True)

@@ -110,12 +110,12 @@ def test_nothing_describes_the_whole_forest_any_more(forest):
 )
 @pytest.mark.parametrize("kind", ["forest", "adaboost", "bagging"])
 def test_export_to_onnx(kind):
-    from onnxruntime import InferenceSession
+    onnxruntime = pytest.importorskip("onnxruntime")
     from skl2onnx import to_onnx
 
     rows = ALL.to_numpy(np.float32)
     small = prune(ENSEMBLES[kind].fit(rows[:300], CODES[:300]), rows[300:], CODES[300:], 5)
-    exported = InferenceSession(to_onnx(small, rows[:1]).SerializeToString())
+    exported = onnxruntime.InferenceSession(to_onnx(small, rows[:1]).SerializeToString())
     clear = np.diff(np.sort(small.predict_proba(rows)))[:, -1] > 1e-5
     np.testing.assert_array_equal(
         exported.run(None, {"X": rows})[0].ravel()[clear], small.predict(rows)[clear]

@@ -151,7 +151,7 @@ def test_the_librarys_shap_values_add_up(kind):
     "kind", ["lgb zeros", "xgb dart", "cat", "boosting", "forest", "extra three"]
 )
 def test_export_to_onnx(kind, tmp_path):
-    from onnxruntime import InferenceSession
+    onnxruntime = pytest.importorskip("onnxruntime")
 
     X, y = rows_for(kind)
     small = shrink(fitted(kind), X, y, max_leaves=40, random_state=0)
@@ -171,6 +171,6 @@ def test_export_to_onnx(kind, tmp_path):
     else:
         skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
         exported = skl2onnx.to_onnx(small, rows[:1]).SerializeToString()
-    session = InferenceSession(exported)
+    session = onnxruntime.InferenceSession(exported)
     answers = session.run(None, {session.get_inputs()[0].name: rows})[0].ravel()
     assert np.isclose(answers, small.predict(rows), 1e-4).mean() > 0.99
