@@ -50,3 +50,8 @@ shift_sources:
       hungarian: [processed.hungarian.data, d1ad108f785768cd3d7e82dc522e6f5a61eea93cccfb3a46ee8076f73fc3d796]
       switzerland: [processed.switzerland.data, 834a405ccf5b66ab4056bb77794adc8df0b7125186454c0a1d002d33c6c3b314]
       va: [processed.va.data, e7c93d8d0d2acdadfa4c5e8de768e2191e7f618b952e29623f1f0d5949ff6b8f]
+    copies:  # of the same bytes, used if that address fails
+      cleveland: https://raw.githubusercontent.com/potatochip/meatball_stats/76d3fce7a61884ac5b67b4c8c933b701d8a0240c/processed.cleveland.data
+      hungarian: https://raw.githubusercontent.com/hiteshwarsingh1/HeartDisease-Prediction/3d96fa2b6014d37c77ee2ee3a6357c5bd4233b6f/processed.hungarian.data
+      switzerland: https://raw.githubusercontent.com/hiteshwarsingh1/HeartDisease-Prediction/3d96fa2b6014d37c77ee2ee3a6357c5bd4233b6f/processed.switzerland.data
+      va: https://raw.githubusercontent.com/hiteshwarsingh1/HeartDisease-Prediction/3d96fa2b6014d37c77ee2ee3a6357c5bd4233b6f/processed.va.data

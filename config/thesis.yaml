@@ -11,7 +11,7 @@ seed: 0
 # Data
 mirror: null
 openml_server: null
-download_seconds: 40
+download_seconds: 20
 label_noise: 0.0
 holdout: 0.0
 

@@ -1,6 +1,7 @@
 """Downloads, against a server on the loopback address."""
 
 import hashlib
+import re
 import subprocess
 import sys
 import threading
@@ -11,11 +12,16 @@ import pandas as pd
 import pytest
 import yaml
 
+from boostprune.core.files import read_archive
 from boostprune.study.datasets import download as download_module
+from boostprune.study.datasets import outage
 from boostprune.study.datasets.domains import read_checked
 from boostprune.study.datasets.download import DownloadError, download
 from boostprune.study.datasets.online import download_dataset
+from boostprune.study.datasets.openml import fetch_openml
 from boostprune.study.datasets.sources import parse_copy, to_dataset
+from boostprune.study.engine.job import Job
+from boostprune.study.shift import data as shift_data
 
 HEADER = "@relation r\n@attribute n numeric\n@attribute c {levels}\n@attribute {target}\n@data\n"
 ROWS = ["200,1,1", "0.085,0,2", "0,10,2", "7,1,10"]
@@ -64,10 +70,10 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(download_module, "PAUSES", (0.01, 0.02))
-    monkeypatch.setattr("openml._api_calls._human_delay", lambda tries: 0.01)
+    monkeypatch.setattr(outage, "NOTE", tmp_path / "note")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.answers, server.requests, server.released = {}, [], threading.Event()
@@ -130,7 +136,7 @@ def test_a_passing_fault_is_tried_again(server, fault):
 
 def test_the_pauses_grow_and_a_refusal_is_final(server, monkeypatch):
     pauses = []
-    monkeypatch.setattr(download_module.time, "sleep", pauses.append)
+    monkeypatch.setattr(time, "sleep", pauses.append)
     server.answers["/busy"] = [503]
     for path, cause in (("/busy", "503"), ("/absent", "404")):
         with pytest.raises(DownloadError, match=f"{path}: {cause}"):
@@ -212,7 +218,7 @@ def test_a_busy_openml_is_asked_again(server, path, fault):
         ("/api/data/8", BUSY, "Database connection error"),
         ("/api/data/8", refusal(111, "Unknown dataset"), "Unknown dataset"),
         ("/api/data/8", "stall", r"silent for 0\.3 s"),
-        ("/arff", SERVED + b" ", "Checksum"),
+        ("/arff", SERVED + b" ", "its md5 is not"),
         ("/arff", SERVED * 9, "limit of 900 bytes"),
     ],
 )
@@ -224,6 +230,55 @@ def test_openmls_own_message_is_shown(server, monkeypatch, path, answer, message
         fetch(server, source, seconds=0.3)
 
 
+@pytest.mark.parametrize(
+    ("path", "answer", "is_down"),
+    [
+        ("/api/data/8", "stall", True),
+        ("/api/data/8", 504, True),
+        ("/api/data/8", BUSY, True),
+        ("/api/data/8", b"<p>Down for maintenance</p>", True),
+        ("/arff", "stall", True),
+        ("/arff", b"Too many connections", True),
+        ("/api/data/8", refusal(111, "Unknown dataset"), False),
+        ("/arff", 404, False),
+    ],
+)
+def test_one_finding_of_an_outage_spares_the_rest_of_the_run(server, capsys, path, answer, is_down):
+    source = offer(server)
+    server.answers[path] = [answer]
+    fetch(server, source, seconds=0.2 if answer == "stall" else 20)
+    offer(server)  # OpenML is well again
+    server.requests.clear()
+    route = "pinned copy" if is_down else "OpenML 8"
+    assert fetch(server, source) == (True, route, "")
+    assert (server.requests == ["/copy"]) == is_down
+    assert capsys.readouterr().err.endswith(f"x: downloaded from {route}\n")
+    without_a_copy = {key: value for key, value in source.items() if key != "copy"}
+    assert fetch(server, without_a_copy)[1] == "OpenML 8"
+    outage.forget_outage()
+    assert fetch(server, source)[1] == "OpenML 8"
+
+
+def test_a_failing_file_server_is_an_outage_even_if_parquet_stands_in(server):
+    source = offer(server)
+    server.answers["/api/data/8"] = [
+        describe(url=f"{server.url}/arff", parquet_url=f"{server.url}/pq")
+    ]
+    server.answers |= {"/arff": [504], "/pq": [parse_copy(ARFF, "arff").to_parquet()]}
+    assert [fetch(server, source)[1] for _ in range(2)] == ["OpenML 8", "pinned copy"]
+
+
+def test_every_hidden_column_is_named_and_text_may_go_beyond_ascii(server):
+    arff = ARFF.replace(b"@attribute n ", "@attribute größe ".encode())
+    offer(server, openml=arff)
+    tags = {"url": f"{server.url}/arff", "md5_checksum": hashlib.md5(arff).hexdigest()}
+    tags |= {"ignore_attribute": '"a", "b"', "row_id_attribute": "größe"}
+    second = b"<oml:ignore_attribute>c</oml:ignore_attribute><oml:row_id"
+    server.answers["/api/data/8"] = [describe(**tags).replace(b"<oml:row_id", second)]
+    table, target, hidden = fetch_openml(8, f"{server.url}/api/", 20)
+    assert (table.columns[0], target, hidden) == ("größe", "", ["a", "b", "c", "größe"])
+
+
 def test_a_small_parquet_file_cannot_stand_for_a_huge_table(monkeypatch):
     monkeypatch.setattr("boostprune.data.text.MAX_CELLS", 999)
     with pytest.raises(ValueError, match="limit of 999 cells"):
@@ -232,12 +287,12 @@ def test_a_small_parquet_file_cannot_stand_for_a_huge_table(monkeypatch):
 
 def test_retry_after_is_honoured(server, monkeypatch):
     pauses = []
-    monkeypatch.setattr(
-        download_module.time, "sleep", lambda seconds: seconds and pauses.append(seconds)
-    )
+    monkeypatch.setattr(time, "sleep", lambda seconds: seconds and pauses.append(seconds))
     server.answers["/file"] = [(429, {"Retry-After": "7"}, b""), ARFF]
     server.answers["/later"] = [(429, {"Retry-After": "3600"}, b"")]
     assert (download(f"{server.url}/file", 20), pauses) == (ARFF, [7])
+    server.answers["/odd"] = [(503, {"Retry-After": "soon"}, b""), ARFF]
+    assert download(f"{server.url}/odd", 20) == ARFF
     with pytest.raises(DownloadError, match="asks to wait 3600 s"):
         download(f"{server.url}/later", 20)
 
@@ -276,6 +331,21 @@ def test_shift_files_are_checked_by_hash(server, tmp_path):
     (tmp_path / "file").write_bytes(SERVED)
     with pytest.raises(ValueError, match="not the expected file"):
         read_checked(url, sha256, tmp_path / "file", 20)
+
+
+def test_heart_hospitals_come_from_their_copies_if_the_archive_fails(server, root, tmp_path):
+    source = yaml.safe_load((root / "config/shift.yaml").read_text())["shift_sources"]
+    files, copies = (source["heart-hospitals"][key] for key in ("files", "copies"))
+    row = b"63,1,1,145,233,1,2,150,0,2.3,3,0,6,%d\n"
+    settings = {"dataset": "heart-hospitals", "url": f"{server.url}/absent/", "files": {}}
+    settings |= {"copies": {}, "mirror": None, "seconds": 20}
+    for label, (domain, (file, _)) in enumerate(files.items()):
+        assert re.fullmatch(rf"https://.*/[0-9a-f]{{40}}/{file}", copies[domain])
+        server.answers[f"/{file}"] = [content := row % label * 2]
+        settings["files"][domain] = file, hashlib.sha256(content).hexdigest()
+        settings["copies"][domain] = f"{server.url}/{file}"
+    shift_data.fetch(Job(settings, "", {}, {"archive": tmp_path / "heart.npz"}))
+    assert read_archive(tmp_path / "heart.npz", "domains")[0]["y"].tolist() == [0, 0] + [1] * 6
 
 
 @pytest.mark.slow

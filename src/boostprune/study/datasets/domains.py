@@ -9,7 +9,7 @@ import numpy as np
 
 from boostprune.core.splits import stratified_folds
 from boostprune.data.text import TableError
-from boostprune.study.datasets.download import DownloadError, download
+from boostprune.study.datasets.download import DownloadError, download, tell
 
 Domains = dict[str, tuple[np.ndarray, np.ndarray]]
 
@@ -17,21 +17,30 @@ ANGLES = (0, 15, 30, 45)
 
 
 def read_checked(
-    url: str, sha256: str, local: Path | None, seconds: float, setting: str = "shift_mirror"
+    url: str,
+    sha256: str,
+    local: Path | None,
+    seconds: float,
+    setting: str = "shift_mirror",
+    copy: str | None = None,
 ) -> bytes:
-    """Return a file's bytes from `local` if that is given, and otherwise from `url`."""
-    if local is None:
+    """Return a file's bytes from `local` if that is given, and otherwise from `url` or `copy`."""
+    if local is not None:
+        content = local.read_bytes()
+        if hashlib.sha256(content).hexdigest() != sha256:
+            raise TableError(f"{local} is not the expected file: its SHA-256 is not {sha256}.")
+        return content
+    failures = []
+    for address in filter(None, [url, copy]):
+        tell(f"Downloading {address}")
         try:
-            return download(url, seconds, sha256=sha256)
+            return download(address, seconds, sha256=sha256)
         except DownloadError as error:
-            raise DownloadError(
-                f"Cannot download {error}\nThere are two ways out: connect to the internet and run "
-                f"again, or name a folder that holds the files with `--config {setting}=DIR`."
-            ) from error
-    content = local.read_bytes()
-    if hashlib.sha256(content).hexdigest() != sha256:
-        raise TableError(f"{local} is not the expected file: its SHA-256 is not {sha256}.")
-    return content
+            failures.append(str(error))
+    raise DownloadError(
+        f"Cannot download {' or '.join(failures)}\nThere are two ways out: connect to the internet "
+        f"and run again, or name a folder that holds the files with `--config {setting}=DIR`."
+    )
 
 
 def office_caltech(content: bytes) -> tuple[np.ndarray, np.ndarray]:

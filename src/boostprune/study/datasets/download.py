@@ -1,13 +1,13 @@
 """Fetch one file over HTTP, patiently but not for ever."""
 
-import tempfile
-import time
+import hashlib
+import sys
+from collections.abc import Callable
 from http import HTTPStatus
-from pathlib import Path
-from typing import Any
 
-import pooch
 import requests
+import tenacity
+from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 MAX_BYTES = 200_000_000
@@ -20,61 +20,95 @@ class DownloadError(OSError):
     """A file could not be had from an address."""
 
 
-def download(url: str, seconds: float, sha256: str | None = None) -> bytes:
+class UnavailableError(DownloadError):
+    """The server is silent, busy or out of reach, so a later try might succeed."""
+
+    asked_pause = 0.0
+
+
+class WrongFileError(DownloadError):
+    """A file fails its checksum. A busy server can send its excuse in place of the file."""
+
+
+def download(
+    url: str,
+    seconds: float,
+    sha256: str | None = None,
+    *,
+    md5: str | None = None,
+    check_reply: Callable[[int, bytes], None] | None = None,
+) -> bytes:
     """Return a file's bytes, checked against any hash.
 
-    A try ends after `seconds` of silence, however long the whole transfer takes.
+    A try ends after `seconds` of silence, however long the whole transfer takes. `check_reply`
+    sees each reply's status and body first, and raises if they are an error of the server's own.
     """
     if not url.startswith(("http://", "https://")):
         raise DownloadError(f"{url!r} is not an HTTP address")
-    pooch.get_logger().setLevel("WARNING")
-    fetch = pooch.HTTPDownloader(timeout=seconds, hooks={"response": read_within_limit})
-    pauses = list(PAUSES)
-    while True:
-        try:
-            with tempfile.TemporaryDirectory() as folder:
-                return Path(
-                    pooch.retrieve(url, sha256, "file", folder, downloader=fetch)
-                ).read_bytes()
-        except requests.RequestException as error:
-            asked = _asked_pause(error)
-            if not pauses or asked is None or asked > LONGEST_PAUSE:
-                wait = f". It asks to wait {asked:g} s" if asked else ""
-                raise DownloadError(f"{url}: {explain(error, seconds)}{wait}") from error
-            pause = max(pauses.pop(0), asked)
-            print(f"{url}: {explain(error, seconds)}. Trying again in {pause:g} s.", flush=True)
-            time.sleep(pause)
-        except ValueError as error:
-            raise DownloadError(
-                f"{url}: not the expected file; its sha256 is not {sha256}"
-            ) from error
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type((UnavailableError, WrongFileError)),
+        stop=lambda state: state.attempt_number > len(PAUSES) or _pause(state) > LONGEST_PAUSE,
+        wait=_pause,
+        before_sleep=lambda state: tell(f"{_error(state)}. Trying again in {_pause(state):g} s."),
+        reraise=True,
+    )
+    def fetch() -> bytes:
+        response, content = _get(url, seconds)
+        if check_reply:
+            check_reply(response.status_code, content)
+        _check_status(url, response)
+        for name, expected in (("sha256", sha256), ("md5", md5)):
+            if expected and hashlib.new(name, content).hexdigest() != expected.lower():
+                raise WrongFileError(f"{url}: not the expected file; its {name} is not {expected}")
+        return content
+
+    return fetch()
 
 
-def read_within_limit(response: requests.Response, **_: Any) -> None:
-    """Read a response's body as soon as it starts, and stop if it grows past the limit."""
-    parts, n_bytes = [], 0
-    for part in response.iter_content(2**20):
-        parts.append(part)
-        if (n_bytes := n_bytes + len(part)) > MAX_BYTES:
-            response.close()
-            raise DownloadError(f"{response.url}: larger than the limit of {MAX_BYTES:,} bytes")
-    response._content = b"".join(parts)  # requests has no public way to hand a body back
+def tell(message: str) -> None:
+    """Write to the terminal, and to the job's log if that stands in for stdout."""
+    print(message, file=sys.stderr, flush=True)
+    if sys.stdout is not sys.__stdout__:
+        print(message, flush=True)
 
 
-def explain(error: Exception, seconds: float) -> str:
-    """Return the cause of a failed request in one line."""
-    if "timed out" in str(error):
-        return f"silent for {seconds:g} s (download_seconds)"
-    return " ".join(str(error).split())[:400]
+def _get(url: str, seconds: float) -> tuple[requests.Response, bytes]:
+    content = bytearray()
+    try:
+        with requests.get(url, timeout=seconds, stream=True) as response:
+            for part in response.iter_content(2**20):
+                content += part
+                if len(content) > MAX_BYTES:
+                    raise DownloadError(f"{url}: larger than the limit of {MAX_BYTES:,} bytes")
+    except requests.RequestException as error:
+        if "timed out" in str(error):  # requests has no Timeout for silence within a body
+            raise UnavailableError(f"{url}: silent for {seconds:g} s (download_seconds)") from error
+        raise UnavailableError(f"{url}: {' '.join(str(error).split())[:400]}") from error
+    return response, bytes(content)
 
 
-def _asked_pause(error: requests.RequestException) -> float | None:
-    """Return the seconds that the server asks to wait, or None if trying again could not help."""
-    if (response := error.response) is None:
-        return 0.0
-    if (
-        response.status_code < HTTPStatus.INTERNAL_SERVER_ERROR
-        and response.status_code not in _PASSING_REFUSALS
-    ):
-        return None
-    return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+def _check_status(url: str, response: requests.Response) -> None:
+    status = response.status_code
+    if status < HTTPStatus.BAD_REQUEST:
+        return
+    if status < HTTPStatus.INTERNAL_SERVER_ERROR and status not in _PASSING_REFUSALS:
+        raise DownloadError(f"{url}: {status} {response.reason}")
+    try:
+        asked = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    except InvalidHeader:
+        asked = 0
+    error = UnavailableError(
+        f"{url}: {status} {response.reason}" + f". It asks to wait {asked:g} s" * bool(asked)
+    )
+    error.asked_pause = asked
+    raise error
+
+
+def _error(state: tenacity.RetryCallState) -> BaseException | None:
+    return state.outcome.exception() if state.outcome else None
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    own = PAUSES[min(state.attempt_number, len(PAUSES)) - 1]
+    return max(own, getattr(_error(state), "asked_pause", 0.0))

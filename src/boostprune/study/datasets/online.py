@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from boostprune.study.datasets.dataset import Dataset
-from boostprune.study.datasets.download import DownloadError, download
+from boostprune.study.datasets.download import DownloadError, download, tell
 from boostprune.study.datasets.openml import fetch_openml
+from boostprune.study.datasets.outage import is_outage_noted
 from boostprune.study.datasets.sources import check_fingerprint, parse_copy, to_dataset
 
 
@@ -19,7 +20,7 @@ def download_dataset(
     A copy that differs is used only if no other can be had.
     """
     routes: dict[str, Callable[[], pd.DataFrame]] = {
-        f"OpenML {source['openml']}": lambda: fetch_openml(source["openml"], server, seconds).table
+        f"OpenML {source['openml']}": lambda: _fetch_unless_down(source, server, seconds)
     }
     if "copy" in source:
         routes["pinned copy"] = lambda: _fetch_copy(source["copy"], seconds)
@@ -30,11 +31,12 @@ def download_dataset(
             difference = check_fingerprint(name, dataset.fingerprint(), source["fingerprint"])
         except (DownloadError, ValueError) as error:
             failures.append(f"{route}: {error}")
-            print(failures[-1])
+            tell(f"{name}: not from {failures[-1]}")
             continue
         if not difference:
+            tell(f"{name}: downloaded from {route}")
             return dataset, route, ""
-        print(f"{route} is not the published run's copy: {difference}")
+        tell(f"{name}: {route} is not the published run's copy: {difference}")
         differing.append((dataset, route, difference))
     if differing:
         return differing[0]
@@ -43,6 +45,13 @@ def download_dataset(
         + "\nThere are two ways out: connect to the internet and run again, or name a folder of "
         "<name>.arff files with `--config mirror=DIR` or the variable BOOSTPRUNE_MIRROR."
     )
+
+
+def _fetch_unless_down(source: dict[str, Any], server: str | None, seconds: float) -> pd.DataFrame:
+    """A dataset without a copy has no other source, so it asks in any case."""
+    if "copy" in source and is_outage_noted():
+        raise DownloadError("it was down earlier in this run")
+    return fetch_openml(source["openml"], server, seconds).table
 
 
 def _fetch_copy(copy: dict[str, Any], seconds: float) -> pd.DataFrame:

@@ -1,21 +1,31 @@
-"""Datasets and suites of OpenML, through its own package."""
+"""Datasets and suites of OpenML, through its REST API.
 
-import logging
-import os
-import tempfile
+The package `openml` has no public way to limit a request's time or size, so a silent server would
+hang it for ever.
+"""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from http import HTTPStatus
 from typing import Any, NamedTuple
-from unittest import mock
+from urllib.parse import quote
+from xml.etree import ElementTree
 
 import pandas as pd
-import requests
 
-from boostprune.study.datasets.download import DownloadError, download, explain, read_within_limit
+from boostprune.study.datasets.download import (
+    DownloadError,
+    UnavailableError,
+    WrongFileError,
+    download,
+    tell,
+)
+from boostprune.study.datasets.outage import note_outage
 from boostprune.study.datasets.sources import parse_copy
 
-TRIES = 3
+SERVER = "https://www.openml.org/api/v1/xml"
+_BUSY_CODE = "107"  # "Database connection error"
+_TASKS_WITH_CLASSES = ("1", "3")  # supervised classification, and learning curve
 
 
 class Described(NamedTuple):
@@ -28,69 +38,81 @@ class Described(NamedTuple):
 
 def fetch_openml(dataset_id: int, server: str | None, seconds: float) -> Described:
     """ARFF is tried first, since only it has a checksum."""
-    with _client(server, seconds) as openml:
-        about = openml.datasets.get_dataset(dataset_id)
+    with _noting_an_outage():
+        about = _ask(server, f"data/{dataset_id}", "data_set_description", seconds)
     try:
-        with _client(server, seconds) as openml:
-            file = openml.datasets.get_dataset(dataset_id, download_data=True).data_file
-            table = parse_copy(Path(file).read_bytes(), "arff")  # the package's parser rejects some
+        with _noting_an_outage():
+            arff = download(_text(about, "url"), seconds, md5=_text(about, "md5_checksum"))
+        table = parse_copy(arff, "arff")
     except (DownloadError, ValueError) as error:
-        if not about._parquet_url:
+        if not (parquet_url := _text(about, "parquet_url")):
             raise
-        print(f"{error}. Trying Parquet.")
-        table = parse_copy(download(about._parquet_url, seconds), "parquet")
-    hidden = [*(about.ignore_attribute or []), *filter(None, [about.row_id_attribute])]
+        tell(f"{error}. Trying Parquet.")
+        with _noting_an_outage():
+            table = parse_copy(download(parquet_url, seconds), "parquet")
+    hidden = [*_texts(about, "ignore_attribute"), *_texts(about, "row_id_attribute")]
     hidden = [name.strip('" ') for text in hidden for name in text.split(",")]
-    return Described(table, about.default_target_attribute or "", hidden)
+    return Described(table, _text(about, "default_target_attribute"), hidden)
 
 
 def list_suite(alias: str, server: str | None, seconds: float) -> list[dict[str, Any]]:
     """Return the dataset, its name and the target of each of a suite's tasks."""
-    with _client(server, seconds) as openml:
-        tasks = [openml.tasks.get_task(number) for number in openml.study.get_suite(alias).tasks]
-        return [
+    suite = _ask(server, f"study/{quote(str(alias))}", "study", seconds)
+    if _text(suite, "main_entity_type") != "task":
+        raise DownloadError("it is a collection of runs, and not of tasks")
+    tasks = []
+    for number in _texts(suite, "task_id"):
+        task = _ask(server, f"task/{number}", "task", seconds)
+        dataset_id = int(_text(task, "data_set_id"))
+        about = _ask(server, f"data/{dataset_id}", "data_set_description", seconds)
+        tasks.append(
             {
-                "openml": task.dataset_id,
-                "name": task.get_dataset().name,
-                "target": getattr(task, "target_name", None),
-                "has_classes": isinstance(task, openml.tasks.OpenMLClassificationTask),
+                "openml": dataset_id,
+                "name": _text(about, "name"),
+                "target": _text(task, "target_feature") or None,
+                "has_classes": _text(task, "task_type_id") in _TASKS_WITH_CLASSES,
             }
-            for task in tasks
-        ]
+        )
+    return tasks
 
 
 @contextmanager
-def _client(server: str | None, seconds: float) -> Iterator[Any]:
-    """Yield the package, with limits of time and size, and a cache that no other job shares."""
-    send = requests.Session.send
+def _noting_an_outage() -> Iterator[None]:
+    try:
+        yield
+    except (UnavailableError, WrongFileError):
+        note_outage()
+        raise
 
-    def send_within_limits(session: requests.Session, request: Any, **options: Any) -> Any:
-        request.register_hook("response", read_within_limit)
-        try:
-            response = send(session, request, **options | {"timeout": seconds, "stream": True})
-        except requests.Timeout as error:  # which the package would not try again
-            raise requests.ConnectionError(error) from error
-        response.encoding = "utf-8"  # or its checksum fails for a file beyond ASCII
-        return response
 
-    # The package sets no timeout, and fetches Parquet by another client that has neither limit.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        mock.patch.dict(os.environ, OPENML_SKIP_PARQUET="true", OPENML_CACHE_DIR=folder),
-        mock.patch.object(requests.Session, "send", send_within_limits),
-    ):
-        import openml  # slow to import
+def _ask(server: str | None, route: str, kind: str, seconds: float) -> ElementTree.Element:
+    """Return the API's reply, which must be a document of that `kind`."""
+    url = f"{(server or SERVER).rstrip('/')}/{route}"
 
-        before = openml.config.server, openml.config.get_config_as_dict()["cachedir"]
-        openml.config.server = (server or before[0]).rstrip("/")
-        openml.config.set_root_cache_directory(folder)
-        openml.config.set_retry_policy("human", TRIES)
-        logging.disable(logging.WARNING)  # of every reply that is not compressed
-        try:
-            yield openml
-        except Exception as error:  # the package lets its parsers' errors through
-            raise DownloadError(explain(error, seconds)) from error
-        finally:
-            logging.disable(logging.NOTSET)
-            openml.config.server = before[0]
-            openml.config.set_root_cache_directory(before[1])
+    def check_reply(status: int, body: bytes) -> None:
+        found, reply = _parse(body)
+        if found == "error":  # under any status: overload comes as 412
+            fault = UnavailableError if _text(reply, "code") == _BUSY_CODE else DownloadError
+            raise fault(f"{url}: {_text(reply, 'message')}")
+        if status == HTTPStatus.OK and found != kind:  # such as a notice of maintenance
+            raise UnavailableError(f"{url}: the reply is not OpenML's {kind}")
+
+    return _parse(download(url, seconds, check_reply=check_reply))[1]
+
+
+def _parse(body: bytes) -> tuple[str, ElementTree.Element]:
+    """Return a document's kind and its root. What is not XML is of no kind, and empty."""
+    try:
+        root = ElementTree.fromstring(body.strip())
+    except ElementTree.ParseError:
+        root = ElementTree.Element("")
+    return root.tag.rpartition("}")[2], root
+
+
+def _texts(document: ElementTree.Element, tag: str) -> list[str]:
+    texts = ((found.text or "").strip() for found in document.iterfind(f".//{{*}}{tag}"))
+    return [text for text in texts if text]
+
+
+def _text(document: ElementTree.Element, tag: str) -> str:
+    return next(iter(_texts(document, tag)), "")

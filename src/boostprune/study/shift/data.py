@@ -17,7 +17,9 @@ def fetch(job: Job) -> None:
     domains = {} if settings["files"] else rotated_digits(stream(settings["seed"], name, 0, "deal"))
     for domain, (file, sha256) in settings["files"].items():
         local = Path(mirror, name, file) if mirror else None
-        content = read_checked(settings["url"] + file, sha256, local, settings["seconds"])
+        copy = settings.get("copies", {}).get(domain)
+        url, seconds = settings["url"] + file, settings["seconds"]
+        content = read_checked(url, sha256, local, seconds, copy=copy)
         domains[domain] = READERS[name](content)
     names = sorted(domains)
     X, y = (np.concatenate([domains[domain][part] for domain in names]) for part in (0, 1))

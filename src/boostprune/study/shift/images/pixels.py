@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from boostprune.core.files import write_archive
-from boostprune.study.datasets.download import DownloadError, download
+from boostprune.study.datasets.download import DownloadError, download, tell
 from boostprune.study.engine.job import Job
 from boostprune.study.shift.images.folder import Entry, list_images
 
@@ -50,6 +50,7 @@ def read_image(file: Entry, size: int) -> np.ndarray:
 
 def _download(settings: dict) -> Entry:
     """The content is checked and not the archive, which GitHub packs anew on request."""
+    tell(f"Downloading {settings['url']}")
     try:
         content = download(settings["url"], settings["seconds"])
         return zipfile.Path(zipfile.ZipFile(io.BytesIO(content))) / settings["folder"]
