@@ -7,6 +7,7 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from boostprune.pruning.catalogue import BUILT_IN
+from boostprune.study.datasets.outage import forget_outage
 from boostprune.study.engine.code_hash import script_hash
 from boostprune.study.engine.config import MAIN, load_config, method_names
 from boostprune.study.engine.own_pools import paper_parts
@@ -148,6 +149,7 @@ onstart:
         fcntl.flock(LOCKS[0], fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise WorkflowError("boostprune: another run is using this folder.") from None
+    forget_outage()
     # No option turns the limit on submissions off. Each job leaves it one more timer that fires
     # every second, and in a long local run those take up a whole core.
     if workflow.local_exec:
