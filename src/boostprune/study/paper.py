@@ -111,7 +111,6 @@ def _summary_tables(
             f"{d:+.{METRICS[m].decimals}f}"
             for d, m in zip(wins["difference"], wins["metric"], strict=True)
         ],
-        outcome=wins["outcome"].replace("undecided", "not shown"),
     )
     tested = "Wilcoxon's test over datasets, Holm-corrected"
     caption = f"Datasets on which a method's mean wins, ties or loses. The outcome is by {tested}."

@@ -42,8 +42,9 @@ def cd_diagram(ranking: Ranking, title: str) -> Figure:
     if not ranking.note:
         _draw_ruler(axes, ranking.critical_difference)
     finding = ranking.note or (
-        f"Friedman's test: p = {ranking.iman_davenport_p:.2g}; "
-        f"critical difference CD = {ranking.critical_difference:.2f}"
+        f"{ranking.test}: p = {ranking.iman_davenport_p:.2g} "
+        f"(Friedman's χ²: p = {ranking.friedman_p:.2g}); "
+        f"Nemenyi's CD = {ranking.critical_difference:.2f}"
     )
     figure.suptitle(f"{title}: mean rank on {ranking.n_datasets} datasets\n{finding}", size=10)
     return figure

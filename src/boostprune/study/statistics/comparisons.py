@@ -14,6 +14,8 @@ from boostprune.study.statistics.summary import MEAN_DECIMALS
 ALPHA = 0.05  # the default of the setting `significance`
 CONFIDENCE = 0.95
 FEW_DATASETS, REARRANGEMENTS = 10, 100_000
+NOT_SHOWN = "not shown"
+BY_F, BY_PERMUTATION = "Iman-Davenport", "Iman-Davenport by permutation"
 MARGIN = 0.5  # points of test error within which two methods count as equivalent
 
 
@@ -21,7 +23,8 @@ MARGIN = 0.5  # points of test error within which two methods count as equivalen
 class Ranking:
     """Mean ranks (1 is the lowest error). If no test was possible, `note` says why.
 
-    For few datasets, or if all agree, `iman_davenport_p` is from a permutation test.
+    `iman_davenport_p` decides. For few datasets, or if all agree, it is from permutations, and
+    `test` says so.
     """
 
     mean_ranks: pd.Series
@@ -33,9 +36,10 @@ class Ranking:
     critical_difference: float = np.nan
     note: str = ""
     significance: float = ALPHA
+    test: str = ""
 
     def worse(self, method: str, other: str) -> bool:
-        """Whether Friedman rejects and Nemenyi puts `method` behind `other`."""
+        """Whether Iman and Davenport's test rejects, and Nemenyi puts `method` behind `other`."""
         gap = self.mean_ranks[method] - self.mean_ranks[other]
         return bool(self.iman_davenport_p < self.significance and gap > self.critical_difference)
 
@@ -63,7 +67,8 @@ def rank_methods(means: pd.DataFrame, alpha: float = ALPHA) -> Ranking:
     is_coarse = n < FEW_DATASETS or np.isinf(f)
     f_p = _permutation_p(ranks.to_numpy()) if is_coarse else stats.f.sf(f, m - 1, (m - 1) * (n - 1))
     critical_difference = q * np.sqrt(m * (m + 1) / (6 * n))
-    return Ranking(ranks.mean(), n, chi_square, p, f, f_p, critical_difference, "", alpha)
+    test = BY_PERMUTATION if is_coarse else BY_F
+    return Ranking(ranks.mean(), n, chi_square, p, f, f_p, critical_difference, "", alpha, test)
 
 
 def _permutation_p(ranks: np.ndarray) -> float:
@@ -128,7 +133,7 @@ def paired_tests(
 ) -> pd.DataFrame:
     """Compare each method with its reference, Holm-corrected over the pairs given.
 
-    `outcome` is "worse", "better" or "undecided". `equivalent` is a separate finding: two
+    `outcome` is "worse", "better" or "not shown". `equivalent` is a separate finding: two
     one-sided Wilcoxon tests place the difference within the margin.
     """
     rows = []
@@ -141,7 +146,7 @@ def paired_tests(
     columns = ["method", "reference", "n", "difference", "holm_p", "equivalence_p", "outcome"]
     table = pd.DataFrame(rows, columns=columns)
     table["holm_p"], table["equivalence_p"] = holm(table["holm_p"]), holm(table["equivalence_p"])
-    table["outcome"] = table["outcome"].where(table["holm_p"] < alpha, "undecided")
+    table["outcome"] = table["outcome"].where(table["holm_p"] < alpha, NOT_SHOWN)
     return table.assign(equivalent=table["equivalence_p"] < alpha)
 
 

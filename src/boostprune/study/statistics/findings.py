@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from boostprune.study.statistics.comparisons import MARGIN
+from boostprune.study.statistics.comparisons import MARGIN, NOT_SHOWN
 
 WILCOXON = "Wilcoxon, Holm-corrected"
 EQUIVALENCE = f"{WILCOXON}; equivalence within {MARGIN} points"
@@ -27,7 +27,7 @@ def verdict_of(supported: Iterable[bool], *, refuted: bool) -> str:
     supported = list(supported)
     if any(supported):
         return "holds" if all(supported) else "partly"
-    return "fails" if refuted else "not shown"
+    return "fails" if refuted else NOT_SHOWN
 
 
 def span(values: pd.Series) -> str:
@@ -38,7 +38,7 @@ def span(values: pd.Series) -> str:
 def differs(tests: pd.DataFrame, direction: str) -> Finding:
     """Judge a claim that every method is "better" or "worse" than its reference."""
     shown = tests["outcome"] == direction
-    opposite = ~shown & (tests["outcome"] != "undecided")
+    opposite = ~shown & (tests["outcome"] != NOT_SHOWN)
     statistic = (
         f"{shown.sum()} of {len(tests)} significantly {direction}, {opposite.sum()} the reverse; "
         f"differences {span(tests['difference'])} points; largest p = {tests['holm_p'].max():.2g}"
@@ -49,7 +49,7 @@ def differs(tests: pd.DataFrame, direction: str) -> Finding:
 def alike(tests: pd.DataFrame, harmless: tuple[str, ...] = ()) -> Finding:
     """Judge a claim of no difference. Only equivalence supports it; silence does not."""
     supported = tests["equivalent"] | tests["outcome"].isin(harmless)
-    different = ~tests["outcome"].isin(["undecided", *harmless])
+    different = ~tests["outcome"].isin([NOT_SHOWN, *harmless])
     refuted = (different & ~supported).any()
     verdict = verdict_of(supported if refuted else [supported.all()], refuted=refuted)
     statistic = (

@@ -9,7 +9,7 @@ from boostprune.output import style
 
 def _compared(row: pd.Series, alpha: float) -> str:
     side = "worse" if row["difference"] > 0 else "better"
-    doubt = "" if row["p"] < alpha else ", not significant"
+    doubt = "" if row["p"] < alpha else ", so not shown"
     return f"{abs(row['difference']):.2f} points {side} (p = {row['p']:.2g}{doubt})"
 
 

@@ -180,7 +180,7 @@ def leaderboard(job: Job, out: Outputs) -> None:
     out.csv("leaderboard", pd.concat(tables, names=["group", "method"]).reset_index())
     out.csv("leaderboard_by_dataset", cells)
     group = "held_out" if "held_out" in tables else "calibration"
-    shown = tables[group].drop(columns="holm_p").replace({"outcome": {"undecided": "not shown"}})
+    shown = tables[group].drop(columns="holm_p")
     shown = shown.rename(index=style.label).reset_index(names="method")
     caption = (
         f"Every pruner at k = {k} on {rankings[group].n_datasets} datasets, "
