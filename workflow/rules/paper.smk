@@ -1,5 +1,7 @@
 """Tables, tests and diagrams for each metric of any experiment that lists some."""
 
+from boostprune.study.layout import placed
+
 for name, experiment in PAPERS.items():
     prefix = "" if name == MAIN else f"{name}_"
     parts = paper_parts(prefix, experiment.arms)
@@ -11,7 +13,7 @@ for name, experiment in PAPERS.items():
         input:
             scores=PLAN.scores(name),
         output:
-            results(*summaries, f"{prefix}metrics", f"{prefix}metric_ranks"),
+            results(*map(placed, [*summaries, f"{prefix}metrics", f"{prefix}metric_ranks"])),
             tables(*summaries, *(part["name"] for part in parts)),
             figures(*(f"cd_{part['name']}" for part in parts)),
         params:

@@ -20,26 +20,43 @@ rule savings_runs:
         "../scripts/planned.py"
 
 
-# The second adds shrunk and retrained models, and needs LightGBM.
-for name, more in {"savings": {}, "savings_shrunk": {"shrunk": [s.path for s in SHRUNK_STEPS]}}.items():
+rule analyse_savings:
+    """What each pruner keeps, its error at equal leaves, and the early vote."""
+    input:
+        scores=PLAN.scores("savings"),
+        early=[step.path for step in EARLY_STEPS],
+    output:
+        results(*(f"savings/savings_{part}" for part in ("curves", "budgets", "early", "verdicts"))),
+        tables("savings_kept", "savings_budgets", "savings_shrunk_early", "savings_verdicts"),
+        figures("savings", "cd_savings_5", "cd_savings_20", "cd_savings_50"),
+    params:
+        code=code("savings"),
+        settings=settings(name="savings", **voting("savings")),
+    log:
+        f"{LOGS}/savings.log",
+    message:
+        "Analysing: savings"
+    script:
+        "../scripts/savings.py"
 
-    rule:
-        name:
-            f"analyse_{name}"
-        input:
-            scores=PLAN.scores("savings"),
-            early=[step.path for step in EARLY_STEPS],
-            **more,
-        output:
-            results(*(f"{name}_{part}" for part in ("curves", "budgets", "early", "verdicts"))),
-            tables(*(f"{name}_{part}" for part in ("kept", "budgets", "early", "verdicts"))),
-            figures(name, *(f"cd_{name}_{share}" for share in (5, 20, 50))),
-        params:
-            code=code("savings"),
-            settings=settings(name=name, **voting("savings")),
-        log:
-            f"{LOGS}/{name}.log",
-        message:
-            "Analysing: savings"
-        script:
-            "../scripts/savings.py"
+
+rule analyse_savings_shrunk:
+    """What shrunk and retrained models add to that. It needs LightGBM."""
+    input:
+        scores=PLAN.scores("savings"),
+        early=[step.path for step in EARLY_STEPS],
+        shrunk=[step.path for step in SHRUNK_STEPS],
+        without=outputs("savings"),  # the target gives these too
+    output:
+        results("savings/savings_shrunk_budgets", "savings/savings_shrunk_verdicts"),
+        tables("savings_shrunk_budgets", "savings_shrunk_verdicts"),
+        figures("savings_shrunk", "cd_savings_shrunk_5", "cd_savings_shrunk_20"),
+    params:
+        code=code("savings"),
+        settings=settings(name="savings_shrunk", **voting("savings")),
+    log:
+        f"{LOGS}/savings_shrunk.log",
+    message:
+        "Analysing: savings, with shrinking"
+    script:
+        "../scripts/savings.py"

@@ -16,6 +16,7 @@ from boostprune.pruning.registry import find_pruner
 from boostprune.study.engine.code_hash import code_hash, libraries, versions
 from boostprune.study.engine.config import MAIN, THESIS_METHODS, expand_experiments, prefix_of
 from boostprune.study.engine.step import CACHE, Step, digest
+from boostprune.study.layout import placed
 from boostprune.study.statistics.votes import is_weighted
 
 POOL_KEYS = ("seed", "ensemble", "n_estimators", "label_noise", "holdout")
@@ -95,7 +96,7 @@ class Plan:
         if planned.is_a_paper:
             file, n_splits = f"{prefix_of(experiment)}method_timing", TIMED_SPLITS_OF_A_PAPER
         step = self.result(
-            f"{self.results}/{file}.csv",
+            f"{self.results}/{placed(file)}.csv",
             "stages.timing:time_pruners",
             {"selections": parts, "splits": n_splits},
             pools=_pools_of(parts),

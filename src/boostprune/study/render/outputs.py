@@ -1,7 +1,7 @@
 """Where an analysis puts its files."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -16,6 +16,7 @@ from boostprune.core.files import atomic, write_text
 from boostprune.output import style
 from boostprune.output.tidy import write_csv
 from boostprune.study.engine.job import Job
+from boostprune.study.layout import placed
 from boostprune.study.render.captions import VOTE_IN_WORDS
 from boostprune.study.render.latex import to_latex
 from boostprune.study.render.markup import to_html, to_markdown
@@ -33,8 +34,8 @@ class Outputs:
     vote: str = ""  # who votes with weights, if the results depend on that
 
     def csv(self, name: str, table: pd.DataFrame) -> None:
-        """Write `<name>.csv`."""
-        write_csv(f"{self.results}/{name}.csv", table)
+        """Write `<name>.csv`, in its study's folder if that has one."""
+        write_csv(f"{self.results}/{placed(name)}.csv", table)
 
     def table(self, name: str, table: pd.DataFrame, caption: str) -> None:
         """Write `tables/<name>` as Markdown, HTML and LaTeX."""
@@ -48,6 +49,11 @@ class Outputs:
         for path in (*Path(self.results, "tables").glob("*"), *Path(self.figures).glob("*")):
             if re.fullmatch(pattern, path.stem) and path.stem not in made:
                 path.unlink()
+
+    def remove_csvs(self, names: Iterable[str]) -> None:
+        """Delete results that an earlier config left behind."""
+        for name in names:
+            Path(f"{self.results}/{placed(name)}.csv").unlink(missing_ok=True)
 
     def figure(self, name: str, figure: Figure) -> None:
         """Write a PDF and a PNG that carry no date. Below the figure, it names any vote."""

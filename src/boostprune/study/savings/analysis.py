@@ -20,30 +20,26 @@ _INTERVALS = "Intervals are 95%, over the datasets."
 
 @analysis
 def savings(job: Job, out: Outputs) -> None:
-    """Write the tables and figures. With shrunk models, their names start with savings_shrunk."""
+    """Write the tables and figures. With shrunk models, write only those that they change."""
     name, alpha = job.settings["name"], job.settings["significance"]
     scores = read_csv(job.input["scores"]).rename(columns={"k": "trees"})
     full = scores[scores["method"] == "full"].set_index(["dataset", "split"])
     pruned = _relative(scores[scores["method"] != "full"].assign(k=scores["trees"]), full)
     early = _relative(_stored(job.input["early"]).assign(method="early_vote"), full)
-    at_budget = [_within(pruned, share) for share in SHARES]
+    at_budget = [pd.concat(_within(pruned, share) for share in SHARES)]
     if "shrunk" in job.input:
         at_budget.append(_relative(_stored(job.input["shrunk"]), full))
     curves = _means(pruned, ["method", "k"])
     budgets = _means(pd.concat(at_budget), ["share", "method"])
     votes = _means(early.assign(asked=early["trees"] * full["trees"].max() / 100), ["confidence"])
     verdicts = savings_verdicts(curves, budgets, alpha)
-    parts = {"curves": curves, "budgets": budgets, "early": votes, "verdicts": verdicts}
-    for part, table in parts.items():
-        out.csv(f"{name}_{part}", table)
+    out.csv(f"{name}_budgets", budgets)
+    out.csv(f"{name}_verdicts", verdicts)
 
     n_splits = scores["split"].nunique()
     ending = f"{VOTE_IN_WORDS[out.vote]} Each dataset has {n_splits} splits."
-    out.table(
-        f"{name}_kept",
-        _kept(curves),
-        f"What each method keeps, in percent of the full pool. {_INTERVALS} {ending}",
-    )
+    if "shrunk" not in job.input:
+        _write_sizes_and_votes(out, curves, votes, f"{_INTERVALS} {ending}")
     out.table(
         f"{name}_budgets",
         _at_equal_leaves(budgets, alpha),
@@ -51,19 +47,27 @@ def savings(job: Job, out: Outputs) -> None:
         "fits, or else its smallest. p is from Wilcoxon's test against early stopping, "
         f"Holm-corrected within a share. {_INTERVALS} {ending}",
     )
-    out.table(
-        f"{name}_early",
-        _early(votes),
-        "Stopping each row's vote once it is settled. Comparisons are estimated from each tree's "
-        f"mean. {_INTERVALS} {ending}",
-    )
     shown = verdicts[["claim", "verdict", "statistic"]].rename(columns=style.label)
     out.table(f"{name}_verdicts", shown, f"Verdicts by Wilcoxon's test over datasets. {ending}")
     out.figure(name, savings_figure(curves, budgets, votes))
-    for share, part in budgets.groupby("share"):
+    for share, part in budgets[budgets["share"].isin(at_budget[-1]["share"])].groupby("share"):
         ranking = rank_methods(by_method(part, values="test_error"), alpha)
         title = f"Test error within {share:.0%} of the leaves"
         out.figure(f"cd_{name}_{100 * share:.0f}", cd_diagram(ranking, title))
+
+
+def _write_sizes_and_votes(
+    out: Outputs, curves: pd.DataFrame, votes: pd.DataFrame, ending: str
+) -> None:
+    out.csv("savings_curves", curves)
+    out.csv("savings_early", votes)
+    caption = f"What each method keeps, in percent of the full pool. {ending}"
+    out.table("savings_kept", _kept(curves), caption)
+    caption = (
+        "Stopping each row's vote once it is settled. Comparisons are estimated from each tree's "
+        f"mean. {ending}"
+    )
+    out.table("savings_shrunk_early", _early(votes), caption)  # the name that readers have links to
 
 
 def _stored(paths: list[str]) -> pd.DataFrame:
