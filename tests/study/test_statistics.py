@@ -221,7 +221,13 @@ def test_agreement_on_a_worked_case():
         ("effect_vs_early_stopping", "pruners"),
     }
     shares = agreement_shares(cells, []).set_index("measure")["share"].round().to_dict()
-    assert shares == {"effect": 50, "level": 33, "objective": 67, "objective_close": 33}
+    assert shares == {
+        "effect": 50,
+        "level": 33,
+        "objective": 67,
+        "objective_close": 33,
+        "objective_printed": 67,
+    }
     assert compare_with_thesis(scores.replace({"k": {101: 51}})).empty
 
 

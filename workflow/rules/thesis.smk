@@ -1,5 +1,16 @@
 """The thesis's tables and figures, and the verdicts on its claims."""
 
+from boostprune.study.thesis.numbers import VARIANT_DATASETS
+
+# The mixed vote is unfair, so its tables of test error are repeated with one vote for all.
+FAIR_VOTES = ["majority", "weighted"] * (MAIN_ARM["vote"] == "mixed")
+# The splits of Table 2 that the thesis has numbers for.
+COMPARED_VARIANTS = [
+    path
+    for name, path in zip(PLAN.experiments["variants"].datasets, PLAN.scores("variants"))
+    if name in VARIANT_DATASETS
+]
+
 
 rule analyse_datasets:
     """Table 1, and where each dataset came from."""
@@ -30,9 +41,12 @@ rule analyse_results:
         results("objective", "test_error", "ranks", "paired"),
         tables("ranks", *(name for _, *names in TABLES for name in names)),
         figures(*(f"cd_k{k}" for k, *_ in TABLES)),
+        results("test_error_by_vote", "ranks_by_vote", "paired_by_vote") if FAIR_VOTES else [],
+        tables(*(f"{name}_{vote}" for *_, name in TABLES for vote in FAIR_VOTES)),
+        figures(*(f"cd_k{k}_{vote}" for k, *_ in TABLES for vote in FAIR_VOTES)),
     params:
         code=code("results"),
-        settings=settings(tables=TABLES, **voting(MAIN)),
+        settings=settings(tables=TABLES, fair_votes=FAIR_VOTES, **voting(MAIN)),
     log:
         f"{LOGS}/results.log",
     message:
@@ -45,6 +59,12 @@ rule analyse_comparison:
     """Each of our numbers beside the published one."""
     input:
         scores=PLAN.scores(),
+        # The target `tables` trains no pool for Table 2, and compares it only if an earlier run has.
+        variants=lambda wildcards: [
+            path
+            for path in COMPARED_VARIANTS
+            if set(workflow.dag_settings.targets) != {"tables"} or Path(path).exists()
+        ],
     output:
         results("comparison", "agreement", "agreement_by_dataset", "closeness"),
         figures("comparison"),
@@ -55,6 +75,7 @@ rule analyse_comparison:
         f"{LOGS}/comparison.log",
     message:
         "Analysing: comparison"
+    localrule: True  # a cluster's job would not know the targets
     script:
         "../scripts/comparison.py"
 
@@ -119,7 +140,7 @@ rule analyse_optimum:
         scores=PLAN.scores(),
         exact=PLAN.scores("optimum"),
     output:
-        result("optimum"),
+        result("optimum/optimum"),
     params:
         code=code("optimum"),
         settings=settings(),
@@ -193,7 +214,7 @@ rule analyse_calibration:
     input:
         scores=PLAN.scores("calibration"),
     output:
-        results("calibration", "calibration_by_dataset"),
+        results("calibration/calibration", "calibration/calibration_by_dataset"),
         tables("calibration"),
         figures("calibration"),
     params:
@@ -215,7 +236,7 @@ rule analyse_claims:
         variants=PLAN.scores("variants"),
         exact=PLAN.scores("optimum"),
         exhaustive=result("exhaustive"),
-        optimum=result("optimum"),
+        optimum=result("optimum/optimum"),
         timing=result("timing"),
     output:
         results("claims", "verdicts"),

@@ -44,7 +44,8 @@ def calibration(job: Job, out: Outputs) -> None:
     caption = (
         "What changing one rule does to g̃ and to the test error: the mean change over "
         f"{scores['dataset'].nunique()} datasets, {scores['split'].nunique()} splits each, with a "
-        "95% interval. The last column is the share of cells that then agree with the thesis."
+        "95% interval. The last column is the share of cells that then agree with the thesis, "
+        "after our corrections of its misprints."
     )
     out.table("calibration", layout, caption)
     out.figure("calibration", _figure(by_dataset, table["change"].iloc[1:]))

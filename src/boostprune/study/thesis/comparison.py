@@ -22,8 +22,10 @@ _TITLES = {
 def comparison(job: Job, out: Outputs) -> None:
     """Write every cell, the shares that agree, and scatter plots."""
     scores = with_vote(read_csv(job.input["scores"]), job.settings["vote"])
-    cells = compare_with_thesis(scores)
-    out.csv("closeness", closeness(scores))
+    paths = job.input["variants"]
+    variants = with_vote(read_csv(paths), job.settings["vote"]) if paths else None
+    cells = compare_with_thesis(scores, variants)
+    out.csv("closeness", closeness(scores, variants))
     out.csv("comparison", cells)
     with_total = pd.concat([cells, cells.assign(group="all")])
     out.csv("agreement", agreement_shares(with_total, ["group"]))
@@ -40,6 +42,9 @@ def _scatter(cells: pd.DataFrame) -> Figure:
             look = {**style.line(method), "ls": "", "mfc": "none"}
             look["marker"] = look["marker"] or "d"
             axes.plot(points["thesis"], points["ours"], **look)
+        if len(corrected := shown.dropna(subset="erratum")):
+            look = {"color": "0.4", "ms": 6, "label": "As printed, before our correction"}
+            axes.plot(corrected["printed"], corrected["ours"], "1", **look)
         if quantity.startswith("effect"):
             axes.axhline(0, color="0.85", zorder=0)
             axes.axvline(0, color="0.85", zorder=0)
@@ -47,6 +52,6 @@ def _scatter(cells: pd.DataFrame) -> Figure:
             style.plain_log_axes(axes)
         ends = [shown["thesis"].min(), shown["thesis"].max()]
         axes.plot(ends, ends, color="0.6", lw=0.8, zorder=0)
-        axes.set(title=title, xlabel="Thesis", ylabel="Ours")
+        axes.set(title=title, xlabel="Thesis" + ", corrected" * bool(len(corrected)), ylabel="Ours")
     style.legend_below(figure, 4)
     return figure

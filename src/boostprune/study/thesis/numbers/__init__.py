@@ -1,4 +1,4 @@
-"""The published numbers, from Tables 2-9 of S. García-Moratilla, "Pruning boosting ensembles",
+"""The published numbers, from Tables 2-9 of Sergio García-Moratilla, "Pruning boosting ensembles",
 MSc thesis, Universidad Autónoma de Madrid, 2009.
 """
 
@@ -9,6 +9,7 @@ import pandas as pd
 PRUNERS = ("greedy", "sdp", "genetic", "annealing")
 POOL_SIZE = 101
 SPLITS, TIMED_SPLITS = 100, 10
+VARIANT_DATASETS = ("diabetes", "heart", "sonar", "waveform", "wine")  # of Table 2
 # The only datasets that may be used to develop a method.
 CALIBRATION_DATASETS = (
     "diabetes", "heart", "ionosphere", "liver", "ringnorm", "twonorm", "waveform", "wine",
@@ -25,6 +26,24 @@ ERRATA = (
     "Table 1 gives satellite 2 classes. It has 6.",
     "The weight factor for correct rows is printed as 1/(1 − 2ε). It must be 1/(2(1 − ε)).",
 )
+# By the code in the column `erratum`: a corrected cell's mark, and the reason.
+CORRECTIONS = {
+    "averaged-with-early-stopping": (
+        "†",
+        "The thesis seems to print the mean of greedy's and early stopping's values here.",
+    ),
+    "not-recoverable": (
+        "§",
+        "The thesis seems to misprint this value, and we cannot recover the right one.",
+    ),
+    "rows-swapped": ("‡", "The thesis seems to swap the rows of wine and waveform."),
+}
+
+
+def corrections_key(errata: pd.Series) -> str:
+    """Explain the marks of those errata."""
+    present = set(errata)
+    return " ".join(" ".join(entry) for code, entry in CORRECTIONS.items() if code in present)
 
 
 def published(name: str) -> pd.DataFrame:
