@@ -27,12 +27,12 @@ rule copy_to_published:
     input:
         checked=f"{RESULTS}/.checked_published",
         files=[
-            *outputs(*THESIS, *QUESTIONS, "savings_shrunk", "bagging", *SHIFT, "shrink"),
-            *(step.path for step in TIMED.values()),
+            *outputs(*THESIS, *QUESTIONS, "savings_shrunk", *ON_BAGGING, *SHIFT, "shrink"),
+            *results("timing", "leaderboard/leaderboard_timing"),
         ],
         scores=PLAN.scores(),
         other_scores=[
-            *(path for name in [*EXPERIMENTS, *QUESTIONS, "savings", "bagging"] for path in PLAN.scores(name)),
+            *(path for name in [*EXPERIMENTS, *QUESTIONS, "savings", *ON_BAGGING] for path in PLAN.scores(name)),
             *(step.path for step in SHIFT_SCORE_STEPS),
         ],
         page=rules.analyse_extended_report.output[0],

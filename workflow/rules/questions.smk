@@ -1,12 +1,14 @@
 """The thesis's open questions, and the leaderboard."""
 
+ON_BAGGING = ["bagging", "boosting_or_bagging"]
+
 
 rule analyse_noise:
     """Does pruning undo the overfitting of wrong labels?"""
     input:
         scores=PLAN.scores("noise"),
     output:
-        results("noise", "noise_by_dataset"),
+        results("noise/noise", "noise/noise_by_dataset"),
         tables("noise"),
         figures("noise"),
     params:
@@ -25,7 +27,7 @@ rule analyse_base_learner:
     input:
         scores=PLAN.scores("base_learner"),
     output:
-        results("base_learner", "base_learner_by_dataset"),
+        results("base_learner/base_learner", "base_learner/base_learner_by_dataset"),
         tables("base_learner"),
         figures("base_learner"),
     params:
@@ -44,7 +46,7 @@ rule analyse_pool_size:
     input:
         scores=PLAN.scores("pool_size"),
     output:
-        results("pool_size", "pool_size_by_dataset"),
+        results("pool_size/pool_size", "pool_size/pool_size_by_dataset"),
         tables("pool_size"),
         figures("pool_size"),
     params:
@@ -63,7 +65,7 @@ rule analyse_choose_k:
     input:
         scores=PLAN.scores("choose_k"),
     output:
-        result("choose_k"),
+        result("choose_k/choose_k"),
         tables("choose_k"),
         figures("choose_k"),
     params:
@@ -82,7 +84,7 @@ rule time_leaderboard_timing:
     input:
         **TIMED["leaderboard_timing"].inputs,
     output:
-        timing=result("leaderboard_timing"),
+        timing=result("leaderboard/leaderboard_timing"),
     params:
         settings=TIMED["leaderboard_timing"].settings,
         code=TIMED["leaderboard_timing"].code,
@@ -101,9 +103,9 @@ rule analyse_leaderboard:
     """Rank every pruner."""
     input:
         scores=PLAN.scores("leaderboard"),
-        timing=result("leaderboard_timing"),
+        timing=result("leaderboard/leaderboard_timing"),
     output:
-        results("leaderboard", "leaderboard_by_dataset"),
+        results("leaderboard/leaderboard", "leaderboard/leaderboard_by_dataset"),
         tables("leaderboard"),
         figures("leaderboard"),
     params:
@@ -122,7 +124,7 @@ rule analyse_sharpness:
     input:
         scores=PLAN.scores("sharpness"),
     output:
-        result("sharpness"),
+        result("sharpness/sharpness"),
     params:
         code=code("sharpness"),
         settings=settings(name="sharpness"),
@@ -132,3 +134,26 @@ rule analyse_sharpness:
         "Analysing: sharpness"
     script:
         "../scripts/sharpness.py"
+
+
+rule analyse_boosting_or_bagging:
+    """Boosting against bagging and pruned bagging, with and without wrong labels."""
+    input:
+        scores=PLAN.scores("boosting_or_bagging"),
+    output:
+        results(*(f"boosting_or_bagging/boosting_or_bagging{end}" for end in ("", "_by_dataset"))),
+        tables("boosting_or_bagging"),
+    params:
+        code=code("boosting_or_bagging"),
+        settings=settings(
+            arms=[
+                [name, arm["ensemble"], arm["label_noise"]]
+                for name, arm in PLAN.experiments["boosting_or_bagging"].arms.items()
+            ]
+        ),
+    log:
+        f"{LOGS}/boosting_or_bagging.log",
+    message:
+        "Analysing: boosting or bagging"
+    script:
+        "../scripts/boosting_or_bagging.py"

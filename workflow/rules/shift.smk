@@ -65,8 +65,8 @@ rule analyse_shift:
         scores=[step.path for step in SHIFT_SCORE_STEPS],
         pools=[step.path for step in SHIFT_POOL_STEPS[:1]],
     output:
-        results("shift", "shift_by_domain", "shift_relaxation"),
-        tables("shift", "shift_effect"),
+        results("shift/shift", "shift/shift_by_domain", "shift/shift_relaxation", "shift/shift_distances"),
+        tables("shift", "shift_effect", "shift_distances"),
         figures("shift_weight", "shift_k", "shift_topology"),
     params:
         code=code("shift"),

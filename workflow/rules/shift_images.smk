@@ -10,7 +10,7 @@ IMAGE_STAGES = {
     "scores": ("pruning and scoring", ["sources", "targets", "backbone", "probe", "members"]),
 }
 IMAGE_SETTINGS = ["shift_images"] + ["shift_images_single"] * PLAN.config["shift"]["images"]["single_source"]
-IMAGE_TABLES = ["", "_by_domain", "_members", "_removals", "_lemma"]
+IMAGE_TABLES = ["", "_by_domain", "_members", "_removals", "_lemma", "_distances"]
 
 for stage, (doing, needs) in IMAGE_STAGES.items():
 
@@ -46,7 +46,7 @@ rule analyse_shift_images:
         figures(*IMAGE_SETTINGS, "shift_images_removals"),
     params:
         code=code("shift_images"),
-        settings=settings(),
+        settings=settings(weight=PLAN.config["shift"]["weight"]),
     log:
         f"{LOGS}/shift_images.log",
     message:

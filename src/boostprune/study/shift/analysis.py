@@ -9,6 +9,7 @@ from boostprune.output.tidy import read_csv
 from boostprune.pruning.topology.plot import plot_topology
 from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
+from boostprune.study.shift.distances import against_fisher, write_distances
 from boostprune.study.shift.summary import LOOKS, error_less, plot_band, summarise, with_interval
 
 _CELL = ["dataset", "pool", "method", "k", "weight"]
@@ -33,6 +34,7 @@ def shift(job: Job, out: Outputs) -> None:
         ("shift_effect", "vs_plain", "Target error less that of λ = 0 (points)"),
     ):
         out.table(name, _layout(shown, column), f"{what} {where}.")
+    write_distances(out, "shift", against_fisher(at_defaults(scores)), f"for networks {where}")
     relaxed = scores.dropna(subset="relaxation")
     gaps = pd.DataFrame(
         {

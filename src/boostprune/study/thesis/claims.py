@@ -18,6 +18,7 @@ from boostprune.study.statistics.summary import by_method
 from boostprune.study.thesis.numbers import PRUNERS
 
 _SIZES = (21, 31, 51)
+_SMALL_POOL = 401  # the bound of Section 5.4
 # The statement, its sizes, what the pruners are compared with, and how they should fare.
 _RANK_CLAIMS = {
     "beats_early_stopping": (
@@ -116,7 +117,7 @@ def similar_variants(variants: pd.DataFrame, alpha: float) -> Claim:
     if not ranking.note:
         p = ranking.iman_davenport_p
         statistic = f"p = {p:.2g}; pruned errors {np.ptp(means.mean()):.2f} points apart"
-        by_thesis = Finding("Friedman", statistic, verdict_of([p >= alpha], refuted=True))
+        by_thesis = Finding(ranking.test, statistic, verdict_of([p >= alpha], refuted=True))
         paired = alike(paired_tests(means, combinations(means.columns, 2), alpha))
     statement = "The four variants of boosting differ little"
     return Claim("similar_variants", statement, "5.1.1", *_scope(variants), by_thesis, paired)
@@ -148,6 +149,30 @@ def pruning_of_variants(variants: pd.DataFrame) -> Iterator[Claim]:
     yield Claim("variants_beat_first", statement, "5.1.1", *_scope(variants), beats_first)
 
 
+def shrinkage(variants: pd.DataFrame) -> Iterator[Claim]:
+    """What the thesis reads from Table 2's full pools. With shrinkage they are twice as large."""
+    full = variants[variants["method"] == "full"]
+    errors = full.pivot_table(index="dataset", columns="variant", values="mean")
+    for name, statement, pairs in (
+        (
+            "shrinkage_lowers_error",
+            "Shrinkage lowers the full pool's error",
+            [("reweighting_shrinkage", "reweighting"), ("resampling_shrinkage", "resampling")],
+        ),
+        (
+            "resampling_with_shrinkage",
+            "With shrinkage, resampling's full pool beats reweighting's",
+            [("resampling_shrinkage", "reweighting_shrinkage")],
+        ),
+    ):
+        finding = UNTESTED
+        if all(variant in errors for pair in pairs for variant in pair):
+            gaps = pd.concat(errors[better] - errors[worse] for better, worse in pairs)
+            statistic = f"lower in {gaps.lt(0).sum()} of {len(gaps)} pairs; {span(gaps)} points"
+            finding = Finding("Means of Table 2", statistic, verdict_of(gaps < 0, refuted=True))
+        yield Claim(name, statement, "5.1.1", *_scope(variants), finding)
+
+
 def whole_pools(errors: pd.DataFrame, alpha: float) -> Iterator[Claim]:
     """The claims about Tables 5, 7 and 9."""
     means = {k: by_method(at_k) for k, at_k in errors.groupby("k")}
@@ -172,7 +197,7 @@ def whole_pools(errors: pd.DataFrame, alpha: float) -> Iterator[Claim]:
         cd = cases[0][0].critical_difference
         statistic = f"{met.sum()} of {len(cases)} comparisons; rank gaps {span(gaps)}, CD {cd:.2f}"
         by_thesis = Finding(
-            "Friedman, then Nemenyi", statistic, verdict_of(met, refuted=against.any())
+            f"{cases[0][0].test}, then Nemenyi", statistic, verdict_of(met, refuted=against.any())
         )
         if expected in ("better", "worse"):
             finding = differs(tests, expected)
@@ -195,6 +220,17 @@ def speed(timing: pd.DataFrame) -> Iterator[Claim]:
             finding = Finding("Mean time at each T", statistic, verdict_of(first, refuted=True))
         statement = f"{method.capitalize()} is the {word} pruner"
         yield Claim(f"{method}_{word}", statement, "5.4", *_scope(timing), finding)
+    small = seconds[seconds.index < _SMALL_POOL].reindex(columns=["sdp", "genetic"]).dropna()
+    finding = UNTESTED
+    if len(small):
+        ratios = small["sdp"] / small["genetic"]
+        statistic = (
+            f"faster at {ratios.lt(1).sum()} of {len(ratios)} pool sizes; it takes "
+            f"{ratios.min():.2f} to {ratios.max():.2f} times as long"
+        )
+        finding = Finding("Mean time at each T", statistic, verdict_of(ratios < 1, refuted=True))
+    statement = f"SDP is faster than the genetic search for T < {_SMALL_POOL}"
+    yield Claim("sdp_faster_when_small", statement, "5.4", *_scope(timing), finding)
 
 
 def certified_gap(optimum: pd.DataFrame, exact: pd.DataFrame) -> Claim:

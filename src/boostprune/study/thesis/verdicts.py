@@ -31,6 +31,7 @@ def verdicts(job: Job, out: Outputs) -> None:
     caption = (
         "Verdicts on the thesis's claims, from its printed numbers and from ours under each vote. "
         "Of two verdicts, the first is by the thesis's test and the second by paired tests. "
+        "The thesis's g̃ is taken after our corrections of its misprints. "
         "Data is datasets × splits."
     )
     out.table("claims", _layout(table, under_vote), caption)
@@ -51,6 +52,7 @@ def our_claims(files: dict[str, pd.DataFrame], vote: str, alpha: float) -> list[
         claims.certified_gap(files["optimum"], files["exact"]),
         claims.similar_variants(variants, alpha),
         *claims.pruning_of_variants(variants),
+        *claims.shrinkage(variants),
         *claims.speed(files["timing"]),
         *claims.objective_predicts_error(scores, alpha),
     ]
@@ -61,12 +63,14 @@ def printed_claims(alpha: float) -> list[Claim]:
     errors = published("test_error").assign(n=SPLITS)
     both = errors.merge(published("objective"), on=["dataset", "k", "method"])
     both = both.rename(columns={"mean": "test_error", "corrected": "objective"}).assign(split=0)
+    variants = published("boosting_variants").assign(n=SPLITS)
     timing = published("timing").assign(dataset="diabetes", n=TIMED_SPLITS)
     timing["seconds"] = timing["seconds"].str.lstrip(">").astype(float)  # slowest even at its bound
     return [
         *claims.whole_pools(errors, alpha),
-        claims.similar_variants(published("boosting_variants").assign(n=SPLITS), alpha),
-        *claims.pruning_of_variants(published("boosting_variants").assign(n=SPLITS)),
+        claims.similar_variants(variants, alpha),
+        *claims.pruning_of_variants(variants),
+        *claims.shrinkage(variants),
         *claims.speed(timing),
         *claims.objective_predicts_error(both, alpha),
     ]

@@ -10,6 +10,7 @@ from boostprune.core.files import read_archive
 from boostprune.output import style
 from boostprune.study.engine.job import Job
 from boostprune.study.render.outputs import Outputs, analysis
+from boostprune.study.shift.distances import against_fisher, write_distances
 from boostprune.study.shift.images.findings import (
     COMBINATIONS,
     case_keys,
@@ -50,6 +51,12 @@ def shift_images(job: Job, out: Outputs) -> None:
             ("lemma", write_lemma),
         ):
             write(out, name, pd.DataFrame([row for pool in pools for row in pool[part]]), strata)
+        scores = pd.DataFrame([row for pool in pools for row in pool["scores"]])
+        weight = job.settings["weight"]
+        where = f"on images at λ = {weight:g}, by mean probabilities, with 95% intervals over pools"
+        write_distances(
+            out, name, against_fisher(scores[scores["weight"] == weight], strata), where
+        )
 
 
 def mean_errors(scores: pd.DataFrame, strata: str, extra: list[str]) -> pd.DataFrame:

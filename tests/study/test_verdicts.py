@@ -1,0 +1,89 @@
+"""The verdicts on shrinkage, on speed, on bagging and on Fisher's distance."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from published_run import distances, judge_bagging, splits
+from scipy import stats
+
+from boostprune.output.tidy import read_csv
+from boostprune.study.render.cd_diagram import cd_diagram
+from boostprune.study.shift.distances import against_fisher
+from boostprune.study.shift.summary import with_interval
+from boostprune.study.statistics.comparisons import paired_tests, rank_methods
+from boostprune.study.statistics.summary import by_method, summarise, with_vote
+from boostprune.study.thesis import claims
+from boostprune.study.thesis.verdicts import printed_claims
+
+
+def test_the_thesiss_own_numbers():
+    found = {claim.name: claim.by_thesis for claim in printed_claims(0.05)}
+    # Counted by eye in its Table 2: diabetes and heart twice, and sonar and waveform once.
+    assert found["shrinkage_lowers_error"].statistic.startswith("lower in 6 of 10")
+    assert found["resampling_with_shrinkage"].statistic.startswith("lower in 4 of 5")  # not wine
+    assert found["sdp_faster_when_small"].statistic.startswith("faster at 3 of 3")
+    assert found["sdp_faster_when_small"].verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("sdp", "verdict"), [([1, 1, 9], "holds"), ([1, 3, 1], "partly"), ([3, 3, 1], "fails")]
+)
+def test_sdp_is_judged_on_the_small_pools_alone(sdp, verdict):
+    timing = pd.DataFrame({"T": [51, 201, 401] * 2, "seconds": [*sdp, 2, 2, 2]})
+    timing = timing.assign(method=["sdp"] * 3 + ["genetic"] * 3, dataset="d", n=10)
+    assert list(claims.speed(timing))[-1].by_thesis.verdict == verdict
+    assert list(claims.speed(timing[:3]))[-1].by_thesis.verdict == "not tested"
+
+
+@pytest.mark.parametrize(
+    ("behind", "verdicts"),
+    [({0.0: -2, 0.2: 2}, ["holds", "holds"]), ({0.0: 2, 0.2: 0}, ["fails", "not shown"])],
+)
+def test_boosting_should_win_without_noise_and_lose_with_it(tmp_path, behind, verdicts):
+    table = judge_bagging(tmp_path, behind)
+    assert table["verdict"].tolist() == np.repeat(verdicts, 2).tolist()
+    gaps = table["boosting_error"] - table["rival_error"]
+    np.testing.assert_allclose(gaps, table["label_noise"].map(behind), atol=0.4)
+
+
+@pytest.mark.parametrize(
+    ("leads", "verdict"),
+    [((3, 3, 3), "holds"), ((3, 0, 0), "partly"), ((0, 0, 0), "not shown"), ((0, -3, 0), "fails")],
+)
+def test_fishers_distance_against_the_others(leads, verdict):
+    noise = np.random.default_rng(1).normal(size=(4, 8))
+    errors = 20 + 5 * np.arange(8) + noise + np.c_[[0, *leads]]
+    scores = pd.DataFrame(errors, ["tep_fisher", "tep_l2", "tep_mmd", "tep_emd"]).stack()
+    scores = scores.rename_axis(["method", "seed"]).reset_index(name="error")
+    scores = scores.assign(dataset="d", domain="x", pool="networks")
+    trees = scores[scores["method"] != "tep_fisher"].assign(pool="trees", error=90)
+    table = against_fisher(pd.concat([scores, trees])).set_index("against")
+    assert set(table["verdict"]) == {verdict}
+    row, expected = table.loc["l2"], stats.ttest_rel(errors[0], errors[1]).confidence_interval()
+    ends = row["difference"] + np.array([-1, 1]) * row["difference_interval"]
+    np.testing.assert_allclose(ends, expected)
+
+
+def test_a_diagram_names_the_tests_of_its_csv():
+    ranking = rank_methods(pd.DataFrame(np.random.default_rng(0).random((4, 3)), columns=[*"abc"]))
+    title, row = cd_diagram(ranking, "").get_suptitle(), ranking.table().iloc[0]
+    assert f"{row['test']}: p = {row['iman_davenport_p']:.2g}" in title
+    assert f"Friedman's χ²: p = {row['friedman_p']:.2g}" in title
+    assert row["test"] == "Iman-Davenport by permutation"
+
+
+def test_the_docs_give_these_verdicts_for_the_published_splits(root):
+    text = " ".join((root / "docs/results.md").read_text().replace("−", "-").split())
+    variants = summarise(with_vote(read_csv(splits(root, "variants")), "mixed"), "test_error")
+    *_, sdp = claims.speed(read_csv(root / "results/published/timing.csv"))
+    for claim in (*claims.shrinkage(variants.rename(columns={"arm": "variant"})), sdp):
+        assert claim.statement in text
+        assert f"{claim.by_thesis.verdict}: {claim.by_thesis.statistic} |" in text
+    means = by_method(summarise(read_csv(splits(root, "bagging")), "test_error"))
+    kappas = paired_tests(means, [("kappa", "improved_kappa")]).iloc[0]
+    assert f"{kappas['difference']:+.2f} points (p = {kappas['holm_p']:.2g})" in text
+    text = (root / "docs/shift.md").read_text().replace("−", "-")
+    for name in ("shift", "shift_images", "shift_images_single"):
+        for _, own in distances(root, name).groupby("dataset"):
+            cells = [with_interval(row, "difference") for _, row in own.iterrows()]
+            assert f"| {' | '.join(cells)} | {own['verdict'].iloc[0]} |" in text
