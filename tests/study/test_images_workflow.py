@@ -7,6 +7,7 @@ import time
 import pandas as pd
 import pytest
 import yaml
+from published_run import undescribed
 from test_workflow import Study
 
 pytest.importorskip("transformers")
@@ -53,6 +54,7 @@ def test_a_killed_run_resumes_without_redoing_finished_members(study):
 
 
 def test_every_method_is_scored_both_ways_on_each_domain(study):
+    assert undescribed(study.folder / "results/tiny") == []
     runs = pd.read_csv(study.folder / "results/tiny/shift_images_runs.csv")
     counts = runs[runs["method"].isin(METHODS)].groupby(["method", "combination"]).size()
     assert counts.tolist() == [2] * 2 * len(METHODS)

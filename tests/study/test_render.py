@@ -8,13 +8,10 @@ import subprocess
 
 import pandas as pd
 import pytest
+from published_run import read_markdown, rebuild, write_report
 
-from boostprune.study.engine.config import load_config
-from boostprune.study.engine.job import Job
 from boostprune.study.render.latex import to_latex
-from boostprune.study.render.markup import Cell
 from boostprune.study.render.outputs import Outputs
-from boostprune.study.report import report
 
 # Loads the report in a frame of each width, and lists whatever sticks out of it.
 HARNESS = """<body><script>
@@ -50,29 +47,11 @@ def latex_complaints(tables, folder):
     return re.findall(r"^!.*|Overfull.*|.*Float too large.*", log.stdout, re.MULTILINE)
 
 
-def read_markdown(path):
-    """The cells and the caption of a table."""
-
-    def plain(text):
-        return re.sub(r"\\(.)", r"\1", text.strip())
-
-    def cell(text):
-        marked = re.fullmatch(r"\*\*(.*)\*\*|<ins>(.*)</ins>", text.strip())
-        return Cell(plain(marked[marked.lastindex]), marked.lastindex) if marked else plain(text)
-
-    caption, _, body = path.read_text().rpartition("\n\n")
-    header, _, *rows = (re.split(r"(?<!\\)\|", line)[1:-1] for line in body.splitlines())
-    cells = [list(map(cell, row)) for row in rows]
-    return pd.DataFrame(cells, columns=list(map(plain, header))), plain(caption)
-
-
 @pytest.fixture(scope="module")
 def rendered(root, tmp_path_factory):
-    """A folder with the published CSVs, and with their tables written anew."""
+    """A folder with the published tables, written anew."""
     folder, published = tmp_path_factory.mktemp("rendered"), root / "results/published"
     (folder / "tables").mkdir()
-    for path in published.glob("**/*.csv"):
-        shutil.copy(path, folder)
     for path in published.glob("**/tables/*.md"):
         Outputs(str(folder), "").table(path.stem, *read_markdown(path))
     return folder
@@ -103,18 +82,9 @@ def test_tables_fit_an_article(rendered, tmp_path):
 
 @pytest.mark.slow
 @needs("chromium")
-def test_nothing_in_the_report_is_cut_off(root, rendered, tmp_path):
-    settings = {
-        "name": "report",
-        "config": load_config(root, {}),
-        "tables": [[21, "table4", "table5"], [31, "table6", "table7"], [51, "table8", "table9"]],
-        "extended": True,
-        "shift": ["shift"],
-        "results": str(rendered),
-        "figures": str(root / "figures/published"),
-    }
-    report(Job(settings, "", {"template": root / "workflow/report/report.html.j2"}, {}))
-    html = json.dumps((rendered / "report.html").read_text()).replace("<", "\\x3c")
+def test_nothing_in_the_report_is_cut_off(root, tmp_path):
+    rebuild(root, tmp_path)
+    html = json.dumps(write_report(root, tmp_path)).replace("<", "\\x3c")
     (tmp_path / "harness.html").write_text(HARNESS.replace("REPORT", html))
     flags = "headless disable-gpu no-first-run disable-background-networking disable-sync dump-dom"
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), "--disable-component-update"]

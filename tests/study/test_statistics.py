@@ -118,7 +118,8 @@ def test_the_thesiss_own_numbers_give_its_conclusions():
     # Section 5.3 names greedy, genetic and annealing alone as better than early stopping.
     assert found.pop("beats_early_stopping") == "partly"
     partly = {name for name, verdict in found.items() if verdict not in ("holds", "")}
-    assert all(name.startswith("variants_") and found[name] == "partly" for name in partly)
+    assert {found[name] for name in partly} == {"partly"}
+    assert all(name.startswith("variants_") or "shrinkage" in name for name in partly)  # Table 2
 
 
 @pytest.mark.parametrize(

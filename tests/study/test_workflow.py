@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from published_run import invalid, undescribed
 from sklearn.datasets import load_iris
 
 from boostprune import load_pools
@@ -174,6 +175,17 @@ def test_a_fold_of_an_experiment_knows_its_held_out_rows(copy):
     main = load_fold(copy.folder / "results/tiny", "iris", 1)
     assert set(fold.validation_rows) < set(main.train_rows)
     np.testing.assert_array_equal(load_iris().target[fold.validation_rows], fold.pool.y_validation)
+
+
+def test_a_run_describes_its_files_and_tables_trains_nothing_for_table_2(finished):
+    results = finished.folder / "results/tiny"
+    assert (undescribed(results), invalid(results)) == ([], [])
+    assert "[`test_error.csv`](test_error.csv)" in (results / "README.md").read_text()
+    plans = (
+        finished.jobs(target, "-n", "--config", "datasets=[wine]")
+        for target in ("tables", "results/tiny/comparison.csv")
+    )
+    assert [jobs["pools"] for jobs in plans] == [1, 5]
 
 
 def test_a_second_run_does_nothing(finished):

@@ -42,7 +42,7 @@ QUESTIONS = ["noise", "base_learner", "pool_size", "choose_k", "leaderboard"]
 # An experiment with `metrics` gets such a rule from paper.smk.
 PAPERS = {name: paper for name, paper in PLAN.experiments.items() if paper.is_a_paper}
 SHIFT = ["shift"] * bool(SHIFT_SCORE_STEPS) + ["shift_images"] * bool(IMAGE_SCORE_STEPS)
-ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "sharpness", "savings_shrunk", "shrink", "report", "extended_report"]
+ANALYSES = [*PAPERS, *THESIS, *QUESTIONS, "boosting_or_bagging", "sharpness", "savings_shrunk", "shrink", "report", "extended_report"]
 
 # Per k: the names of the tables of g̃ and of test error.
 THESIS_TABLES = {21: ["table4", "table5"], 31: ["table6", "table7"], 51: ["table8", "table9"]}
@@ -161,4 +161,8 @@ onstart:
 
 
 onsuccess:
+    from boostprune.study.package.descriptor import write_package  # slow to import
+
+    # No rule could make the guide, as it covers whatever this run and earlier ones have made.
+    write_package(Path(RESULTS), Path(FIGURES), PLAN.config["study"])
     print(f"The tables and any report.html are in {RESULTS}/, and the figures in {FIGURES}/.")

@@ -11,7 +11,9 @@ rule analyse_report:
     params:
         code=code("report"),
         shown=shown_as_is,
-        settings=settings(name="report", config=SHOWN_CONFIG, tables=TABLES, extended=False),
+        settings=settings(
+            name="report", config=SHOWN_CONFIG, tables=TABLES, fair_votes=FAIR_VOTES, extended=False
+        ),
     log:
         f"{LOGS}/report.log",
     message:
@@ -23,7 +25,7 @@ rule analyse_report:
 rule analyse_extended_report:
     """The same page, with the open questions and the studies of shift and shrinking."""
     input:
-        parts=outputs(*THESIS, *QUESTIONS, "savings_shrunk", "bagging", *SHIFT, "shrink"),
+        parts=outputs(*THESIS, *QUESTIONS, "savings_shrunk", *ON_BAGGING, *SHIFT, "shrink"),
         template=str(ROOT / "workflow/report/report.html.j2"),
     output:
         report(f"{RESULTS}/extended_report.html", category="Reports"),
@@ -31,7 +33,12 @@ rule analyse_extended_report:
         code=code("report"),
         shown=shown_as_is,
         settings=settings(
-            name="extended_report", config=SHOWN_CONFIG, tables=TABLES, extended=True, shift=SHIFT
+            name="extended_report",
+            config=SHOWN_CONFIG,
+            tables=TABLES,
+            fair_votes=FAIR_VOTES,
+            extended=True,
+            shift=SHIFT,
         ),
     log:
         f"{LOGS}/extended_report.log",

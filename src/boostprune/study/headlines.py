@@ -1,12 +1,14 @@
 """The headline figures as sentences. The report opens with them, and the README repeats them."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import pandas as pd
 
 from boostprune.study.savings.verdicts import KS
 from boostprune.study.shrink.ratios import reported
 from boostprune.study.shrink.tables import times
+from boostprune.study.thesis.agreement import is_near
 from boostprune.study.thesis.numbers import PRUNERS
 
 Read = Callable[[str], pd.DataFrame]  # a result file, by its name
@@ -14,7 +16,7 @@ Read = Callable[[str], pd.DataFrame]  # a result file, by its name
 
 def replication(read: Read) -> str:
     """How near our errors are to the thesis's."""
-    closeness = read("closeness")
+    closeness = read("closeness").query("quantity == 'test_error'")
     if closeness.empty or pd.isna((error := closeness.iloc[0])["mean_distance"]):
         return ""
     distance = error["mean_distance"]
@@ -22,6 +24,35 @@ def replication(read: Read) -> str:
     if pd.notna(error["other_seed_distance"]):
         text += f", where another seed of ours would differ by {error['other_seed_distance']:.2f}"
     return f"{text}."
+
+
+def variants(read: Read) -> str:
+    """How near our errors are to those of the thesis's Table 2."""
+    cells = read("closeness").query("quantity == 'variant_test_error'")
+    if cells.empty:
+        return ""
+    return (
+        "Our test errors for the variants of boosting differ from the thesis's by "
+        f"{cells['mean_distance'].item():.2f} points on average."
+    )
+
+
+def objective(read: Read) -> str:
+    """How many values of g̃ agree with the thesis's, as printed and as we corrected them."""
+    cells = read("comparison").query("quantity == 'objective'")
+    if cells.empty:
+        return ""
+    printed, corrected = (is_near(cells, column).dropna() for column in ("printed", "thesis"))
+    text = (
+        f"{printed.sum()} of our {len(printed)} values of g̃ are within 15% of those that the "
+        "thesis prints."
+    )
+    if mended := (cells["erratum"].notna() & cells["thesis"].notna()).sum():
+        text += (
+            f" After we correct {mended} cells that we take for misprints, {corrected.sum()} of "
+            f"{len(corrected)} are."
+        )
+    return text
 
 
 def vote(read: Read) -> str:
@@ -42,9 +73,9 @@ def vote(read: Read) -> str:
     )
 
 
-def savings(read: Read, name: str) -> str:
+def savings(read: Read, name: str = "savings") -> str:
     """The memory of pruned ensembles, and their error at equal memory."""
-    curves, budgets = read(f"{name}_curves"), read(f"{name}_budgets")
+    curves, budgets = read("savings_curves"), read(f"{name}_budgets")
     kept = curves[curves["method"].isin(PRUNERS) & (curves["k"] == KS[0])]["leaves"]
     errors = budgets[budgets["share"] == 0.2].groupby("method")["test_error"].mean()
     if kept.empty or not {"greedy", "early_stopping"} <= set(errors.index):
@@ -85,6 +116,127 @@ def shift(read: Read) -> str:
         f"On the images of {tep['dataset'].upper()}, topology-aware pruning changes the error by "
         f"{_signed(tep['vs_plain'], tep['vs_plain_interval'])} points against plain pruning."
     )
+
+
+class Source(NamedTuple):
+    """Where one figure of a headline is found."""
+
+    figure: str
+    file: str
+    rows: str
+    columns: str
+
+
+class Headline(NamedTuple):
+    """A sentence, the section of the report that expands it, and the sources of its figures."""
+
+    title: str
+    anchor: str
+    sentence: Callable[[Read], str]
+    sources: list[Source]
+
+
+def _sources(file: str, *figures: tuple[str, str, str]) -> list[Source]:
+    return [Source(figure, file, rows, columns) for figure, rows, columns in figures]
+
+
+_ERRORS, _COSTS = "`quantity` is `test_error`", "`quantity` is `objective`"
+_FIRST = "`reference` is `early_stopping`, `k` is the smallest, and `basis` is"
+_FIFTH = "`share` is 0.2, and `method` is"
+_FAMILY = "`group` is `report` (if the run has it), `family` is `boosting` or `forest`, and"
+_SPREAD = "`mean`; `low` to `high`; `median`"
+HEADLINES = [
+    Headline(
+        "The replication of Tables 5, 7 and 9",
+        "agreement",
+        replication,
+        _sources(
+            "closeness",
+            ("The distance from the thesis", _ERRORS, "`mean_distance`"),
+            ("That from another seed, if given", _ERRORS, "`other_seed_distance`"),
+        ),
+    ),
+    Headline(
+        "Table 2",
+        "agreement",
+        variants,
+        _sources(
+            "closeness", ("The distance", "`quantity` is `variant_test_error`", "`mean_distance`")
+        ),
+    ),
+    Headline(
+        "Tables 4, 6 and 8",
+        "agreement",
+        objective,
+        _sources(
+            "comparison",
+            ("As printed", _COSTS, "Count `True` in `agrees_printed`"),
+            ("Any corrected cells", f"{_COSTS}, and `thesis` has a value", "Count `erratum`"),
+            ("As corrected", _COSTS, "Count `True` in `agrees`, and leave out empty cells"),
+        ),
+    ),
+    Headline(
+        "The vote",
+        "vote",
+        vote,
+        _sources(
+            "vote_effect",
+            ("Only the first trees with weights", f"{_FIRST} `mixed`", "`difference` ± `interval`"),
+            ("All by majority", f"{_FIRST} `majority`", "`difference` ± `interval`"),
+            ("All with weights", f"{_FIRST} `weighted`", "`difference` ± `interval`"),
+        ),
+    ),
+    Headline(
+        "What pruning saves",
+        "savings",
+        savings,
+        _sources(
+            "savings_curves",
+            (
+                "The share of the leaves",
+                "`k` is 21, and `method` is `greedy`, `sdp`, `genetic` or `annealing`",
+                "The mean of `leaves`",
+            ),
+        )
+        + _sources(
+            "savings_budgets",
+            ("Greedy's error", f"{_FIFTH} `greedy`", "The mean of `test_error`"),
+            ("The first trees' error", f"{_FIFTH} `early_stopping`", "The mean of `test_error`"),
+        ),
+    ),
+    Headline(
+        "Shrinking",
+        "shrink",
+        shrinking,
+        _sources(
+            "shrink_summary",
+            (
+                "The best rival's leaves",
+                f"{_FAMILY} `measure` is `leaves_best_rival`",
+                f"{_SPREAD}; `losses` of `tables`",
+            ),
+            ("The originals' leaves", f"{_FAMILY} `measure` is `leaves_original`", _SPREAD),
+            (
+                "The test loss",
+                f"{_FAMILY} `measure` is `excess_ours`",
+                "`mean` ± (`high` − `mean`)",
+            ),
+        ),
+    ),
+    Headline(
+        "Domain shift",
+        "shift",
+        shift,
+        _sources(
+            "shift_images",
+            (
+                "The change",
+                "`method` is `tep_paper`, and `combination` is `weights`",
+                "`vs_plain` ± `vs_plain_interval`",
+            ),
+        ),
+    ),
+]
 
 
 def _signed(mean: float, half: float, digits: int = 2) -> str:

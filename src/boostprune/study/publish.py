@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine import record
 from boostprune.study.engine.job import Job
+from boostprune.study.package.descriptor import write_package
 from boostprune.study.thesis.numbers import SPLITS, published
 
 MAX_BYTES = 30_000_000
@@ -54,6 +55,8 @@ def publish(job: Job) -> None:
             packed = gzip.compress(path.read_bytes(), mtime=0)
             _store(staged["results"].joinpath(*path.parts[2:-1], f"{path.name}.gz"), packed)
         _store(staged["results"] / "report.html", Path(job.input["page"]).read_bytes())
+        runs = (Path(IMAGES).name,) if Path("results", IMAGES).is_dir() else ()
+        write_package(staged["results"], staged["figures"], "published", runs)
         _add_record(job, staged, "published")
         for root, source in staged.items():
             if Path(root, IMAGES).is_dir():
@@ -68,6 +71,7 @@ def publish_images(job: Job) -> None:
     """Replace the published run on images."""
     with tempfile.TemporaryDirectory(dir=job.settings["results"]) as folder:
         staged = _stage(Path(folder), job.input["files"])
+        write_package(staged["results"], staged["figures"], IMAGES)
         _add_record(job, staged, IMAGES)
         _move_in(staged, IMAGES)
 
