@@ -13,11 +13,11 @@ from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
 from boostprune.ensemble.boosted_trees import BoostedTrees
 from boostprune.shrinking.api import shrink
-from boostprune.shrinking.shells import count_leaves
 from boostprune.study.engine.job import Job
 from boostprune.study.stages.pools import labels_and_holdout, train_trees
 from boostprune.study.stages.splits import Split, read_splits
 from boostprune.study.statistics.votes import is_weighted
+from boostprune.trees.size import count_leaves
 
 LEAVES, RATES, FOLDS, MOST_ROUNDS, LEAF_ROWS = (2, 4, 8, 16), (0.15, 0.5), 3, 200, 5
 

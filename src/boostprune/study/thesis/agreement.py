@@ -39,7 +39,7 @@ def compare_with_thesis(scores: pd.DataFrame, variants: pd.DataFrame | None = No
     if variants is not None:
         parts.append(_variant_levels(variants).assign(quantity="variant_test_error"))
     table = pd.concat(parts, ignore_index=True).reindex(columns=_COLUMNS)
-    table["variant"] = table["variant"].fillna("").astype(str)
+    table["variant"] = table["variant"].astype("string").fillna("")
     table = table.astype({"agrees": "boolean", "agrees_printed": "boolean", "table": "Int64"})
     table["agrees"] = table["agrees"].mask(table["thesis"].isna())
     return table.assign(group=group_of(table["dataset"]))
