@@ -128,7 +128,8 @@ def test_a_report_and_the_status_that_gates_a_release(command, tmp_path, capsys)
     stored = json.loads((tmp_path / "r.json").read_text())
     assert [row["group"] for row in stored["changes"]] == ["All rows", "p", "q"]
     small, (X, y) = load_model(tmp_path / "small", False, []).model, rows_for("lgb two", seed=1)
-    assert stored["metrics"][1]["after"] == pytest.approx(roc_auc_score(y, small.predict(X)))
+    auc = next(row["after"] for row in stored["metrics"] if row["metric"] == "AUC")
+    assert auc == pytest.approx(roc_auc_score(y, small.predict(X)))
     strict = ["--tolerance", "0", "--scoring", "accuracy", "--report", "r.html"]
     for size, message in ((["--max-leaves", "4"], "is not shown to be"), ([], "only a copy")):
         assert command("lgb two", *flags, *strict, *size) == 1

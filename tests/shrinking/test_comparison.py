@@ -103,7 +103,8 @@ def test_counts_with_an_offset_and_a_quantile(library):
 def test_any_two_models_and_no_labels(pair):
     linear, labels = (kind().fit(X, Y) for kind in (LogisticRegression, LinearSVC))
     assert "AUC" in str(compare_models(pair[0].booster_, linear, X, Y))
-    assert compare_models(linear, labels, X, Y).metrics["metric"].tolist() == ["Accuracy"]
+    names = compare_models(linear, labels, X, Y).metrics["metric"].tolist()
+    assert names == ["Precision", "Recall", "Share of yes", "Accuracy"]
     found = compare_models(pair[0], labels, X)
     assert found.metrics.empty
     assert found.changes["flipped"][0] == np.mean(pair[0].predict(X) != labels.predict(X))

@@ -1,31 +1,44 @@
-"""What any fitted model says on some rows, and why."""
+"""What any fitted model says on some rows, in its own words."""
 
-from dataclasses import dataclass
+import copy
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from boostprune.core.checks import count_rows
 from boostprune.core.wrappers import unwrap
-from boostprune.shrinking.rows import Reader, take_rows
-from boostprune.shrinking.shells import count_leaves
-from boostprune.trees.formats.base import UNKNOWN, LossName
+from boostprune.shrinking.rows import Reader, Rows
+from boostprune.trees.formats.base import UNKNOWN, LossName, with_both_classes
 from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.size import count_leaves
 
-CHECKED_ROWS = 2000
+CHECKED_ROWS = 2000  # of a booster, whose trees are its whole model
+AGREEMENT = 1e-4  # between a model and its trees, as a share of the largest output
 
 
 @dataclass(frozen=True)
 class Answers:
-    """`outputs` has a column of values, or one for each of the sorted `classes`.
+    """One model's answers on the rows.
 
-    `reader` is None unless the model is one of trees, with nothing after them.
+    Attributes
+    ----------
+    outputs : ndarray of shape (rows, classes) or (rows, 1)
+        Probabilities, a label as zeros and a one, or values.
+    classes : ndarray or None
+        The label of each column.
+    decisions : ndarray of shape (rows,) or None
+        The column that the model decides for. Under a threshold, 1 is yes.
+    has_probabilities : bool
+    reader : Reader or None
+        Given only if the model's trees alone give its outputs.
     """
 
     outputs: np.ndarray
-    classes: np.ndarray | None
-    has_probabilities: bool
-    n_leaves: int | None
+    classes: np.ndarray | None = None
+    decisions: np.ndarray | None = None
+    has_probabilities: bool = False
     reader: Reader | None = None
 
     @property
@@ -33,65 +46,128 @@ class Answers:
         """What the model was trained to minimise."""
         return UNKNOWN if self.reader is None else self.reader.format.loss
 
-    def contributions(self, X: Any) -> np.ndarray | None:
-        """Return SHAP values shaped (rows, outputs, features), if the library gives them."""
-        if self.reader is None:
-            return None
-        form = self.reader.format
-        found = form.contributions(self.reader.rows(X, None, None, None).inner)
-        if found is None or form.classes is None:
-            return found
-        found = np.concatenate([-found, found], axis=1) if found.shape[1] == 1 else found
-        return found[:, np.argsort(form.classes)]
+    def take(self, rows: np.ndarray) -> "Answers":
+        """Keep some rows."""
+        decisions = None if self.decisions is None else self.decisions[rows]
+        return replace(self, outputs=self.outputs[rows], decisions=decisions)
+
+    def in_order(self, columns: np.ndarray) -> "Answers":
+        """Reorder the classes, given their present columns."""
+        if self.classes is None:
+            return self
+        decisions = np.argsort(columns)[self.decisions]
+        outputs, classes = self.outputs[:, columns], self.classes[columns]
+        return replace(self, outputs=outputs, classes=classes, decisions=decisions)
+
+    def at(self, threshold: float | None) -> "Answers":
+        """Decide by whether the last column reaches a threshold, if there is one."""
+        if threshold is None:
+            return self
+        return replace(self, decisions=1 * (self.outputs[:, -1] >= threshold))
 
 
-def ask(model: Any, X: Any, offset: Any, missing: float | None = None) -> Answers:
-    """Trees are read as `shrink` reads them, which also serves a booster and an offset."""
-    shell, n_leaves, form = unwrap(model), None, None
-    try:
-        n_leaves = count_leaves(model)
-        form = open_model(shell.core, missing=missing)
-    except TypeError:
-        pass  # any other model is simply asked
-    if form is not None and not form.counts_votes:
-        reader = Reader(shell, form)
-        rows = reader.rows(X, None, None, offset)
-        some = rows.take(np.arange(0, len(rows), len(rows) // CHECKED_ROWS + 1)).inner
-        form.check(shell.core, form.tree_sum, some, form.encode(some), "As read")
-        if form.classes is None:
-            return Answers(rows.answers, None, False, n_leaves, reader)
-        order = np.argsort(form.classes)
-        return Answers(rows.answers[:, order], form.classes[order], True, n_leaves, reader)
-    if offset is not None:
-        raise ValueError(f"A {type(shell.core).__name__} takes no offset. Leave it out.")
+def ask(model: Any, X: Any, offset: Any, missing: float | None, name: str) -> Answers:
+    """Return a model's own predictions, with its classes sorted. `name` is for an error.
+
+    The trees are read only for what `predict` cannot give: an offset's effect, and the reasons.
+    """
     if not hasattr(model, "predict"):
         raise TypeError(f"A {type(model).__name__} is not a fitted model: it cannot predict.")
-    if not hasattr(model, "classes_"):
-        values = np.asarray(model.predict(X), float).reshape(count_rows(X), -1)
-        if values.shape[1] > 1:
-            raise ValueError("The model predicts several targets. Compare one at a time.")
-        return Answers(values, None, False, n_leaves)
-    classes, order = np.sort(model.classes_), np.argsort(model.classes_)
-    if hasattr(model, "predict_proba"):
-        return Answers(np.asarray(model.predict_proba(X), float)[:, order], classes, True, n_leaves)
-    return Answers(
-        1.0 * (np.reshape(model.predict(X), (-1, 1)) == classes), classes, False, n_leaves
-    )
+    if (reader := _reader(model, missing)) is None:
+        answers = _predicted(model, X, getattr(model, "classes_", None))
+    else:
+        rows = reader.rows(X, None, None, None)
+        answers = _of_trees(model, rows, missing)
+        if _agree(answers.outputs, rows.answers):
+            answers = replace(answers, reader=reader)
+    _check_finite(answers.outputs, name)
+    if offset is not None:
+        answers = _with_offset(answers, X, offset, name)
+    return answers if answers.classes is None else answers.in_order(np.argsort(answers.classes))
 
 
-def main_reasons(
-    before: Answers, after: Answers, X: Any, rows: np.ndarray, decisions: np.ndarray
-) -> np.ndarray | None:
-    """Return each model's main feature for some rows, shaped (2, rows).
+def leaves_if_any(model: Any) -> int | None:
+    """Return the number of leaves, or None for a model that is not made of trees."""
+    with suppress(TypeError):
+        return count_leaves(model)
+    return None
 
-    That is the one which pushes hardest towards the original's class, or moves a value most.
-    """
-    reasons, widths = [], set()
-    for answers in (before, after):
-        if (found := answers.contributions(take_rows(X, rows))) is None:
-            return None
-        is_value = before.classes is None
-        pushes = abs(found[:, 0]) if is_value else found[np.arange(len(rows)), decisions[rows]]
-        reasons.append(pushes.argmax(axis=1))
-        widths.add(found.shape[2])
-    return np.array(reasons) if len(widths) == 1 else None
+
+def _reader(model: Any, missing: float | None) -> Reader | None:
+    shell = unwrap(model)
+    try:
+        trees = open_model(shell.core, missing=missing)
+    except TypeError:
+        return None
+    return None if trees.counts_votes else Reader(shell, trees)
+
+
+def _predicted(model: Any, X: Any, classes: Any) -> Answers:
+    """Ask through scikit-learn's methods."""
+    predicted = np.asarray(model.predict(X)).reshape(count_rows(X), -1)
+    if predicted.shape[1] > 1:
+        raise ValueError("The model predicts several targets. Compare one at a time.")
+    if classes is None or not len(classes):  # CatBoost's regressors list no class
+        return Answers(predicted.astype(float))
+    is_chosen = predicted == (classes := np.asarray(classes))
+    if len(unknown := predicted[~is_chosen.any(axis=1), 0].tolist()):
+        raise ValueError(
+            f"A {type(model).__name__} predicts {unknown[0]!r}, which is not one of its classes_."
+        )
+    decisions = is_chosen.argmax(axis=1)
+    outputs = np.asarray(model.predict_proba(X), float) if hasattr(model, "predict_proba") else None
+    if outputs is None or np.abs(outputs - 0.5).max() > 0.5 + AGREEMENT:  # such as raw logits
+        return Answers(1.0 * is_chosen, classes, decisions)
+    if len(classes) > 2:  # one model for each class need not add up to 1
+        outputs = outputs / outputs.sum(axis=1, keepdims=True)
+    return Answers(outputs, classes, decisions, has_probabilities=True)
+
+
+def _of_trees(model: Any, rows: Rows, missing: float | None) -> Answers:
+    """Ask a model of a known library, whose `predict` may give probabilities or margins."""
+    shell, trees = rows.reader.shell, rows.reader.format
+    if type(shell.core).__name__ in ("Booster", "CatBoost"):
+        some = rows.take(np.arange(0, len(rows), len(rows) // CHECKED_ROWS + 1)).inner
+        trees.check(shell.core, trees.tree_sum, some, trees.encode(some), "As read")
+        outputs = trees.outputs(shell.core, rows.inner)
+    else:
+        if missing is not None:
+            core = copy.copy(shell.core)
+            core.missing = missing
+            model = shell.rebuild(core)
+        if trees.classes is None or hasattr(model, "predict_proba"):
+            return _predicted(model, rows.X, trees.classes)
+        outputs = with_both_classes(model.predict(rows.X))  # a regressor with a logistic link
+    if trees.classes is None:
+        return Answers(outputs)
+    return Answers(outputs, trees.classes, outputs.argmax(axis=1), True)
+
+
+def _agree(own: np.ndarray, read: np.ndarray) -> bool:
+    return own.shape == read.shape and np.abs(own - read).max() <= AGREEMENT * np.abs(own).max()
+
+
+def _check_finite(outputs: np.ndarray, name: str) -> None:
+    if count := np.count_nonzero(~np.isfinite(outputs).all(axis=1)):
+        raise ValueError(
+            f"The model {name} predicts NaN or infinity for {count:,} of {len(outputs):,} rows."
+        )
+
+
+def _with_offset(answers: Answers, X: Any, offset: Any, name: str) -> Answers:
+    """Add an offset to the trees' sum, which stands for the model only if it decides alike."""
+    if answers.reader is None:
+        raise ValueError(
+            f"The model {name} takes no offset, since its predictions are not just those of "
+            "boosted trees. Leave it out."
+        )
+    outputs = answers.reader.rows(X, None, None, offset).answers
+    if answers.decisions is None:
+        return replace(answers, outputs=outputs)
+    of_decided = answers.outputs[np.arange(len(outputs)), answers.decisions]
+    if (of_decided < answers.outputs.max(axis=1) - AGREEMENT).any():
+        raise ValueError(
+            f"The model {name} does not decide for the likeliest class, so its decisions with an "
+            "offset are unknown. Take its own rule off, and pass threshold."
+        )
+    return replace(answers, outputs=outputs, decisions=outputs.argmax(axis=1))

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from boostprune.core.checks import check_between, check_targets, check_weights, count_rows
+from boostprune.core.checks import check_between, check_weights, count_rows
 from boostprune.scoring.ranking import query_codes
-from boostprune.shrinking.comparison.answers import Answers, ask, main_reasons
-from boostprune.shrinking.comparison.measures import Judged, decide, measures_for
+from boostprune.shrinking.comparison.answers import Answers, ask, leaves_if_any
+from boostprune.shrinking.comparison.measures import Measure, Truth, measures_for, read_labels
+from boostprune.shrinking.comparison.reasons import reasons_changed
 from boostprune.shrinking.comparison.result import ALL, LARGE, QUANTILES, Comparison
 
 MOST_GROUPS, EXPLAINED_ROWS = 200, 5000
@@ -25,24 +26,28 @@ def compare_models(
     *,
     by: Any = None,
     threshold: float | None = None,
+    positive: Any = None,
     sample_weight: Any = None,
     offset: Any = None,
     groups: Any = None,
     missing: float | None = None,
 ) -> Comparison:
-    """Show what changes when one model replaces another: the metrics, decisions and reasons.
+    """Show what changes when one model replaces another: the decisions, metrics and reasons.
 
     Parameters
     ----------
     before, after : fitted models
         Any that `shrink` takes, or any with scikit-learn's `predict`.
     X, y : array-like
-        Rows that trained neither. Without `y`, only the changes are shown.
+        Rows that trained neither. Without `y`, only the changes are shown. For the classes 0 and 1,
+        a label of 0.3 counts as 0.3 of a row of class 1, and 0.7 of a row of class 0.
     by : array-like of shape (rows,), optional
         A label for each row, such as its region. Everything is also given for each of at most 200.
     threshold : float, optional
-        The probability of the second class, or the value, from which a decision is yes. By default
-        the likeliest class decides, and values decide nothing.
+        The probability of `positive`, or the value, from which both models' decision is yes. By
+        default each classifier's own `predict` decides, and values decide nothing.
+    positive : label, optional
+        Which of two classes is yes. By default it is the later in sorted order.
     sample_weight : array-like of shape (rows,), optional
         For the metrics. Changes count each row once.
     offset, groups, missing
@@ -62,15 +67,21 @@ def compare_models(
     ['RMSE', 'Mean absolute error', 'Bias']
     """
     n_rows, parts = count_rows(X), parts_of(by, count_rows(X))
-    old, new = (ask(model, X, offset, missing) for model in (before, after))
+    if not n_rows:
+        raise ValueError("X has no rows.")
+    old, new = ask(before, X, offset, missing, "before"), ask(after, X, offset, missing, "after")
     classes = _common_classes(old, new)
-    check_threshold(threshold, classes, old.has_probabilities)
+    check_threshold(threshold, classes, old.has_probabilities and new.has_probabilities)
+    if positive is not None:
+        classes, order = _with_yes_last(classes, positive)
+        old, new = old.in_order(order), new.in_order(order)
+    old, new = old.at(threshold), new.at(threshold)
     queries = None if groups is None else query_codes(groups, n_rows, "groups")
     if queries is None and old.loss.name == "ranking":
         raise ValueError("These models rank. Pass groups, with the id of each row's query.")
     if queries is not None and (classes is not None or threshold is not None):
         raise ValueError("groups is for rankers, which have no classes and take no threshold.")
-    rows = _changes_by_row(old, new, X, threshold, queries)
+    rows = _changes_by_row(old, new, X, classes, queries)
     if by is not None:
         labels = np.empty(n_rows, object)
         for name, part in parts:
@@ -80,9 +91,10 @@ def compare_models(
     metrics: list[dict] = []
     if y is not None:
         weights = check_weights(sample_weight, n_rows, "sample_weight")
-        truth = check_targets(np.asarray(y).ravel(), n_rows, classes, "y")
-        judged = Judged(truth, np.ones(n_rows) if weights is None else weights, queries)
-        metrics = list(_metrics(old, new, judged, threshold, parts))
+        weights = np.ones(n_rows) if weights is None else weights
+        truth = Truth(read_labels(y, old, classes), weights, queries, classes is not None)
+        measures = measures_for(old, new, classes, threshold, queries is not None)
+        metrics = list(_metrics(measures, old, new, truth, parts))
     names = ["group", "metric", "best", "before", "after", "difference", "interval"]
     return Comparison(
         pd.DataFrame(metrics, columns=names),
@@ -90,12 +102,13 @@ def compare_models(
         rows,
         _quantity(classes),
         _decision(classes, threshold, queries is not None),
-        (old.n_leaves, new.n_leaves),
+        (leaves_if_any(before), leaves_if_any(after)),
+        None if old.decisions is None else _flips(rows),
     )
 
 
 def check_threshold(threshold: float | None, classes: Any, has_probabilities: bool = True) -> None:
-    """Refuse one that decides nothing."""
+    """Refuse a threshold that decides nothing."""
     if threshold is None:
         return
     if classes is not None and (len(classes) > 2 or not has_probabilities):
@@ -120,7 +133,7 @@ def parts_of(by: Any, n_rows: int) -> list[tuple[str, np.ndarray]]:
 
 
 def _common_classes(old: Answers, new: Answers) -> np.ndarray | None:
-    """A booster knows its classes only as 0, 1 and so on."""
+    """Return the classes of both models. A booster knows them only as 0, 1 and so on."""
     if old.classes is None and new.classes is None:
         return None
     known = [None if a.classes is None else a.classes.tolist() for a in (old, new)]
@@ -132,6 +145,15 @@ def _common_classes(old: Answers, new: Answers) -> np.ndarray | None:
     raise ValueError(
         f"The models have different tasks: their classes are {known[0]} and {known[1]}."
     )
+
+
+def _with_yes_last(classes: np.ndarray | None, positive: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return two classes with the positive one last, and their former columns."""
+    labels = [] if classes is None else classes.tolist()
+    if classes is None or len(labels) != 2 or positive not in labels:
+        raise ValueError(f"positive must be one of two classes, and the models' are {labels}.")
+    order = np.argsort([label == positive for label in labels])
+    return classes[order], order
 
 
 def _quantity(classes: np.ndarray | None) -> str:
@@ -146,62 +168,78 @@ def _decision(classes: np.ndarray | None, threshold: float | None, ranks: bool) 
         return f"whether the {_quantity(classes)} is at least {threshold:g}"
     if ranks:
         return "the row that a query puts first"
-    return "" if classes is None else "the likeliest class"
+    if classes is None:
+        return ""
+    own = "each model's own prediction"
+    return f"{own}, and yes is class {classes[1]}" if len(classes) == 2 else own
 
 
 def _changes_by_row(
-    old: Answers, new: Answers, X: Any, threshold: float | None, queries: np.ndarray | None
+    old: Answers, new: Answers, X: Any, classes: np.ndarray | None, queries: np.ndarray | None
 ) -> pd.DataFrame:
     """Return one row for each of X's. A flag is missing where it was not measured."""
     n_rows, width = old.outputs.shape
-    decided, now = (decide(answers.outputs, threshold) for answers in (old, new))
-    column = decided if width > 2 else width - 1
+    column = old.decisions if width > 2 else width - 1
     before, after = (answers.outputs[np.arange(n_rows), column] for answers in (old, new))
     flipped = np.full(n_rows, np.nan)
     if queries is not None:
-        # A query's level of scores means nothing.
+        # Only the differences between a query's scores mean anything.
         scores = pd.DataFrame({"before": before, "after": after})
         firsts = scores.groupby(queries).idxmax()
         flipped[firsts["before"]] = firsts["before"] != firsts["after"]
         before, after = (scores - scores.groupby(queries).transform("mean")).to_numpy().T
-    elif width > 1 or threshold is not None:
-        flipped[:] = decided != now
     rows = pd.DataFrame({"before": before, "after": after, "change": after - before})
     rows["flipped"] = flipped
-    if width == 2 or threshold is not None:
-        rows["was_yes"] = decided > 0
+    if old.decisions is not None:
+        rows["flipped"] = 1.0 * (old.decisions != new.decisions)
+        names = classes if classes is not None and width > 2 else np.array(["no", "yes"])
+        rows["decided_before"], rows["decided_after"] = names[old.decisions], names[new.decisions]
+        if width <= 2:
+            rows["was_yes"] = old.decisions == 1
     some = np.sort(np.random.default_rng(0).permutation(n_rows)[:EXPLAINED_ROWS])
-    if (reasons := main_reasons(old, new, X, some, decided)) is not None:
-        rows.loc[some, "reason_changed"] = 1.0 * (reasons[0] != reasons[1])
+    if (changed := reasons_changed(old, new, X, some)) is not None:
+        rows.loc[some, "reason_changed"] = changed
     return rows.set_axis(X.index) if isinstance(X, pd.DataFrame) else rows
 
 
+def _flips(rows: pd.DataFrame) -> pd.DataFrame:
+    pairs = rows[["decided_before", "decided_after"]].set_axis(["before", "after"], axis=1)
+    table = pairs.value_counts().reset_index(name="rows")
+    table["share"] = table["rows"] / table.groupby("before")["rows"].transform("sum")
+    table = table[table["before"] != table["after"]]
+    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+
 def _summary(rows: pd.DataFrame, old: Answers) -> dict[str, Any]:
-    flags = {"flipped": rows["flipped"]}
+    flags: dict[str, Any] = {}
+    if "was_yes" in rows:
+        was_yes, is_yes = rows["was_yes"].to_numpy(), (rows["decided_after"] == "yes").to_numpy()
+        flags |= {"yes_before": was_yes, "yes_after": is_yes, "yes_lost": ~is_yes[was_yes]}
+        flags |= {"yes_to_no": was_yes & ~is_yes, "no_to_yes": ~was_yes & is_yes}
+    flags["flipped"] = rows["flipped"]
     if "reason_changed" in rows:
         flags["reason_changed"] = rows["reason_changed"]
         if "was_yes" in rows:
-            flags["reason_changed_if_yes"] = rows["reason_changed"][rows["was_yes"].to_numpy()]
+            flags["reason_changed_if_yes"] = rows["reason_changed"][was_yes]
     if old.classes is None and old.loss.name != "ranking" and (old.outputs > 0).all():
-        flags["moved_much"] = 1.0 * (rows["change"].abs() > LARGE * rows["before"])
+        flags["moved_much"] = rows["change"].abs() > LARGE * rows["before"]
     found = {"rows": len(rows), "mean_change": rows["change"].mean()}
     found["mean_distance"] = rows["change"].abs().mean()
     found |= {f"change_{100 * q:g}%": rows["change"].quantile(q) for q in QUANTILES}
     for name, flag in flags.items():
-        if count := int(flag.count()):
-            low, high = binomtest(int(flag.sum()), count).proportion_ci(method="wilson")
+        if count := np.count_nonzero(pd.notna(flag)):
+            low, high = binomtest(int(flag.sum()), int(count)).proportion_ci(method="wilson")
             found |= {name: flag.mean(), f"{name}_low": low, f"{name}_high": high}
     return found
 
 
 def _metrics(
-    old: Answers, new: Answers, judged: Judged, threshold: float | None, parts: list
+    measures: list[Measure], old: Answers, new: Answers, truth: Truth, parts: list
 ) -> Iterator[dict[str, Any]]:
-    measures = measures_for(old, new, threshold, judged.queries is not None)
     for name, part in parts:
-        rows = Judged(*(None if array is None else array[part] for array in judged))  # type: ignore[arg-type]
+        pair, labels = (old.take(part), new.take(part)), truth.take(part)
         for measure in measures:
-            before, after = (measure.estimate(a.outputs[part], rows) for a in (old, new))
+            before, after = (measure.estimate(answers, labels) for answers in pair)
             with np.errstate(invalid="ignore"):
                 interval = (after - before).margin()
             yield {

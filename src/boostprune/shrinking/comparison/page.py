@@ -36,7 +36,9 @@ def _rows_figure(comparison: Any) -> Figure:
     pairs.plot(some["before"], some["after"], ".", color=BLUE, alpha=0.3, ms=3)
     pairs.axline((rows["before"].median(),) * 2, slope=1, color="black", lw=0.8)
     pairs.set(xlabel="Before", ylabel="After", title=f"The {comparison.quantity}"[:60])
-    changes.hist(rows["change"], 60, color=BLUE)
+    # With zero in it, the range has room for the bins even if all rows change alike.
+    ends = min(rows["change"].min(), 0), max(rows["change"].max(), 0)
+    changes.hist(rows["change"], 60, ends, color=BLUE)
     changes.axvline(0, color="black", lw=0.8)
     changes.set(xlabel="After − before", ylabel="Rows", title="Its change")
     style.plain_log_axes(changes, "y")

@@ -1,6 +1,7 @@
 """A comparison of two models, as text, JSON and an HTML page."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,16 @@ import pandas as pd
 
 from boostprune.core.files import write_text
 
-ALL, WORST_ROWS = "All rows", 10
+ALL, WORST_ROWS, SHOWN_FLIPS, SHOWN_OF_CLASSES = "All rows", 10, 10, 6
 LARGE, QUANTILES = 0.1, (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
-SHARES = {
+OF_DECISIONS = ("Precision", "Recall", "Share of yes", "Accuracy")  # how those metrics' names start
+FLIPS = {
     "flipped": "Decisions that flip",
+    "yes_to_no": "Rows that go from yes to no",
+    "no_to_yes": "Rows that go from no to yes",
+    "yes_lost": "The original's yeses that vanish",
+}
+SHARES = {
     "moved_much": f"Predictions that move by over {LARGE:.0%}",
     "reason_changed": "Main reasons that change",
     "reason_changed_if_yes": "Main reasons that change, where the original said yes",
@@ -29,14 +36,20 @@ class Comparison:
     ----------
     metrics : DataFrame
         For each `group` and `metric`, the value `before` and `after`, their `difference`, and half
-        its paired 95% `interval`. The first group is "All rows".
+        its paired 95% `interval`. The first group is "All rows". Precision and recall come first.
     changes : DataFrame
         For each group, the mean and the quantiles of the change, and these shares where they apply:
-        `flipped`, `moved_much` (by over 10%), `reason_changed` and `reason_changed_if_yes`. Each
-        has its 95% interval in `_low` and `_high`. Reasons are found for at most 5,000 rows.
+        `yes_before`, `yes_after`, `flipped`, `yes_to_no` and `no_to_yes` of all rows, `yes_lost` of
+        the original's yeses, `moved_much` (by over 10%), `reason_changed` and
+        `reason_changed_if_yes`. Each has its 95% interval in `_low` and `_high`. Reasons are found
+        for at most 5,000 rows.
+    flips : DataFrame or None
+        For each pair of decisions `before` and `after` that differ, its `rows`, and their `share`
+        of the rows that had that decision before. The largest share comes first. It is None for
+        rankers, and for values without a threshold.
     rows : DataFrame
-        Each row's prediction `before` and `after`, its `change` and its flags, under the index of
-        X. `worst` has the ten that change most, and `worst_in(group)` those of a group.
+        Each row's prediction `before` and `after`, its `change`, its decisions and its flags, under
+        the index of X. `worst` has the ten that change most, and `worst_in(group)` a group's.
     quantity, decision : str
         What is predicted, and what is decided by it.
     leaves : tuple
@@ -49,6 +62,7 @@ class Comparison:
     quantity: str
     decision: str
     leaves: tuple
+    flips: pd.DataFrame | None = None  # also for a pickle that lacks it
 
     @property
     def worst(self) -> pd.DataFrame:
@@ -56,27 +70,62 @@ class Comparison:
         return self.worst_in(ALL)
 
     def worst_in(self, group: str) -> pd.DataFrame:
-        """Return those of one group."""
+        """Return the rows of one group whose prediction changes most."""
         rows = self.rows if group == ALL else self.rows[(self.rows["group"] == group).to_numpy()]
         order = rows["change"].abs().to_numpy().argsort()[::-1]
         return rows.iloc[order[:WORST_ROWS]][["before", "after", "change"]]
 
     def __str__(self) -> str:
-        whole, lines = self.changes.iloc[0], []
-        if len(self.metrics):
-            lines.append(self.shown_metrics(ALL).to_string(index=False))
+        whole = self.changes.iloc[0]
+        lines = [f"The decision is {self.decision}."] if self.decision else []
+        lines += _as_text(self.shown_metrics(ALL, of_decisions=True))
+        lines += [f"{name}: {value}" for name, value in self.shown_decisions(ALL).items()]
+        lines += _as_text(self.shown_flips())
+        lines += _as_text(self.shown_metrics(ALL, of_decisions=False))
         lines.append(
             f"On {whole['rows']:,} rows, the {self.quantity} moves by "
             f"{whole['mean_distance']:.3g} on average. For 90% of them, it changes by "
             f"{whole['change_5%']:+.3g} to {whole['change_95%']:+.3g}."
         )
-        lines += [f"{SHARES[name]}: {share(whole, name)}" for name in SHARES if name in whole]
+        lines += [f"{name}: {value}" for name, value in self.shown_moves().items()]
         if len(self.changes) > 1:
-            lines.append(self.shown_groups(brief=True).to_string(index=False))
+            lines += _as_text(self.shown_groups(brief=True))
         return "\n".join(lines)
 
-    def shown_metrics(self, group: str) -> pd.DataFrame:
-        """Return one group's metrics as text."""
+    def shown_decisions(self, group: str) -> dict[str, str]:
+        """Return how one group's decisions change, as text."""
+        row = self.changes[self.changes["group"] == group].iloc[0]
+        if "yes_before" not in row:
+            return shares(row, FLIPS)
+        before, after = (round(row[name] * row["rows"]) for name in ("yes_before", "yes_after"))
+        counts = f"{before:,} before and {after:,} after, of {row['rows']:,}"
+        return {"Rows that get a yes": counts} | shares(row, FLIPS)
+
+    def shown_moves(self) -> dict[str, str]:
+        """Return the shares of all rows that move far or get another main reason, as text."""
+        return shares(self.changes.iloc[0], SHARES)
+
+    def shown_flips(self) -> pd.DataFrame:
+        """Return the main directions of the flips between more than two classes, as text."""
+        if self.flips is None or "was_yes" in self.rows:
+            return pd.DataFrame()
+        return pd.DataFrame(
+            {"Class before": row.before, "Class after": row.after, "Rows": f"{row.rows:,}"}
+            | {"Share of the class before": percent(row.share)}
+            for row in self.flips.head(SHOWN_FLIPS).itertuples()
+        )
+
+    def shown_metrics(self, group: str, of_decisions: bool) -> pd.DataFrame:
+        """Return one group's metrics of the decisions, or its other metrics, as text.
+
+        Of the precisions and recalls of many classes, only those that fall most are kept.
+        """
+        table = self.metrics[self.metrics["group"] == group]
+        table = table[table["metric"].astype(str).str.startswith(OF_DECISIONS) == of_decisions]
+        if of_decisions:
+            is_overall = table["metric"].isin(OF_DECISIONS)
+            of_classes = table[~is_overall].sort_values("difference", kind="stable")
+            table = pd.concat([table[is_overall], of_classes.head(SHOWN_OF_CLASSES)])
         return pd.DataFrame(
             {
                 "Metric": row.metric,
@@ -86,17 +135,20 @@ class Comparison:
                 "Change (95% interval)": number(row.difference, "+.2g")
                 + f" ± {row.interval:.2g}" * pd.notna(row.interval),
             }
-            for row in self.metrics[self.metrics["group"] == group].itertuples()
+            for row in table.itertuples()
         )
 
     def shown_groups(self, brief: bool = False) -> pd.DataFrame:
         """Return each group's changes as text."""
-        names = [name for name in SHARES if name in self.changes][: 1 if brief else None]
+        titles = FLIPS | SHARES
+        if "yes_to_no" in self.changes:
+            del titles["flipped"]  # it is the sum of the two directions
+        names = [name for name in titles if name in self.changes][: 2 if brief else None]
         return pd.DataFrame(
             {"Group": row["group"], "Rows": f"{row['rows']:,}"}
+            | shares(row, {name: titles[name] for name in names})
             | {"Mean change": number(row["mean_change"], "+.2g")}
             | {"Mean distance": number(row["mean_distance"], ".2g")}
-            | {SHARES[name]: share(row, name) for name in names}
             for _, row in self.changes.iterrows()
         )
 
@@ -107,14 +159,15 @@ class Comparison:
         write_text(path, page(self))
 
     def to_json(self, path: str | Path) -> None:
-        """Write all but the single rows. An undefined number is null."""
+        """Write all but the single rows, with every digit. A number that is not finite is null."""
         worst = self.worst.set_axis(self.worst.index.to_flat_index().map(str)).reset_index(
             names="row"
         )
-        tables = {"metrics": self.metrics, "changes": self.changes, "worst": worst}
-        found = {"quantity": self.quantity, "decision": self.decision, "leaves": self.leaves}
-        found |= {name: json.loads(t.to_json(orient="records")) for name, t in tables.items()}
-        write_text(path, json.dumps(found, indent=1, ensure_ascii=False) + "\n")
+        tables = {"metrics": self.metrics, "changes": self.changes}
+        tables |= {"flips": self.flips, "worst": worst}
+        found: dict = {"quantity": self.quantity, "decision": self.decision, "leaves": self.leaves}
+        found |= {name: None if t is None else _records(t) for name, t in tables.items()}
+        write_text(path, json.dumps(found, indent=1, ensure_ascii=False, default=str) + "\n")
 
 
 def number(value: float, form: str = ".4g") -> str:
@@ -122,8 +175,28 @@ def number(value: float, form: str = ".4g") -> str:
     return "–" if pd.isna(value) else format(value, form)
 
 
-def share(row: Any, name: str) -> str:
-    """Return a share with its interval."""
-    if pd.isna(row[name]):
-        return "–"
-    return f"{row[name]:.1%} ({row[f'{name}_low']:.1%} to {row[f'{name}_high']:.1%})"
+def percent(share: float) -> str:
+    """Return a share as text, which says 0% and 100% only if they are exact."""
+    nearest = min(share, 1 - share)
+    decimals = -math.floor(math.log10(100 * nearest)) if 1e-12 < nearest < 0.001 else 1
+    return f"{share:.{decimals}%}"
+
+
+def shares(row: Any, names: dict[str, str]) -> dict[str, str]:
+    """Return by their titles the named shares that a row has, each with its interval."""
+
+    def text(name: str) -> str:
+        value, low, high = (row[f"{name}{end}"] for end in ("", "_low", "_high"))
+        return "–" if pd.isna(value) else f"{percent(value)} ({percent(low)} to {percent(high)})"
+
+    return {title: text(name) for name, title in names.items() if name in row}
+
+
+def _as_text(table: pd.DataFrame) -> list[str]:
+    return [table.to_string(index=False)] if len(table) else []
+
+
+def _records(table: pd.DataFrame) -> list[dict]:
+    """Return a table's rows with every digit, where pandas' `to_json` keeps 15 decimals."""
+    finite = table.replace([math.inf, -math.inf], math.nan)
+    return finite.astype(object).where(finite.notna(), None).to_dict("records")
