@@ -21,8 +21,8 @@ from sklearn.tree import DecisionTreeClassifier as Tree
 
 from boostprune import BoostedTrees, DegenerateSelectionWarning, plot_size_curve, prune, size_curve
 from boostprune.pruning.adapters import adapt
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.evidence import build_problem
+from boostprune.pruning.votes import Votes
 
 ALL, CODES = make_classification(600, 6, n_informative=4, n_classes=3, flip_y=0.1, random_state=0)
 ALL = pd.DataFrame(ALL, columns=list("abcdef"))
@@ -71,8 +71,8 @@ def test_every_kind_of_ensemble(kind, labels):
     assert (b"boostprune" in pickle.dumps(small)) == (kind == "ours")
     assert len(pickle.dumps(small)) < len(before)
     # The vote that the pruner optimised is the vote that the model casts.
-    ballots = Ballots(build_problem(adapt(model), X_NEW, y, "held_out", None, None))
-    assert ballots.error_of(selection.indices) == np.sum(small.predict(X_NEW) != y)
+    votes = Votes(build_problem(adapt(model), X_NEW, y, "held_out", None, None))
+    assert votes.error_of(selection.indices) == np.sum(small.predict(X_NEW) != y)
     assert pickle.dumps(model) == before
 
 
@@ -148,8 +148,8 @@ def test_a_list_whose_members_know_different_classes():
 
 
 def test_out_of_bag_rows_are_scikit_learns(forest):
-    ballots = Ballots(build_problem(adapt(forest), X, Y, "out_of_bag", None, None))
-    assert 1 - ballots.error_of(range(40)) / 300 == pytest.approx(forest.oob_score_)
+    votes = Votes(build_problem(adapt(forest), X, Y, "out_of_bag", None, None))
+    assert 1 - votes.error_of(range(40)) / 300 == pytest.approx(forest.oob_score_)
     with pytest.raises(ValueError, match="training rows, in their own order"):
         prune(forest, X[::-1], Y[::-1], 5, rows="out_of_bag")
 

@@ -19,7 +19,7 @@ _QUICK = (
     "scoring.",
     "ensemble.voting",
     "pruning.objective",
-    "pruning.blend",
+    "pruning.mean",
     "pruning.methods.greedy",
     "pruning.methods.tabu",
 )

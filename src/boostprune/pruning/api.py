@@ -62,7 +62,7 @@ def prune(
         Members of unlike kinds are weighed by their gain against their size, and the result is the
         smallest choice that is about as good as the best.
     rows : {"auto", "training", "out_of_bag", "held_out"}
-        What X is. "out_of_bag" takes the training rows, and judges each member only on those it
+        What X is. "out_of_bag" takes the training rows, and scores each member only on those it
         did not see. "auto" does so only if most members are faultless on X, and it refuses
         rows that a member of a list or a voting ensemble has plainly memorised.
     vote : {"original", "majority", "soft"}

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.checks import check_count
-from boostprune.pruning.blend import Blend
 from boostprune.pruning.diverged import is_diverged
 from boostprune.pruning.harm import CLEARLY, score_members
+from boostprune.pruning.mean import Mean
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.run import Pruning
 from boostprune.pruning.select import select
@@ -25,7 +25,7 @@ TOO_LARGE = 2.0  # a share of the budget that keeps a member out
 
 @dataclass(frozen=True)
 class Budget:
-    """The arguments of `prune` that have these names. All that are given must hold."""
+    """The most leaves and bytes that a pruned model may have. All limits that are given hold."""
 
     max_leaves: int | None
     max_bytes: int | None
@@ -82,7 +82,7 @@ def select_within(pruning: Any, budget: Budget) -> Any:
 
 
 def _sizes(pruning: Any) -> range:
-    """A plain vote of labels gets odd sizes, which avoid ties."""
+    """Return the sizes to try. A plain vote of labels gets odd ones, which avoid ties."""
     adapter = getattr(pruning, "parts", [pruning])[0].adapter
     can_tie = adapter.classes is not None and not adapter.soft and adapter.weights is None
     return range(1, pruning.n_members + 1, 2 if can_tie else 1)
@@ -102,7 +102,10 @@ def _largest(sizes: range, choose: Callable[[int], Any], fits: Callable[[Any], b
 def _first_unless_beaten(
     pruning: Pruning, first: Selection | None, chosen: Selection | None
 ) -> Selection | None:
-    """Pruners prefer large trees, so more of the first members fit, and they often do as well."""
+    """Return the first members, unless the chosen ones are as many or clearly better.
+
+    Pruners prefer large trees, so more of the first members fit, and they often do as well.
+    """
     if first is None or chosen is None:
         return first or chosen
     if len(chosen.indices) >= len(first.indices) - 1:
@@ -137,21 +140,23 @@ def _best_value(
         return None
     if pruning.request.scoring is None:
         shares[affordable[_diverged_among(pruning.problem, affordable)]] = TOO_LARGE
-    judge, n_members = _judge(pruning), len(shares)
-    votes = [np.bincount([member], minlength=n_members) for member in np.flatnonzero(shares <= 1)]
+    scorer, n_members = _scorer_of_outputs(pruning), len(shares)
+    candidates = [
+        np.bincount([member], minlength=n_members) for member in np.flatnonzero(shares <= 1)
+    ]
     for costs in (np.ones(n_members), shares):
-        votes += _climb(pruning, judge, shares, costs)
+        candidates += _climb(pruning, scorer, shares, costs)
     scored = []
-    for counts in sorted(votes, key=lambda counts: shares @ (counts > 0)):
-        blend = Blend(pruning.problem)
+    for counts in sorted(candidates, key=lambda counts: shares @ (counts > 0)):
+        mean = Mean(pruning.problem)
         members = np.flatnonzero(counts)
-        weights = (counts * blend.member_weights)[members]
+        weights = (counts * mean.member_weights)[members]
         for member, weight in zip(members.tolist(), weights, strict=True):
-            blend.add(member, weight)
+            mean.add(member, weight)
         objective = float(pruning.problem.cost[np.ix_(members, members)].sum())
         is_even = counts.max() == counts[members].min()
         selection = Selection(members, objective, weights=None if is_even else weights)
-        scored.append((selection, judge(blend.average())))
+        scored.append((selection, scorer(mean.average())))
     ranked = sorted(scored, key=lambda pair: -pair[1].value)
     best = next((score for selection, score in ranked if fits(selection)), None)
     if best is None:
@@ -160,28 +165,31 @@ def _best_value(
     return next(s for s, gap in gaps if gap.value <= np.nan_to_num(gap.standard_error) and fits(s))
 
 
-def _judge(pruning: Pruning) -> Callable[[np.ndarray], Estimate]:
+def _scorer_of_outputs(pruning: Pruning) -> Callable[[np.ndarray], Estimate]:
     """Return the user's score, or else squared error, which is less noisy than accuracy."""
     problem = pruning.problem
     if pruning.request.scoring is not None or problem.probabilities is None:
         return pruning.own_scorer.of_outputs
-    blend = Blend(problem)
-    truth = np.eye(len(problem.classes))[blend.truth]
-    groups = deal_groups(len(truth), blend.truth)
-    return lambda outputs: mean_of(-np.square(outputs - truth).sum(1), blend.row_weights, groups)
+    mean = Mean(problem)
+    truth = np.eye(len(problem.classes))[mean.truth]
+    groups = deal_groups(len(truth), mean.truth)
+    return lambda outputs: mean_of(-np.square(outputs - truth).sum(1), mean.row_weights, groups)
 
 
 def _climb(
-    pruning: Pruning, judge: Callable[[np.ndarray], Estimate], shares: np.ndarray, costs: np.ndarray
+    pruning: Pruning,
+    scorer: Callable[[np.ndarray], Estimate],
+    shares: np.ndarray,
+    costs: np.ndarray,
 ) -> Iterator[np.ndarray]:
     """Yield how often each member has been added. A member that is in already costs nothing."""
-    blend, counts, adapter = Blend(pruning.problem), np.zeros(len(shares), int), pruning.adapter
+    mean, counts, adapter = Mean(pruning.problem), np.zeros(len(shares), int), pruning.adapter
     may_repeat = adapter.holds_weights and adapter.vote != "majority"
-    score = judge(blend.average()).value
+    score = scorer(mean.average()).value
     for _ in range(MOST_STEPS):
         room = 1 - shares @ (counts > 0)
         allowed = np.flatnonzero(np.where(counts > 0, may_repeat, shares <= room))
-        gains = np.array([judge(blend.average_with(m)).value - score for m in allowed.tolist()])
+        gains = np.array([scorer(mean.average_with(m)).value - score for m in allowed.tolist()])
         if not len(allowed):
             return
         # Where nothing gains, a repeat still leads to finer mixtures.
@@ -189,5 +197,5 @@ def _climb(
         worth = np.where(gains > 0, gains / prices, gains)
         member = allowed[worth.argmax()]
         counts[member], score = counts[member] + 1, score + gains[worth.argmax()]
-        blend.add(member)
+        mean.add(member)
         yield counts.copy()

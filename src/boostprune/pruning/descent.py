@@ -70,33 +70,33 @@ def _search(
 ) -> int:
     """Put the places of any find in `best`, and return the number of nodes.
 
-    Each level adds one member; the loop within a level skips members in order.
+    Each depth adds one member; the loop within a depth skips members in order.
     """
     n, k = len(pairs), len(best)
     residual, paired = np.zeros((k + 1, n)), np.zeros((k + 1, n))
     spent, place = np.zeros(k + 1), np.zeros(k + 1, np.int64)
     residual[0] = start
-    level = nodes = 0
-    while level >= 0 and nodes <= max_nodes:
-        here = place[level]
-        if level == k or here > n - k + level or spent[level] >= room:
-            if level == k:
+    depth = nodes = 0
+    while depth >= 0 and nodes <= max_nodes:
+        here = place[depth]
+        if depth == k or here > n - k + depth or spent[depth] >= room:
+            if depth == k:
                 total = spent[k] + (residual[k, here:] ** 2).sum()
                 if total < room:
                     best[:], room = place[:k] - 1, total - slack
-            level -= 1
+            depth -= 1
             continue
         nodes += 1
         if not nodes % 65536:
             allow_interrupt()
-        offset = residual[level, here]
-        with_it = spent[level] + (offset + factor[here, here]) ** 2 + paired[level, here]
-        spent[level] += offset * offset
-        place[level] = here + 1
+        offset = residual[depth, here]
+        with_it = spent[depth] + (offset + factor[here, here]) ** 2 + paired[depth, here]
+        spent[depth] += offset * offset
+        place[depth] = here + 1
         if with_it < room:
             for later in range(np.uint64(here + 1), np.uint64(n)):
-                residual[level + 1, later] = residual[level, later] + factor[here, later]
-                paired[level + 1, later] = paired[level, later] + pairs[here, later]
-            level += 1
-            spent[level], place[level] = with_it, here + 1
+                residual[depth + 1, later] = residual[depth, later] + factor[here, later]
+                paired[depth + 1, later] = paired[depth, later] + pairs[here, later]
+            depth += 1
+            spent[depth], place[depth] = with_it, here + 1
     return nodes

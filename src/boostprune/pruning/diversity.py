@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.kernel import allow_interrupt, kernel
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
+from boostprune.pruning.votes import Votes
 
 
 def diversity(predictions: Any, y: Any) -> dict[str, float]:
@@ -30,11 +30,11 @@ def diversity(predictions: Any, y: Any) -> dict[str, float]:
     >>> measures["yule_q"], measures["entropy"], measures["generalised"]
     (-1.0, 0.75, 1.0)
     """
-    ballots = Ballots(Problem(predictions, y))
-    n_members, n_rows = ballots.codes.shape
+    votes = Votes(Problem(predictions, y))
+    n_members, n_rows = votes.codes.shape
     if n_members < 2:
         raise ValueError("Diversity needs at least two members.")
-    right, wrong = ballots.right.astype(float), 1.0 - ballots.right
+    right, wrong = votes.right.astype(float), 1.0 - votes.right
     only_first = right @ wrong.T
     concordant, discordant = (right @ right.T) * (wrong @ wrong.T), only_first * only_first.T
     spread = np.sqrt(right.sum(axis=1) * wrong.sum(axis=1))
@@ -47,7 +47,7 @@ def diversity(predictions: Any, y: Any) -> dict[str, float]:
 
     measures = {
         "correlation": mean_over_pairs(concordant - discordant, np.outer(spread, spread)),
-        "kappa": mean_over_pairs(kappa_matrix(ballots), np.ones_like(concordant)),
+        "kappa": mean_over_pairs(kappa_matrix(votes), np.ones_like(concordant)),
         "yule_q": mean_over_pairs(concordant - discordant, concordant + discordant),
         "entropy": np.minimum(failures, n_members - failures).sum() / n_rows / (n_members // 2),
         "generalised": np.nan,
@@ -59,19 +59,19 @@ def diversity(predictions: Any, y: Any) -> dict[str, float]:
     return {name: float(value) for name, value in measures.items()}
 
 
-def kappa_matrix(ballots: Ballots) -> np.ndarray:
+def kappa_matrix(votes: Votes) -> np.ndarray:
     """Return κ (Eq. 18) between every two members."""
     references = (
         np.where(votes_on, codes.astype(np.int64), -1)
-        for codes, votes_on in zip(ballots.codes, ballots.votes_on, strict=True)
+        for codes, votes_on in zip(votes.codes, votes.votes_on, strict=True)
     )
-    return np.array([kappas_with(ballots, reference) for reference in references])
+    return np.array([kappas_with(votes, reference) for reference in references])
 
 
-def kappas_with(ballots: Ballots, reference: np.ndarray) -> np.ndarray:
+def kappas_with(votes: Votes, reference: np.ndarray) -> np.ndarray:
     """Return each member's κ with `reference` (-1 abstains), or 1 where chance explains all."""
-    n_classes = ballots.support.shape[1]
-    return _kappas(ballots.codes, ballots.votes_on, ballots.row_weights, reference, n_classes)
+    n_classes = votes.support.shape[1]
+    return _kappas(votes.codes, votes.votes_on, votes.row_weights, reference, n_classes)
 
 
 @kernel

@@ -24,7 +24,7 @@ class DegenerateSelectionWarning(UserWarning):
 
 
 class _StreamedProblem(Problem):
-    """Holds the labels of an ensemble that averages probabilities, and asks for those on demand."""
+    """A problem that holds only labels, and asks the members for probabilities on demand."""
 
     adapter: Adapter
     X: Any

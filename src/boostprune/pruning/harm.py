@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from boostprune.core.warn import warn
-from boostprune.pruning.blend import Blend
+from boostprune.pruning.mean import Mean
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.select import select
 from boostprune.pruning.selection import Selection
@@ -24,14 +24,14 @@ def score_members(
     problem: Problem, scorer: Scorer, members: np.ndarray, weights: np.ndarray | None = None
 ) -> Estimate:
     """Return the score of some members' vote on the selection rows."""
-    blend = Blend(problem)
+    mean = Mean(problem)
     for place, member in enumerate(members):
-        blend.add(member, None if weights is None else weights[place])
-    return scorer.of_outputs(blend.average())
+        mean.add(member, None if weights is None else weights[place])
+    return scorer.of_outputs(mean.average())
 
 
 def warn_if_worse_than_first(problem: Problem, selection: Selection, scorer: Scorer) -> None:
-    """Compare by a confidence bound of the paired difference."""
+    """Warn if a confidence bound of the paired difference shows the first k to be better."""
     k = len(selection.indices)
     if selection.weights is None and selection.indices[-1] == k - 1:
         return
@@ -68,7 +68,7 @@ def no_worse_than_best(problem: Problem, chosen: Selection, scorer: Scorer) -> S
     best = max(range(problem.n_members), key=lambda member: alone[member].value)
     members, weights = chosen.indices.copy(), chosen.weights
     if weights is None:
-        weights = Blend(problem).member_weights[members]
+        weights = Mean(problem).member_weights[members]
     for _ in range(DOUBLINGS):
         lead = alone[best] - _score(problem, scorer, chosen)
         if lead.value <= 0 or lead.value < lead.standard_error / 2:

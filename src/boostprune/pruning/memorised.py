@@ -12,7 +12,7 @@ FAR_AHEAD = 0.5  # of the median member's loss
 
 
 def check_not_memorised(members: list, X: Any, predictions: np.ndarray, y: np.ndarray) -> None:
-    """A member has memorised rows if it is faultless, or far ahead and was trained on them."""
+    """Refuse rows on which a member is faultless, or is far ahead and was trained."""
     if y.dtype.kind == "f":
         losses = np.array([np.square(answers - y).sum() for answers in predictions])
         errors = np.array([np.sum(~np.isclose(answers, y, 1e-6, 0)) for answers in predictions])
@@ -30,7 +30,7 @@ def check_not_memorised(members: list, X: Any, predictions: np.ndarray, y: np.nd
 
 
 def _was_trained_on(member: Any, X: Any, n_rows: int) -> bool:
-    """Trees and nearest neighbours keep enough of their rows to tell."""
+    """Return whether a member was trained on X, which trees and nearest neighbours can tell."""
     shell = unwrap(member)
     model = shell.core
     if getattr(model, "n_samples_fit_", None) == n_rows and hasattr(model, "kneighbors"):

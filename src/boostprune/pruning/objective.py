@@ -59,22 +59,22 @@ def error_matrix(
     mask = check_mask(out_of_bag, predictions.shape)
     common = np.zeros((n_members, n_members))
     errors_on = np.zeros((n_members, 1 if mask is None else n_members))  # i's errors on j's rows
-    judged = np.zeros(n_members)
+    counted = np.zeros(n_members)
     for rows in row_blocks(n_rows, n_members if weights is None else 8 * n_members):
         wrong = predictions[:, rows] != y[rows]
         block_weights = None if weights is None else weights[rows]
         if mask is not None:
             wrong &= mask[:, rows]
             _add_overlaps(errors_on, wrong, mask[:, rows], block_weights)
-            judged += mask[:, rows].sum(1) if weights is None else mask[:, rows] @ weights[rows]
+            counted += mask[:, rows].sum(1) if weights is None else mask[:, rows] @ weights[rows]
         for errors in [wrong] if common_errors == "any" else _by_class(wrong, predictions[:, rows]):
             _add_overlaps(common, errors, errors, block_weights)
     if mask is None:
         errors_on[:, 0] = common.diagonal()
-        judged[:] = n_rows if weights is None else weights.sum()
-    elif not judged.all():
-        raise ValueError(f"Member {judged.argmin()} has no out-of-bag rows to be judged on.")
-    error_rates = common.diagonal() / judged
+        counted[:] = n_rows if weights is None else weights.sum()
+    elif not counted.all():
+        raise ValueError(f"Member {counted.argmin()} has no out-of-bag rows to be scored on.")
+    error_rates = common.diagonal() / counted
     cost = np.divide(
         common, errors_on, out=common, where=errors_on > 0
     )  # in place, as it can take gigabytes

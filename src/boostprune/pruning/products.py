@@ -9,7 +9,7 @@ from boostprune.pruning.objective import row_blocks
 
 
 class Outputs(Protocol):
-    """What these matrices need of a `Problem`, which gets its cost for regression from here."""
+    """The part of a `Problem` that the products need. A regression's cost is made from it."""
 
     n_members: int
     is_regression: bool
@@ -31,17 +31,17 @@ class Outputs(Protocol):
 
 
 def residual_products(problem: Outputs) -> np.ndarray:
-    """Measure from the truth, which gives the Brier score or the mean squared error."""
+    """Return the mean products of two members' errors, which give a Brier score or squared error."""
     return _mean_products(problem, from_whole=False)
 
 
 def departure_products(problem: Outputs) -> np.ndarray:
-    """Measure from the whole ensemble's output."""
+    """Return the mean products of two members' departures from the whole ensemble's output."""
     return _mean_products(problem, from_whole=True)
 
 
 def _mean_products(problem: Outputs, from_whole: bool) -> np.ndarray:
-    """Each entry is a mean over the rows on which both members vote."""
+    """Return for every two members their mean product, over the rows on which both vote."""
     products = np.zeros((problem.n_members,) * 2)
     shared = np.zeros((1, 1) if problem.out_of_bag is None else products.shape)
     for rows, outputs in _output_blocks(problem):

@@ -14,7 +14,6 @@ from boostprune.core.checks import check_weights
 from boostprune.core.warn import warn
 from boostprune.core.wrappers import Shell, unwrap
 from boostprune.pruning.adapters import Adapter, adapt
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.evidence import (
     DegenerateSelectionWarning,
     build_problem,
@@ -31,6 +30,7 @@ from boostprune.pruning.registry import find_pruner
 from boostprune.pruning.select import select, select_sizes
 from boostprune.pruning.selection import Selection
 from boostprune.pruning.topology.penalty import topology_penalty
+from boostprune.pruning.votes import Votes
 from boostprune.scoring.scorer import Scorer
 
 
@@ -71,7 +71,10 @@ def default_method(adapter: Adapter, request: Request) -> str:
 
 
 class Pruning:
-    """The members are asked when the first selection is, or `problem` is given."""
+    """The selections and pruned models of one ensemble, for one request.
+
+    The members predict when the first selection is asked for, unless `problem` is given.
+    """
 
     def __init__(self, adapter: Adapter, request: Request, problem: Problem | None = None) -> None:
         self.adapter, self.request, self.classes = adapter, request, adapter.classes
@@ -140,7 +143,7 @@ class Pruning:
         """Warn if simply keeping the first members is clearly better on the selection rows."""
         warn_if_worse_than_first(self.problem, selection, self.own_scorer)
         if self.method == "hill_climb" and self.adapter.is_boosted and self.request.rows == "auto":
-            errors = Ballots(self.problem).error_of(range(self.n_members))
+            errors = Votes(self.problem).error_of(range(self.n_members))
             if not errors:
                 warn(
                     "This boosted ensemble makes no error on the selection rows, and a hill climb "
@@ -167,7 +170,7 @@ class Pruning:
 
 
 class PerClassPruning:
-    """The same for a `OneVsRestClassifier`: each class's ensemble is pruned on its own task."""
+    """The pruning of a `OneVsRestClassifier`, with each class's ensemble on its own task."""
 
     def __init__(self, shell: Shell, request: Request) -> None:
         check_is_fitted(shell.core)
@@ -189,7 +192,7 @@ class PerClassPruning:
         self.planned_size = max(part.planned_size for part in self.parts)
 
     def check_labels(self, labels: list) -> None:
-        """Accept them: the members never see a label."""
+        """Accept any labels, since the members never see one."""
 
     def scorer(self, X: Any, y: Any, weights: Any = None, name: str = "y") -> Scorer:
         """Bind the user's score to rows."""

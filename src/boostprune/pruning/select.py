@@ -43,7 +43,10 @@ def select(
 def select_sizes(
     problem: Any, ks: Iterable[int], method: str = "tabu", random_state: Any = None, **options: Any
 ) -> dict[int, Selection]:
-    """Like `select`, for several sizes. A method that orders the members runs only once."""
+    """Choose members for each of several sizes, and return the selections by size.
+
+    The other arguments are those of `select`. A method that orders the members runs only once.
+    """
     if not isinstance(problem, Problem):
         problem = Problem.from_cost(problem)
     if method == "auto":

@@ -16,7 +16,7 @@ def candidate_sizes(n_members: int, ordered: bool) -> list[int]:
 
 
 def is_sufficient(score: float, full_score: float, tolerance: float) -> bool:
-    """Is the score within `tolerance` of the full ensemble's, up to rounding?"""
+    """Return whether a score is within `tolerance` of the full ensemble's, up to rounding."""
     return score >= full_score - tolerance - 1e-12
 
 

@@ -44,20 +44,20 @@ class Estimate:
         scores = [self.without(group) for group in range(self.n_groups)]
         return float(np.sqrt((self.n_groups - 1) * np.var(scores)))
 
-    def margin(self, level: float = 0.975, *, unseen: bool = False) -> float:
+    def margin(self, confidence: float = 0.975, *, unseen: bool = False) -> float:
         """Return the distance to a one-sided bound, which by default is half a 95% interval.
 
         `unseen` allows for one more row on which two models differ. Otherwise models that happen to
         agree on a few rows would seem certain to be equal.
         """
         spread = np.hypot(self.standard_error, self.step * unseen)
-        return float(stdtrit(max(self.n_groups - 1, 1), level) * spread)
+        return float(stdtrit(max(self.n_groups - 1, 1), confidence) * spread)
 
-    def is_surely_above(self, limit: float, level: float = 0.95) -> bool:
+    def is_surely_above(self, limit: float, confidence: float = 0.95) -> bool:
         """Whether the lower confidence bound reaches `limit`."""
         if self.n_groups < FEWEST_ROWS:
             return False
-        return self.value >= limit and self.value - limit >= self.margin(level, unseen=True)
+        return self.value >= limit and self.value - limit >= self.margin(confidence, unseen=True)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(lambda g: self.without(g) - other.without(g), self.n_groups, self.step)

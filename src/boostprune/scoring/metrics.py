@@ -82,7 +82,7 @@ def _mean_precision(
 
 
 def average_precision(code: int | None, outputs: np.ndarray, y: np.ndarray, w: np.ndarray) -> float:
-    """Return it for one class, or for the rarer of two."""
+    """Return the average precision of one class, or for None that of the rarer of two."""
     code = int(y.mean() <= 0.5) if code is None else code
     scores = np.ascontiguousarray(outputs[:, code])
     return _mean_precision(scores, (-scores).argsort(), y == code, w)

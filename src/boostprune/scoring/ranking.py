@@ -47,12 +47,12 @@ def ndcg(
     """
     queries, gains = pd.factorize(queries)[0], np.exp2(relevance) - 1
     found, best = (_discounted(keys, gains, queries, depth) for keys in (scores, gains))
-    is_judged = best > 0
-    if not is_judged.any():
+    has_relevant = best > 0
+    if not has_relevant.any():
         return Estimate(lambda _: np.nan, 0)
-    of_queries = (np.bincount(queries, weights) / np.bincount(queries))[is_judged]
+    of_queries = (np.bincount(queries, weights) / np.bincount(queries))[has_relevant]
     groups = deal_groups(len(of_queries), None)
-    return mean_of(found[is_judged] / best[is_judged], of_queries, groups)
+    return mean_of(found[has_relevant] / best[has_relevant], of_queries, groups)
 
 
 def _discounted(

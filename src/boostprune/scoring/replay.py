@@ -1,4 +1,4 @@
-"""Let a scikit-learn scorer judge answers that are already known."""
+"""Let a scikit-learn scorer score answers that are already known."""
 
 from collections.abc import Callable
 from types import MethodType
@@ -16,7 +16,7 @@ METHODS = ("predict", "predict_proba", "decision_function")
 
 
 class Replay(BaseEstimator):
-    """Stands in for a model on some of the rows X. `answers` gives each method's result on all.
+    """A stand-in for a model on some rows X. `answers` gives each method's result on all.
 
     A scorer that asks for another attribute gets that of `model`. It may also predict other rows,
     if `model` is the one that gave the answers (`is_real`).

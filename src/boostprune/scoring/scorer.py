@@ -23,7 +23,7 @@ class Scorer:
     classes : ndarray or None
         The sorted labels, or None for a regressor.
     X, y, weights
-        The rows. `X` may be None if only outputs are judged.
+        The rows. `X` may be None if only outputs are scored.
     positive : label, default 1
         The class that "f1", "precision" and "recall" are about.
     link : callable, optional
@@ -73,7 +73,7 @@ class Scorer:
         return self._defined(self._metric(outputs, self._truth, self._w))
 
     def of_outputs(self, outputs: np.ndarray) -> Estimate:
-        """Like `score`, with its uncertainty."""
+        """Return the score of outputs shaped (rows, columns), with its uncertainty."""
         outputs = outputs if self.link is None else self.link(outputs)
         if self._metric is not None:
             return self._compiled(outputs)

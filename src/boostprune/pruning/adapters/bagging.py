@@ -20,7 +20,7 @@ class BaggingAdapter(Adapter):
 
     @property
     def class_weight(self) -> Any:
-        """A forest names labels, while the members of bagging know only positions."""
+        """The weights of the classes by label. The members of bagging know only positions."""
         if hasattr(self.model, "sampling_strategy"):  # imbalanced-learn
             return "balanced"
         outer = getattr(self.model, "class_weight", None)
@@ -72,7 +72,7 @@ class BaggingAdapter(Adapter):
         return self._rebuilt(indices, random_state=self._seed(indices), **settings, **lists)
 
     def _seed(self, indices: np.ndarray) -> Any:
-        """A warm start from the old seed would grow some of the kept members again."""
+        """Return a new seed, since a warm start from the old would grow kept members again."""
         seed = self.model.random_state
         if not isinstance(seed, numbers.Integral) or np.array_equal(indices, range(len(indices))):
             return seed
@@ -117,7 +117,7 @@ def _response(member: Any, rows: Any) -> np.ndarray:
 
 
 class ForestAdapter(BaggingAdapter):
-    """It feeds its trees as a forest does: checked and encoded once, by a private method."""
+    """A forest, whose trees get rows that its private method has checked and encoded once."""
 
     def inputs(self, X: Any) -> Iterator[tuple[Any, Any]]:
         rows = self.model._validate_X_predict(X)

@@ -41,7 +41,7 @@ class MembersAdapter(Adapter):
         return ((member, X) for member in self.members)
 
     def check_labels(self, labels: list) -> None:
-        """A member can lack a class, and y can lack a rare one. Both at once is another coding."""
+        """Refuse a member that lacks a class of y and also has one that y lacks."""
         known = [set(np.asarray(member.classes_).tolist()) for member in self.members]
         if set().union(*known) in known:
             return

@@ -1,1 +1,1 @@
-"""The built-in pruners, one file each. catalogue.py, a level up, lists them."""
+"""The built-in pruners, one file each. pruning/catalogue.py lists them."""

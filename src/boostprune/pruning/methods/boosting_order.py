@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
+from boostprune.pruning.votes import Votes
 
 
 def boosting_order(problem: Problem, k: int, rng: np.random.Generator) -> np.ndarray:
     """Run AdaBoost.M1 with the pool as its learner. If no member beats 50%, reset the weights."""
-    ballots = Ballots(problem)
-    wrong, votes_on = ballots.signatures < 0, ballots.votes_on
-    weights = ballots.row_weights
+    votes = Votes(problem)
+    wrong, votes_on = votes.signatures < 0, votes.votes_on
+    weights = votes.row_weights
     order: list[int] = []
     for _ in range(k):
-        for tried in (weights, ballots.row_weights):
-            errors = (ballots.times(wrong, tried) / ballots.times(votes_on, tried)).round(12)
+        for tried in (weights, votes.row_weights):
+            errors = (votes.times(wrong, tried) / votes.times(votes_on, tried)).round(12)
             errors[order] = np.inf
             member, error, weights = int(errors.argmin()), errors.min(), tried
             if error < 0.5:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostprune.core.checks import check_between, check_count
-from boostprune.pruning.blend import Blend
+from boostprune.pruning.mean import Mean
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.products import residual_products
 from boostprune.pruning.selection import Proposal
@@ -46,15 +46,15 @@ def _select(
 ) -> np.ndarray:
     """Return how often each member of the bag is added."""
     best_first = list(np.argsort(products.diagonal(), kind="stable")[:start])
-    blend, counts, increase = Blend(problem), np.zeros(len(bag)), products.diagonal().copy()
+    mean, counts, increase = Mean(problem), np.zeros(len(bag)), products.diagonal().copy()
     while np.count_nonzero(counts) < k:
         if best_first:
             place = best_first.pop(0)
         else:
-            allowed = (counts == 0) | (repeats > 0 and not blend.is_faultless())
+            allowed = (counts == 0) | (repeats > 0 and not mean.is_faultless())
             place = np.where(allowed, increase, np.inf).round(10).argmin()
         repeats -= bool(counts[place])
         counts[place] += 1
         increase += 2 * products[place]
-        blend.add(bag[place], 1.0)
+        mean.add(bag[place], 1.0)
     return counts

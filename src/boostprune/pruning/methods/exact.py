@@ -68,7 +68,7 @@ class _Search:
 
     @property
     def limit(self) -> float:
-        """Only subsets below this are still of interest."""
+        """The objective below which a subset is still of interest."""
         return self.value - PROOF_GAP * abs(self.value) - self.rounding
 
     def run(self) -> float:

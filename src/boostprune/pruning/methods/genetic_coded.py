@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from boostprune.core.checks import check_between, check_count
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
+from boostprune.pruning.votes import Votes
 
 
 def genetic_binary(
@@ -23,7 +23,7 @@ def genetic_binary(
     Uniform crossover does not keep the size, so random bits are then flipped until it is k.
     """
     check_between("mutation", mutation, 0, 1, ends=True)
-    ballots = Ballots(problem)
+    votes = Votes(problem)
 
     def repaired(bits: np.ndarray) -> np.ndarray:
         return _largest(bits + rng.random(len(bits)), k)
@@ -36,9 +36,7 @@ def genetic_binary(
 
     blank = np.zeros((check_count("population", population, 2), problem.n_members))
     first = np.array([repaired(bits) for bits in blank])
-    best = _evolve(
-        first, lambda bits: ballots.error_of(np.flatnonzero(bits)), mutate, patience, rng
-    )
+    best = _evolve(first, lambda bits: votes.error_of(np.flatnonzero(bits)), mutate, patience, rng)
     return np.flatnonzero(best)
 
 
@@ -57,15 +55,13 @@ def genetic_real(
     `mutation`, a weight moves by a uniform draw from [-1, 1].
     """
     check_between("mutation", mutation, 0, 1, ends=True)
-    ballots, n = Ballots(problem), problem.n_members
+    votes, n = Votes(problem), problem.n_members
 
     def mutate(weights: np.ndarray) -> np.ndarray:
         return (weights + rng.uniform(-1, 1, n) * (rng.random(n) < mutation)).clip(0)
 
     first = rng.random((check_count("population", population, 2), n))
-    best = _evolve(
-        first, lambda weights: ballots.error_of(range(n), weights), mutate, patience, rng
-    )
+    best = _evolve(first, lambda weights: votes.error_of(range(n), weights), mutate, patience, rng)
     return np.flatnonzero(_largest(best, k))
 
 

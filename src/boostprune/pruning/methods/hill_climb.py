@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from boostprune.core.checks import check_count
-from boostprune.pruning.blend import Blend
+from boostprune.pruning.mean import Mean
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.selection import Proposal
 from boostprune.scoring.metrics import neg_brier, neg_squared_error
@@ -31,28 +31,28 @@ def hill_climb(
     """
     repeats = REPEATS_PER_MEMBER * k if max_repeats is None else max_repeats
     check_count("max_repeats", repeats, 0)
-    blend, counts = Blend(problem), np.zeros(problem.n_members)
+    mean, counts = Mean(problem), np.zeros(problem.n_members)
     squared = neg_squared_error if problem.is_regression else neg_brier
-    scores = [lambda outputs: squared(outputs, blend.truth, blend.row_weights)]
+    scores = [lambda outputs: squared(outputs, mean.truth, mean.row_weights)]
     if scoring is not None:
         scores.insert(0, _scorer(problem, scoring).score)
     while True:
-        may_repeat = repeats > 0 and not blend.is_faultless()
+        may_repeat = repeats > 0 and not mean.is_faultless()
         allowed = np.where(counts > 0, may_repeat, np.count_nonzero(counts) < k)
         if not allowed.any():
             break
         candidates = np.flatnonzero(allowed)
         for score in scores:
-            values = np.array([score(blend.average_with(m)) for m in candidates.tolist()])
+            values = np.array([score(mean.average_with(m)) for m in candidates.tolist()])
             candidates = candidates[values >= values.max() - abs(values.max()) * 10.0**-DIGITS]
         member = int(candidates[counts[candidates].argmin()])
         repeats -= bool(counts[member])
         counts[member] += 1
-        blend.add(member)
+        mean.add(member)
     members = np.flatnonzero(counts)
     if counts.max() == counts[members].min():
         return Proposal(members)
-    return Proposal(members, weights=(counts * blend.member_weights)[members])
+    return Proposal(members, weights=(counts * mean.member_weights)[members])
 
 
 def _scorer(problem: Problem, scoring: Any) -> Scorer:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
+from boostprune.pruning.votes import Votes
 
 
 def orientation(problem: Problem, k: int, rng: np.random.Generator) -> np.ndarray:
@@ -11,12 +11,12 @@ def orientation(problem: Problem, k: int, rng: np.random.Generator) -> np.ndarra
 
     The reference is the diagonal of the first quadrant, less its part along the mean signature.
     """
-    ballots = Ballots(problem)
-    diagonal = np.sqrt(ballots.row_weights)
-    mean = ballots.signatures.mean(axis=0) * diagonal
+    votes = Votes(problem)
+    diagonal = np.sqrt(votes.row_weights)
+    mean = votes.signatures.mean(axis=0) * diagonal
     reference = diagonal - mean * (diagonal @ mean) / (mean @ mean or 1.0)
     if np.allclose(reference, 0):  # all rows are equally hard
         reference = diagonal
-    lengths = np.sqrt(ballots.times(ballots.votes_on, ballots.row_weights))
-    cosines = ballots.times(ballots.signatures, diagonal * reference) / lengths
+    lengths = np.sqrt(votes.times(votes.votes_on, votes.row_weights))
+    cosines = votes.times(votes.signatures, diagonal * reference) / lengths
     return np.argsort(-cosines.round(9), kind="stable")[:k]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
+from boostprune.pruning.votes import Votes
 
 
 def reduce_error(problem: Problem, k: int, rng: np.random.Generator) -> np.ndarray:
     """Start with the most accurate member, then add the one that leaves the fewest errors."""
-    ballots = Ballots(problem)
-    return ballots.grow([int(ballots.error_rates().argmin())], k, ballots.errors_if_added)
+    votes = Votes(problem)
+    return votes.grow([int(votes.error_rates().argmin())], k, votes.errors_if_added)

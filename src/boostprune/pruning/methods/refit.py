@@ -4,10 +4,10 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.methods.smooth_margin import SHARPNESS, smooth_margin
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.selection import Proposal
+from boostprune.pruning.votes import Votes
 
 
 def refit(
@@ -15,10 +15,10 @@ def refit(
 ) -> Proposal:
     """Minimise the mean of exp(-sharpness x margin) over positive weights that sum to 1."""
     members = smooth_margin(problem, k, rng, sharpness=sharpness)
-    ballots = Ballots(problem)
-    used = ballots.row_weights > 0
-    signatures = float(sharpness) * ballots.signatures[members][:, used]
-    offsets = np.log(ballots.row_weights[used])
+    votes = Votes(problem)
+    used = votes.row_weights > 0
+    signatures = float(sharpness) * votes.signatures[members][:, used]
+    offsets = np.log(votes.row_weights[used])
 
     def log_loss_and_gradient(logits: np.ndarray) -> tuple[float, np.ndarray]:
         weights = softmax(logits)

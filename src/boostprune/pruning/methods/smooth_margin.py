@@ -3,8 +3,8 @@
 import numpy as np
 
 from boostprune.core.checks import check_between
-from boostprune.pruning.ballots import Ballots
 from boostprune.pruning.problem import Problem
+from boostprune.pruning.votes import Votes
 
 SHARPNESS = 8.0  # the best of `snakemake sharpness`, which uses only the calibration datasets
 
@@ -18,11 +18,11 @@ def smooth_margin(
     greedily, and then the best swap is made while one helps.
     """
     check_between("sharpness", sharpness, 0, 100)
-    ballots = Ballots(problem)
-    say = ballots.member_weights / ballots.member_weights.mean()
+    votes = Votes(problem)
+    say = votes.member_weights / votes.member_weights.mean()
     # The loss is a product over members, so one matrix product rates every swap.
-    factors = np.exp(-sharpness / k * say[:, None].clip(max=k) * ballots.signatures)
-    losses, kept = ballots.row_weights.copy(), np.zeros(problem.n_members, bool)
+    factors = np.exp(-sharpness / k * say[:, None].clip(max=k) * votes.signatures)
+    losses, kept = votes.row_weights.copy(), np.zeros(problem.n_members, bool)
     for _ in range(k):
         member = np.where(kept, np.inf, factors @ losses).argmin()
         kept[member] = True

@@ -22,7 +22,7 @@ def tabu(problem: Problem, k: int, rng: np.random.Generator, *, rounds: int = RO
 
 
 def tabu_search(cost: np.ndarray, k: int, rng: np.random.Generator, rounds: int) -> np.ndarray:
-    """Like `tabu`, on a symmetric matrix."""
+    """Return k members whose block of a symmetric matrix has a low sum, by tabu search."""
     members = greedy_order(cost, len(cost))
     n = len(cost)
     if k == n:

@@ -61,7 +61,10 @@ def is_differentiable(member: Any) -> bool:
 def _layered_fisher(
     member: Any, X: np.ndarray, probabilities: np.ndarray, chances: np.ndarray
 ) -> list[np.ndarray]:
-    """A weight's gradient is its input times its unit's, so the squares factor too."""
+    """Return the Fisher information of a network of dense layers.
+
+    A weight's gradient is its input times its unit's, so the squares factor too.
+    """
     layers = member.coefs_ if isinstance(member, MLPClassifier) else [member.coef_.T]
     activate, slope = _ACTIVATIONS[getattr(member, "activation", "identity")]
     inputs = [X]

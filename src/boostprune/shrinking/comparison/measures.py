@@ -159,7 +159,10 @@ def _mean_loss(loss: Pinball | Tweedie, outputs: np.ndarray, y: np.ndarray, w: n
 
 
 def _calibration_error(outputs: np.ndarray, y: np.ndarray, w: np.ndarray) -> float:
-    """The mean gap between said and seen, in tenths of the rows. Of many classes, the winner's."""
+    """Return the mean gap between the predicted and the observed share, in tenths of the rows.
+
+    Of more than two classes, the share is that of the likeliest.
+    """
     codes = np.ones(len(y), int) if outputs.shape[1] == 2 else outputs.argmax(axis=1)
     said = outputs[np.arange(len(y)), codes]
     bins = np.quantile(said, np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS).searchsorted(said)

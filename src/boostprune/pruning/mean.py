@@ -6,7 +6,7 @@ from boostprune.core.kernel import kernel
 from boostprune.pruning.problem import Problem
 
 
-class Blend:
+class Mean:
     """Mean probabilities, shares of the vote or mean values, shaped (rows, columns).
 
     A row on which nobody votes gets the classes' shares, or the mean target.

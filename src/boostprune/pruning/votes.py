@@ -10,7 +10,7 @@ from boostprune.pruning.objective import row_blocks
 from boostprune.pruning.problem import Problem
 
 
-class Ballots:
+class Votes:
     """The running vote of a growing subset. A row on which nobody votes counts as wrong."""
 
     def __init__(self, problem: Problem) -> None:
@@ -39,7 +39,7 @@ class Ballots:
 
     @cached_property
     def signatures(self) -> np.ndarray:
-        """1 where a member is right, -1 where it is wrong (Eq. 27), 0 where it abstains."""
+        """Each member's signature (Eq. 27): 1 where it is right, -1 if wrong, 0 if it abstains."""
         return 2 * self.right.view(np.int8) - self.votes_on.view(np.int8)
 
     def times(self, matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
@@ -72,8 +72,8 @@ class Ballots:
 
     def errors_if_added(self) -> np.ndarray:
         """Return, for each member, the weight of the rows that would be wrong with its vote."""
-        votes = self.codes, self._soft, self.votes_on, self.member_weights
-        return _errors_if_added(self.support, self.winners(), *votes, self.y, self.row_weights)
+        members = self.codes, self._soft, self.votes_on, self.member_weights
+        return _errors_if_added(self.support, self.winners(), *members, self.y, self.row_weights)
 
     def grow(self, start: list[int], k: int, losses: Callable[[], np.ndarray]) -> np.ndarray:
         """Order k members: `start`, then always the one with the least loss, earliest first."""
