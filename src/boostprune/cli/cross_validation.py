@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
 from boostprune.core.seeds import stream
 from boostprune.core.splits import stratified_folds
 from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.ensemble.voting import tally
+from boostprune.ensemble.voting import mean_vote
 from boostprune.pruning.adapters import Adapter, adapt
 from boostprune.pruning.api import resolve_size
 from boostprune.pruning.evidence import build_problem
@@ -52,8 +52,8 @@ def cross_validate(
             model, X_train, X_test = _prepared(ensemble, n_members, own_seed, X[~test], X[test])
             adapter = adapt(model.fit(X_train, labels[~test]))
             problem = build_problem(adapter, X_train, labels[~test], "auto", None, None)
-            mean_vote = _voter(adapter, X_test, classes)
-            whole = mean_vote(np.arange(problem.n_members), None)
+            vote_of = _voter(adapter, X_test, classes)
+            whole = vote_of(np.arange(problem.n_members), None)
             results = [("full", problem.n_members, True, whole)]
             for method in dict.fromkeys([BASELINE, *methods]):
                 request = Request(X_train, labels[~test], method, scoring=scoring)
@@ -62,7 +62,7 @@ def cross_validate(
                 size = resolve_size(k, pruning)
                 sizes = sorted({*_curve_sizes(n_members, method, problem.n_members), size or 1})
                 for n_kept, chosen in zip(sizes, pruning.selections(sizes), strict=True):
-                    outputs = mean_vote(chosen.indices, chosen.weights)
+                    outputs = vote_of(chosen.indices, chosen.weights)
                     results.append((method, n_kept, n_kept == size, outputs))
             table = pd.DataFrame(
                 {
@@ -109,18 +109,14 @@ def _voter(adapter: Adapter, X: Any, classes: np.ndarray) -> Callable[..., np.nd
     answers = adapter.probabilities(X) if adapter.soft else adapter.codes(X)
     columns = np.searchsorted(classes, adapter.classes)  # training can lack a rare class
 
-    def mean_vote(members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    def vote_of(members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
         if weights is None and adapter.weights is not None:
             weights = adapter.weights[members]
         outputs = np.zeros((answers.shape[1], len(classes)))
-        if adapter.soft:
-            outputs[:, columns] = np.average(answers[members], axis=0, weights=weights)
-        else:
-            support = tally(answers[members], len(columns), weights)
-            outputs[:, columns] = support / support.sum(axis=1, keepdims=True)
+        outputs[:, columns] = mean_vote(answers[members], len(columns), weights)
         return outputs
 
-    return mean_vote
+    return vote_of
 
 
 def _curve_sizes(planned: int, method: str, trained: int) -> list[int]:

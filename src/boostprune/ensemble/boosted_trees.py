@@ -23,7 +23,7 @@ from boostprune.ensemble.cart.trainer import Cart
 from boostprune.ensemble.early_vote import ask_trees, stopping_rule
 from boostprune.ensemble.rules import BOOSTING_SETTINGS, TREE_SETTINGS
 from boostprune.ensemble.tree import Tree
-from boostprune.ensemble.voting import tally
+from boostprune.ensemble.voting import mean_vote
 
 # A pickle that lacks one of these parameters was trained by the rule given here.
 _IMPLIED_BY_OLD_PICKLES = {
@@ -163,8 +163,7 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         """Return each class's share of the vote, which is not a calibrated probability."""
         codes = self.member_predictions(X)
         weights = self.estimator_weights_ if self.vote == "weighted" else None
-        support = tally(codes, len(self.classes_), weights)
-        return support / support.sum(axis=1, keepdims=True)
+        return mean_vote(codes, len(self.classes_), weights)
 
     def predict(self, X: Any, confidence: float | None = None) -> np.ndarray:
         """Return the winning labels. A tie goes to the first class.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
-from boostprune.ensemble.voting import tally
+from boostprune.ensemble.voting import mean_vote
 
 
 class Committee(ClassifierMixin, BaseEstimator):
@@ -59,10 +59,9 @@ class Committee(ClassifierMixin, BaseEstimator):
         """Return the mean probabilities, or each class's share of the vote."""
         if self.soft:
             each = [class_probabilities(m, X, self.classes_) for m in self.members]
-            return np.average(each, axis=0, weights=self.weights)
-        codes = np.array([np.searchsorted(self.classes_, m.predict(X)) for m in self.members])
-        support = tally(codes, len(self.classes_), self.weights)
-        return support / support.sum(axis=1, keepdims=True)
+        else:
+            each = [np.searchsorted(self.classes_, m.predict(X)) for m in self.members]
+        return mean_vote(np.array(each), len(self.classes_), self.weights)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the winning labels."""

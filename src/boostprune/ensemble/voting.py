@@ -1,4 +1,4 @@
-"""Plurality votes over class codes. A tie goes to the lowest code."""
+"""The vote of finished members, by labels or probabilities. A tie goes to the lowest code."""
 
 import numpy as np
 
@@ -22,6 +22,17 @@ def tally(predictions: np.ndarray, n_classes: int, weights: np.ndarray | None = 
     if weights.shape != (len(predictions),):
         raise ValueError(f"Got {weights.size} vote weights for {len(predictions)} members.")
     return _tally(np.ascontiguousarray(predictions), weights, n_classes)
+
+
+def mean_vote(answers: np.ndarray, n_classes: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return each class's share of some members' vote, shaped (rows, classes).
+
+    `answers` holds codes shaped (members, rows), or probabilities shaped (members, rows, classes).
+    """
+    if answers.ndim == 3:
+        return np.average(answers.astype(float, copy=False), axis=0, weights=weights)
+    support = tally(answers, n_classes, weights)
+    return support / support.sum(axis=1, keepdims=True)
 
 
 def vote(predictions: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

@@ -146,17 +146,14 @@ def _best_value(
     ]
     for costs in (np.ones(n_members), shares):
         candidates += _climb(pruning, scorer, shares, costs)
-    scored = []
+    scored, mean = [], Mean(pruning.problem)
     for counts in sorted(candidates, key=lambda counts: shares @ (counts > 0)):
-        mean = Mean(pruning.problem)
         members = np.flatnonzero(counts)
         weights = (counts * mean.member_weights)[members]
-        for member, weight in zip(members.tolist(), weights, strict=True):
-            mean.add(member, weight)
         objective = float(pruning.problem.cost[np.ix_(members, members)].sum())
         is_even = counts.max() == counts[members].min()
         selection = Selection(members, objective, weights=None if is_even else weights)
-        scored.append((selection, scorer(mean.average())))
+        scored.append((selection, scorer(mean.of(members, weights))))
     ranked = sorted(scored, key=lambda pair: -pair[1].value)
     best = next((score for selection, score in ranked if fits(selection)), None)
     if best is None:

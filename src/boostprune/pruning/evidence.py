@@ -28,6 +28,7 @@ class _StreamedProblem(Problem):
 
     adapter: Adapter
     X: Any
+    counts_labels = False
 
     @cached_property
     def probabilities(self) -> np.ndarray:  # type: ignore[override]

@@ -24,10 +24,7 @@ def score_members(
     problem: Problem, scorer: Scorer, members: np.ndarray, weights: np.ndarray | None = None
 ) -> Estimate:
     """Return the score of some members' vote on the selection rows."""
-    mean = Mean(problem)
-    for place, member in enumerate(members):
-        mean.add(member, None if weights is None else weights[place])
-    return scorer.of_outputs(mean.average())
+    return scorer.of_outputs(Mean(problem).of(members, weights))
 
 
 def warn_if_worse_than_first(problem: Problem, selection: Selection, scorer: Scorer) -> None:

@@ -139,6 +139,11 @@ class Problem:
             )
         return cost if self.penalty is None else cost + self.penalty
 
+    @property
+    def counts_labels(self) -> bool:
+        """Whether the vote counts labels, and does not average probabilities or values."""
+        return not self.is_regression and self.probabilities is None
+
     def output_of(self, member: int) -> np.ndarray:
         """Return a member's probabilities, its vote as zeros and a one, or its column of values."""
         return self._outputs(member, slice(None))

@@ -31,7 +31,7 @@ class Outputs(Protocol):
 
 
 def residual_products(problem: Outputs) -> np.ndarray:
-    """Return the mean products of two members' errors, which give a Brier score or squared error."""
+    """Return the mean products of two members' errors, for a Brier score or squared error."""
     return _mean_products(problem, from_whole=False)
 
 

@@ -6,26 +6,25 @@ from functools import cached_property
 import numpy as np
 
 from boostprune.core.kernel import allow_interrupt, kernel
+from boostprune.pruning.mean import Mean
 from boostprune.pruning.objective import row_blocks
 from boostprune.pruning.problem import Problem
 
 
 class Votes:
-    """The running vote of a growing subset. A row on which nobody votes counts as wrong."""
+    """Who is right on each row, alone or voting together. A row with no vote counts as wrong."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.codes, self.y = problem.codes, problem.y_codes
-        n_members, n_rows = self.codes.shape
+        n_rows = len(self.y)
         weights = np.ones(n_rows) if problem.row_weights is None else problem.row_weights
         self.row_weights = weights / weights.mean()
-        self.member_weights = (
-            np.ones(n_members) if problem.member_weights is None else problem.member_weights
-        )
+        self.mean = Mean(problem)
+        self.member_weights, self.support = self.mean.member_weights, self.mean.total
         self.votes_on = np.ones(self.codes.shape, bool)
         if problem.out_of_bag is not None:
             self.votes_on &= problem.out_of_bag
-        self.support = np.zeros((n_rows, len(problem.classes)))
 
     @cached_property
     def _soft(self) -> np.ndarray:
@@ -54,20 +53,16 @@ class Votes:
         """Return each member's error on the rows on which it votes."""
         return self.problem.cost.diagonal().copy()
 
-    def add(self, member: int, weight: float = 1.0) -> None:
-        """Count a member's vote, with `weight` times its own weight."""
-        weight *= self.member_weights[member]
-        _add(self.support, self.codes, self._soft, self.votes_on, member, weight)
-
     def winners(self) -> np.ndarray:
         """Return each row's winning code, or -1."""
         return np.where(self.support.any(axis=1), self.support.argmax(axis=1), -1)
 
     def error_of(self, members: Iterable[int], weights: np.ndarray | None = None) -> float:
         """Start afresh with `members`, and return the weight of the rows that they get wrong."""
-        self.support[:] = 0
+        self.mean.clear()
+        says = self.member_weights if weights is None else weights * self.member_weights
         for member in members:
-            self.add(member, 1.0 if weights is None else weights[member])
+            self.mean.add(member, says[member])
         return float(self.row_weights @ (self.winners() != self.y))
 
     def errors_if_added(self) -> np.ndarray:
@@ -85,25 +80,8 @@ class Votes:
                 current = losses().round(9)  # so that ties are ties
                 current[order] = np.inf
                 order.append(int(current.argmin()))
-            self.add(order[-1])
+            self.mean.add(order[-1])
         return np.array(order)
-
-
-@kernel
-def _add(
-    support: np.ndarray,
-    codes: np.ndarray,
-    soft: np.ndarray,
-    votes_on: np.ndarray,
-    member: int,
-    weight: float,
-) -> None:
-    for row in range(len(support)):
-        if len(soft):
-            for code in range(support.shape[1]):
-                support[row, code] += weight * votes_on[member, row] * soft[member, row, code]
-        else:
-            support[row, codes[member, row]] += weight * votes_on[member, row]
 
 
 @kernel
