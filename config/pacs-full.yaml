@@ -5,6 +5,7 @@ shift:
   images:
     model: microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19
     tuned: all
+    device: cuda
     single_source: false
     members_per_job: 1
     members: 20

@@ -13,6 +13,7 @@ shift:
     # A folder, or a name on Hugging Face with an optional @revision.
     model: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056
     tuned: last_layer  # or head, last_block or all
+    device: cpu  # or cuda, xpu or mps, all untested
     size: 224  # pixels a side
     single_source: true  # also train on each domain alone, and test on each of the others
     seeds: 3

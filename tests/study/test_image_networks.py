@@ -14,8 +14,16 @@ from boostprune import average_weights
 from boostprune.pruning.topology.fisher import fisher_information
 from boostprune.study.engine.job import Job
 from boostprune.study.shift.images import augmentation, backbone, choices
+from boostprune.study.shift.images.device import use_device
 from boostprune.study.shift.images.fisher import authors_fisher, paper_fisher
-from boostprune.study.shift.images.network import Layers, Network, apply, cut_backbone, get_weights
+from boostprune.study.shift.images.network import (
+    Layers,
+    Network,
+    apply,
+    cut_backbone,
+    get_weights,
+    on_device,
+)
 from boostprune.study.shift.images.pool import Predictions
 from boostprune.study.shift.images.training import Run
 
@@ -134,6 +142,20 @@ def test_the_authors_selection_keeps_the_better_half_unless_they_are_twins():
     graph[0, 1] = graph[1, 0] = 1
     # The relaxation splits a share between twins, so it drops both.
     assert sorted(choices.as_authors(cost, graph)) == [2, 3, 4]
+
+
+def test_a_job_asks_for_deterministic_algorithms():
+    torch.use_deterministic_algorithms(False)
+    assert use_device("cpu") == torch.device("cpu")
+    assert torch.are_deterministic_algorithms_enabled()
+
+
+def test_a_network_and_its_inputs_go_to_the_device_of_its_layers():
+    """Torch's device `meta` holds no numbers, but refuses to mix with the CPU as a GPU does."""
+    body = Layers([torch.nn.Conv2d(4, 6, 1)], torch.device("meta"))
+    with pytest.warns(UserWarning, match="meta parameter"):
+        network = Network(body, {"weight": torch.zeros(3, 6), "bias": torch.zeros(3)})
+    assert network(on_device(np.zeros((2, 1, 1, 4)), network)).device.type == "meta"
 
 
 def test_a_ramp_rises_for_a_fifth_of_the_steps_and_then_falls():

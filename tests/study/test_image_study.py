@@ -152,6 +152,7 @@ def test_the_order_of_a_jobs_inputs_changes_nothing(planned):
     ("change", "stages"),
     [
         ({"k": 1}, ["scores"] * 3),
+        ({"device": "cuda"}, ["features", "probes", *["members"] * 3, "scores"] * 3),
         ({"members": 4}, ["members", "scores"] * 3),
         ({"steps": 5}, ["members", "members", "members", "scores"] * 3),
     ],
@@ -159,6 +160,12 @@ def test_the_order_of_a_jobs_inputs_changes_nothing(planned):
 def test_a_change_recomputes_only_what_follows_it(planned, change, stages):
     new = planned(**change)[0].steps.keys() - planned()[0].steps.keys()
     assert sorted(path.split("/")[2].removeprefix("image_") for path in new) == sorted(stages)
+
+
+def test_an_absent_device_is_refused_and_not_replaced(planned, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    with pytest.raises(ValueError, match=r"shift\.images\.device is cuda.*Set it to cpu"):
+        scores(*planned(device="cuda"))
 
 
 def test_differences_are_paired_within_a_pool():

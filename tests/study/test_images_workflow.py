@@ -1,5 +1,6 @@
 """The study on images through Snakemake: generated images, a kill, and the rest of the run."""
 
+import json
 import os
 import signal
 import time
@@ -51,6 +52,14 @@ def test_a_killed_run_resumes_without_redoing_finished_members(study):
     assert 0 < study.members_at_kill < len(study.finished_after) == 6
     assert study.finished_before.items() <= study.finished_after.items()
     assert "Nothing to be done" in study.run("shift")
+
+
+def test_the_device_is_in_the_record_and_in_the_log_of_each_job_that_uses_it(study):
+    record = json.loads((study.folder / "results/tiny/run.json").read_bytes())
+    assert record["config"]["shift"]["images"]["device"] == "cpu"
+    for stage in ("features", "probes", "members", "scores"):
+        logs = [log.read_text() for log in study.folder.glob(f"logs/image_{stage}/mine/*.log")]
+        assert logs and all("Device: cpu" in log for log in logs)
 
 
 def test_every_method_is_scored_both_ways_on_each_domain(study):

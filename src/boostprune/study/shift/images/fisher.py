@@ -41,8 +41,8 @@ def _mean_squared_gradient(
     totals = [torch.zeros_like(parameter) for parameter in parameters]
     for start in range(0, len(inputs), BATCH):
         rows = slice(start, start + BATCH)
-        outputs = terms(network(on_device(inputs[rows])))
-        weights = on_device(noise[rows].astype(np.float32))
+        outputs = terms(network(on_device(inputs[rows], network)))
+        weights = on_device(noise[rows].astype(np.float32), network)
         # DINOv2's mask token serves only its pretraining, and has no gradient.
         gradients = torch.autograd.grad(outputs, parameters, weights, materialize_grads=True)
         for total, gradient in zip(totals, gradients, strict=True):

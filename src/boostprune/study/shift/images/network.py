@@ -1,4 +1,4 @@
-"""A pretrained network cut into a frozen part and a tuned part, on a GPU if there is one."""
+"""A pretrained network cut into a frozen part and a tuned part."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoModel
 from boostprune.core.files import read_archive
 from boostprune.study.shift.images.architectures import ARCHITECTURES
 
-DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+CPU = torch.device("cpu")
 BATCH_NUMBERS = 2**20  # of input; small images come in large batches
 
 Weights = Mapping[str, np.ndarray]
@@ -22,10 +22,10 @@ class Layers(nn.Module):
     They stay in evaluation mode, so batch norm keeps ImageNet's statistics, as in DomainBed.
     """
 
-    def __init__(self, layers: list[nn.Module]) -> None:
+    def __init__(self, layers: list[nn.Module], device: torch.device = CPU) -> None:
         super().__init__()
-        self.layers = nn.Sequential(*layers)
-        self.eval().to(DEVICE, memory_format=torch.channels_last)
+        self.layers, self.device = nn.Sequential(*layers), device
+        self.eval().to(device, memory_format=torch.channels_last)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         outputs = self.layers(inputs.float().movedim(3, 1) if inputs.ndim == 4 else inputs.float())
@@ -38,7 +38,8 @@ class Network(nn.Module):
     def __init__(self, body: Layers, start: Weights) -> None:
         super().__init__()
         n_classes, width = start["weight"].shape
-        self.body, self.head = body, nn.Linear(width, n_classes, device=DEVICE)
+        self.body, self.device = body, body.device
+        self.head = nn.Linear(width, n_classes, device=self.device)
         set_weights(self.head, start)
 
     def forward(self, inputs: torch.Tensor, dropout: float = 0.0) -> torch.Tensor:
@@ -49,31 +50,31 @@ class Network(nn.Module):
         return torch.from_numpy(apply(self, inputs, np.float32)).softmax(dim=1).numpy()
 
 
-def cut_backbone(path: str, tuned: str) -> tuple[Layers, Layers]:
+def cut_backbone(path: str, tuned: str, device: torch.device = CPU) -> tuple[Layers, Layers]:
     """Return a stored network's frozen and tuned layers. Together they map pixels to features."""
     weights, config = read_archive(path, "backbone")
     backbone = AutoModel.from_config(AutoConfig.for_model(**config))
     set_weights(backbone, weights)
     layers, n_tuned = ARCHITECTURES[config["model_type"]](backbone)
     cut = len(layers) - {"all": len(layers), "head": 0, **n_tuned}[tuned]
-    return Layers(layers[:cut]), Layers(layers[cut:])
+    return Layers(layers[:cut], device), Layers(layers[cut:], device)
 
 
-def apply(module: nn.Module, inputs: np.ndarray, dtype: type) -> np.ndarray:
+def apply(module: Layers | Network, inputs: np.ndarray, dtype: type) -> np.ndarray:
     """Return a module's outputs, computed in batches."""
     outputs, size = [], max(BATCH_NUMBERS // inputs[0].size, 1)
     with torch.inference_mode():
         for start in range(0, len(inputs), size):
-            batch = module(on_device(inputs[start : start + size]))
+            batch = module(on_device(inputs[start : start + size], module))
             outputs.append(batch.cpu().numpy().astype(dtype, order="C"))
             if not np.isfinite(outputs[-1]).all():
                 raise ValueError("A network's outputs overflow. Lower shift.images.learning_rates.")
     return np.concatenate(outputs)
 
 
-def on_device(array: np.ndarray) -> torch.Tensor:
-    """Return the array as a tensor where the networks are."""
-    return torch.from_numpy(array).to(DEVICE)
+def on_device(array: np.ndarray, module: Layers | Network) -> torch.Tensor:
+    """Return the array as a tensor where the module is."""
+    return torch.from_numpy(array).to(module.device)
 
 
 def get_weights(module: nn.Module) -> dict[str, np.ndarray]:

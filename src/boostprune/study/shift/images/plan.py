@@ -16,7 +16,7 @@ def plan_images(plan: Plan, name: str, source: dict[str, Any]) -> list[Step]:
     """
     config, images = plan.config, plan.config["shift"]["images"]
     if not all(map(find_spec, ("torch", "transformers", "kornia"))):
-        raise ValueError(f"{name} needs the extra for images: pip install 'boostprune[images]'")
+        raise ValueError(f"{name} needs the extra `images`. In a clone: pip install '.[images]'")
     if images["k"] > images["members"]:
         raise ValueError(f"shift.images: k may not exceed the {images['members']} members.")
     if "fingerprint" not in source:
@@ -30,7 +30,7 @@ def plan_images(plan: Plan, name: str, source: dict[str, Any]) -> list[Step]:
         location={"path": None, **source, "seconds": config["download_seconds"]},
     )
     backbone = _backbone(plan, images["model"])
-    layers = {"dataset": name, "tuned": images["tuned"]}
+    layers = {"dataset": name, "tuned": images["tuned"], "device": images["device"]}
     features = {}
     for domain in source["domains"]:
         inputs = {"images": pixels.path, "backbone": backbone}

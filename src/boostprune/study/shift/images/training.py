@@ -9,6 +9,7 @@ import torch
 from boostprune.core.files import read_archive, write_archive
 from boostprune.study.engine.job import Job
 from boostprune.study.shift.images.augmentation import augment
+from boostprune.study.shift.images.device import use_device
 from boostprune.study.shift.images.fisher import authors_fisher, paper_fisher
 from boostprune.study.shift.images.network import (
     Layers,
@@ -53,7 +54,7 @@ def probe(job: Job) -> None:
     sources, rng = read_sources(job, "pooled"), pool_stream(job.settings, "probe")
     shape = sources.n_classes, sources.held_inputs.shape[-1]
     zeros = {"weight": np.zeros(shape), "bias": np.zeros(sources.n_classes)}
-    network = Network(Layers([]), zeros)
+    network = Network(Layers([], use_device(job.settings["device"])), zeros)
     run = Run(job.settings["steps"], PROBE_BATCH, job.settings["learning_rate"])
     fit(network, sources, run, rng)
     write_archive(job.output["archive"], "linear probe", job.key, get_weights(network.head))
@@ -97,7 +98,8 @@ def _draw_run(settings: dict, rng: np.random.Generator) -> Run:
 
 def starting_network(job: Job) -> Network:
     """Return the pretrained layers under the probe's head."""
-    _, tuned = cut_backbone(job.input["backbone"], job.settings["tuned"])
+    device = use_device(job.settings["device"])
+    _, tuned = cut_backbone(job.input["backbone"], job.settings["tuned"], device)
     return Network(tuned, read_archive(job.input["probe"], "linear probe")[0])
 
 
@@ -109,7 +111,7 @@ def fit(network: Network, sources: Sources, run: Run, rng: np.random.Generator) 
     )
     best = -1.0
     for step in range(1, run.steps + 1):
-        inputs, y = map(on_device, sources.batch(run.batch, rng))
+        inputs, y = (on_device(array, network) for array in sources.batch(run.batch, rng))
         logits = network(augment(inputs) if run.augmented else inputs, run.dropout)
         adam.param_groups[0]["lr"] = run.rate(step)
         adam.zero_grad()
