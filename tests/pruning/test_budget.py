@@ -41,7 +41,7 @@ def leaves(model):
 
 
 def n_bytes(model):
-    return len(pickle.dumps(model, protocol=5))
+    return len(pickle.dumps(model))
 
 
 @pytest.mark.parametrize("kind", ENSEMBLES)
@@ -53,6 +53,17 @@ def test_the_budget_holds_and_is_used(kind, name, size):
     assert 0.7 * budget < size(small) <= budget
     assert small.score(*TEST) > model.score(*TEST) - 0.08
     assert size(prune(model, *TRAIN, **{name: int(2 * size(model))})) >= 0.95 * size(model)
+
+
+@pytest.mark.parametrize("kind", ["forest", "piped", "ours"])
+def test_a_plain_pickle_fits_to_the_byte(kind):
+    model = clone(ENSEMBLES[kind]).fit(TRAIN[0][:200], TRAIN[1][:200])
+    options = {"method": "early_stopping", "rows": "held_out"}
+    budget = n_bytes(prune(model, *SELECT, 9, **options))
+    for allowed in (budget - 1, budget):
+        small = prune(model, *SELECT, max_bytes=allowed, **options)
+        assert 0.7 * allowed < n_bytes(small) <= allowed
+        assert len(pickle.dumps(small, 5)) <= allowed
 
 
 def test_a_named_method_gives_its_own_selection_of_the_largest_size():

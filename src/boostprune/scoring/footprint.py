@@ -8,13 +8,14 @@ from typing import Any
 from boostprune.core.checks import count_rows
 
 TIMINGS = 3
+DEFAULT_PROTOCOLS = (4, 5)  # of `pickle.dumps`, before and from Python 3.14
 
 
 def pickled_bytes(model: Any) -> float:
-    """Return the size of a model's pickle, or NaN if it holds something like a lambda."""
+    """Return the most that a plain pickle takes in any Python, or NaN if there can be none."""
     try:
-        return len(pickle.dumps(model, protocol=5))
-    except (pickle.PicklingError, AttributeError, TypeError):
+        return max(len(pickle.dumps(model, protocol)) for protocol in DEFAULT_PROTOCOLS)
+    except (pickle.PicklingError, AttributeError, TypeError):  # as for a lambda
         return float("nan")
 
 
