@@ -157,6 +157,7 @@ def test_every_classifier_is_as_accurate_as_it_says(kind):
     assert both(found, "Accuracy")[0] > 0.6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", ["lightgbm", "catboost"])
 @pytest.mark.parametrize("labels", [[False, True], [2.0, 5.0], ["1", "0"]])
 def test_labels_of_any_type(library, labels):
@@ -166,6 +167,7 @@ def test_labels_of_any_type(library, labels):
     assert both(compare_models(model, model, X, y), "Accuracy") == pytest.approx([right] * 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", WITH_OFFSET)
 def test_decisions_with_an_offset(library):
     offset = X["d"].to_numpy()
@@ -329,7 +331,9 @@ def test_a_stored_comparison_opens_whole(tmp_path):
         assert all(word in text for word in ("15.0% (7.1% to 29.1%)", "Accuracy", "AUC", "north"))
 
 
-@pytest.mark.parametrize("report", ["review.json", "review.html"])
+@pytest.mark.parametrize(
+    "report", ["review.json", pytest.param("review.html", marks=pytest.mark.slow)]
+)
 def test_the_command_reviews_fractional_labels(report, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = X.assign(share=expit(SIGNAL))
