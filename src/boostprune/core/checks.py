@@ -15,6 +15,11 @@ def check_count(name: str, value: Any, low: int = 1, high: int | None = None) ->
     return int(value)
 
 
+def as_whole(value: Any) -> Any:
+    """Turn a float that is a whole number, such as 1e6, into an int, and leave all else alone."""
+    return int(value) if isinstance(value, float | np.floating) and value.is_integer() else value
+
+
 def check_between(name: str, value: Any, low: float, high: float, *, ends: bool = False) -> float:
     """Return `value` if it is a number between the limits, which count only with `ends`."""
     real = isinstance(value, numbers.Real) and not isinstance(value, bool)
