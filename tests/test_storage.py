@@ -128,6 +128,11 @@ def test_a_shrink_report_of_the_second_release_opens_whole():
     assert str(report) == printed
 
 
+def test_a_shrink_report_of_the_third_release_opens_whole():
+    report = pickle.loads((STORED / "shrink-report-3.pickle").read_bytes())
+    assert str(report) == (STORED / "shrink-report-3.txt").read_text("utf-8").rstrip("\n")
+
+
 def test_damaged_and_foreign_files_are_refused(tmp_path, monkeypatch):
     path, whole = tmp_path / "pool.npz", (STORED / "pool-1.npz").read_bytes()
 

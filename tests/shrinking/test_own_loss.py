@@ -155,6 +155,21 @@ def test_an_offset_works_and_leaving_it_out_keeps_the_total(library, task):
         assert count_leaves(small) < count_leaves(model) / 2
 
 
+@pytest.mark.parametrize("source", ["a feature", "an earlier model", None])
+@pytest.mark.parametrize("library", WITH_OFFSET)
+def test_a_classifiers_labels_do_no_harm_if_its_offset_is_left_out(library, source):
+    rng, X, signal = draw(3000)
+    offset = {"a feature": X[:, 4], "an earlier model": 0.7 * signal}.get(source, 0 * signal)
+    y = 1 * (rng.random(len(X)) < expit(signal + offset))
+    model = train(library, "binary", X, y, offset=offset if source else None, depth=3)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        small = shrink(model, X, y, max_leaves=30, random_state=0)
+    assert any("pass that as offset" in str(w.message) for w in caught) == bool(source)
+    if source:
+        imitation = shrink(model, X, max_leaves=30, random_state=0)
+        np.testing.assert_allclose(small.predict_proba(X), imitation.predict_proba(X), atol=1e-6)
+
+
 @pytest.mark.parametrize("library", WITH_OFFSET)
 def test_the_rivals_get_the_offset_too(library, monkeypatch):
     monkeypatch.setattr("boostprune.shrinking.curve.RATES", (0.3,))
@@ -332,7 +347,10 @@ def test_a_failed_search_gives_way_to_the_first_rounds(has_validation, monkeypat
     _, X, y = draw(2000)
     model = train("histogram", "squared", X[:1000], y[:1000], depth=2)
     validation = (X[1000:], y[1000:]) if has_validation else None
-    small = shrink(model, X[:1000], y[:1000], max_leaves=100, validation=validation)
+    small, report = shrink(
+        model, X[:1000], y[:1000], max_leaves=100, validation=validation, return_report=True
+    )
+    assert f"merely the first {small.n_iter_} of the original's 80 trees" in report.note
     np.testing.assert_allclose(small.predict(X), list(model.staged_predict(X))[small.n_iter_ - 1])
     assert count_leaves(small) > 96
 

@@ -82,9 +82,13 @@ class Chooser:
             self._check_validation()
         paths = run.paths(budget.max_leaves or (budget.max_flash and budget.max_flash // 3))
         choice = self._of_size(paths) if is_sized else self._within_tolerance(paths)
-        if choice.model is None:
+        if (small := choice.model) is None:
             return choice
-        warnings = [*choice.warnings, *self._cost(choice.model)]
+        if _is_start_of(small, run.original):
+            kept = f"first {len(small.trees):,} of the original's {len(run.original.trees):,}"
+            note = f"These are merely the {kept} trees, since no rebuilt model did better."
+            choice = choice._replace(notes=(*choice.notes, note))
+        warnings = [*choice.warnings, *self._cost(small)]
         if run.objective.doubt == MISFIT:
             warnings.append(f"{MISFIT}. So its own outputs were imitated, and y was not used.")
         return choice._replace(warnings=tuple(warnings))
@@ -269,6 +273,14 @@ class Chooser:
                 f"original gains over a constant. {advice}"
             ]
         return []
+
+
+def _is_start_of(model: TreeSum, original: TreeSum) -> bool:
+    start = original.first_rounds(len(model.trees) // original.n_groups or 1)
+    return len(model.trees) == len(start.trees) and all(
+        np.array_equal(tree.feature, own.feature) and np.array_equal(tree.value, own.value)
+        for tree, own in zip(model.trees, start.trees, strict=True)
+    )
 
 
 def _rarest(rows: Rows) -> float:

@@ -12,9 +12,10 @@ from scipy.special import rel_entr
 
 from boostprune.scoring.estimate import Estimate, mean_of
 from boostprune.shrinking.losses import loss_of
+from boostprune.shrinking.lost_offset import has_lost_offset
 from boostprune.shrinking.objective import Objective, RankingObjective
 from boostprune.shrinking.rows import Rows
-from boostprune.trees.formats.base import RANKING, UNKNOWN
+from boostprune.trees.formats.base import RANKING, UNKNOWN, Format
 from boostprune.trees.tree_sum import LINKS, TreeSum
 
 WORST_CORRELATION = -0.3  # of probabilities and labels
@@ -50,6 +51,20 @@ def find_objective(rows: Rows) -> Objective:
     bias = objective.mean_loss(rows, rows.answers) - shifted
     is_biased = bias.value > WORST_BIAS * min(shifted.value, gain) and _is_surely_positive(bias)
     return replace(objective, doubt=MISFIT) if is_biased else objective
+
+
+def checked_for_offset(rows: Rows, objective: Objective) -> Objective:
+    """Return the objective, or one that doubts the labels if an offset has been left out."""
+    is_in_question = rows.truth is not None and rows.offset is None and not objective.doubt
+    if not is_in_question or has_seen_its_labels(rows) or not has_lost_offset(rows, objective):
+        return objective
+    # Class weights that were inferred from such labels would only stand in for the offset.
+    return replace(find_objective(rows.changed(y=None, truth=None)), doubt=MISFIT)
+
+
+def declares_class_weights(form: Format) -> bool:
+    """Whether the model itself says that its classes were weighted."""
+    return isinstance(form.class_weights, str) or _unless_even(form.class_weights) is not None
 
 
 def has_seen_its_labels(rows: Rows) -> bool:
@@ -131,10 +146,15 @@ def _class_weights(rows: Rows) -> np.ndarray | None:
         return np.divide(totals.mean(), totals, out=np.ones_like(totals), where=totals > 0)
     if (known := _unless_even(declared)) is not None:
         return known
+    is_present, shares = totals > 0, rows.reader.format.class_shares
+    if shares is not None:  # a forest's bias says nothing of weights, but its roots do
+        n_effective = rows.weights.sum() ** 2 / np.square(rows.weights).sum()
+        noise = np.sqrt(shares * (1 - shares) / n_effective)
+        if (np.abs(totals / totals.sum() - shares) <= 4 * noise).all():
+            return None
     biases = [mean_of(errors, rows.weights, rows.groups) for errors in (truth - rows.answers).T]
     if not any(abs(bias.value) > 4 * bias.standard_error for bias in biases):
         return None
-    is_present, shares = totals > 0, rows.reader.format.class_shares
     if shares is not None:
         wanted = shares.clip(1e-9) * totals.sum()
         return np.divide(wanted, totals, out=np.ones_like(totals), where=is_present)

@@ -27,6 +27,10 @@ class Loss:
         """Return the loss of each row."""
         return np.square(truth - outputs)[:, 0]
 
+    def pull(self, truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """Return a multiple of the negative gradient by raw outputs, if the loss fits the mean."""
+        return truth - outputs
+
     def as_score(self, mean: float) -> float:
         """Turn a mean loss into the score of `score_name`, for which higher is better."""
         return 0.0 - (mean**0.5 if "root" in self.score_name else mean)
@@ -93,6 +97,9 @@ class Tweedie(Loss):
         return 2 * (
             saturated - y * mean ** (1 - power) / (1 - power) + mean ** (2 - power) / (2 - power)
         )
+
+    def pull(self, truth: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        return (truth - outputs) * outputs.clip(1e-100) ** (1 - self.power)
 
     def to_raw(self, outputs: np.ndarray) -> np.ndarray:
         return np.log(outputs.clip(1e-100))

@@ -11,7 +11,9 @@ from boostprune.scoring.estimate import Estimate
 from boostprune.scoring.footprint import latency
 from boostprune.scoring.metrics import ROOT_BRIER
 from boostprune.shrinking.choice import Choice, Chooser
-from boostprune.shrinking.constraints import feature_names
+from boostprune.shrinking.diagnosis import declares_class_weights
+from boostprune.shrinking.features import Features
+from boostprune.shrinking.monotone import signs_by_name
 from boostprune.shrinking.run import Shrinking
 from boostprune.shrinking.scores import ModelScorer
 from boostprune.trees.formats.base import Format
@@ -43,9 +45,10 @@ class ShrinkReport:
     note : str
         What else to know, such as why the result is only a copy, or "".
     features : tuple
-        The names, or else the positions, of the features that the small model still uses.
+        The names, or else the positions, of the features that the small model still uses. For a
+        pipeline, they are columns of X.
     monotone : dict or None
-        The features in which it is monotone, with 1 if it rises and -1 if it falls.
+        The features in which it is monotone, with 1 if its prediction rises and -1 if it falls.
     """
 
     table: pd.DataFrame
@@ -76,6 +79,8 @@ class ShrinkReport:
 def make_report(chooser: Chooser, choice: Choice, small: Any, whole: Any) -> ShrinkReport:
     """Measure a choice, whose native model is `small`, and `whole` within its wrappers."""
     run, scorer, is_copy = chooser.run, chooser.scorers()[0], choice.model is None
+    if run.validation is None:  # on X, a model may only recall its training labels
+        scorer = ModelScorer(run.between, run.objective, scorer.scoring, chooser.positive)
     model, rows = choice.model or run.original, scorer.rows
     name, scored, (before, after) = (
         scorer.name,
@@ -100,8 +105,7 @@ def make_report(chooser: Chooser, choice: Choice, small: Any, whole: Any) -> Shr
         )
     if chooser.budget.size is not None:
         table["bytes"] = [chooser.n_bytes(native) for native in (run.shell.core, small)]
-    names, change = feature_names(run.training), after - before
-    signs = sorted(run.limits.monotone.items())
+    features, change = Features(run.training), after - before
     return ShrinkReport(
         table,
         change.value,
@@ -109,21 +113,30 @@ def make_report(chooser: Chooser, choice: Choice, small: Any, whole: Any) -> Shr
         name,
         scored,
         "\n".join(notes),
-        tuple(names[feature] for feature in run.features_used(model)),
-        {names[run.format.features_of(column)[0]]: sign for column, sign in signs},
+        _used(run, features, model),
+        signs_by_name(features, run.limits.monotone),
     )
+
+
+def _used(run: Shrinking, features: Features, model: TreeSum) -> tuple:
+    columns = set(model.used_columns.tolist())
+    used = features.behind(columns) if features.is_piped else run.features_used(model)
+    return tuple(features.names[feature] for feature in used)
 
 
 def _scored(run: Shrinking, scorer: ModelScorer) -> str:
     is_own = scorer.scoring is None
+    is_weighted = is_own and run.objective.class_weights is not None
+    is_declared = declares_class_weights(run.format)
     details = {
         "against the original's answers": scorer.rows.truth is None,
-        "with the model's class weights": is_own and run.objective.class_weights is not None,
+        "with the model's class weights": is_weighted and is_declared,
+        "with class weights inferred from y": is_weighted and not is_declared,
         "on the transformed target": is_own and run.shell.target_transformer is not None,
         "with shares of the vote as the original's probabilities": run.format.counts_votes,
         "before calibration": run.calibrated is not None,
     }
-    rows = "X" if run.validation is None else "the validation rows"
+    rows = "synthetic rows near those of X" if run.validation is None else "the validation rows"
     return ", ".join([rows, *(detail for detail, applies in details.items() if applies)])
 
 

@@ -97,6 +97,7 @@ class Shrinking:
         self.objective = diagnosis.find_objective(self.training)
         if missing is None:
             diagnosis.check_missing_marker(self.training, self.objective)
+        self.objective = diagnosis.checked_for_offset(self.training, self.objective)
         self.validation = None if validation is None else read_validation(validation, self.training)
         if y is None and self.validation is not None and self.validation.truth is not None:
             self.objective = diagnosis.find_objective(self.validation)

@@ -1,0 +1,107 @@
+"""Notice that a boosted model was trained with an offset that the caller has left out.
+
+The labels then hold an effect that the model was never meant to have, and a student would learn
+it. Any of three signs gives that away, and none arises from underfitting or overfitting alone:
+
+- One split explains far more of the errors than any of the model's last rounds. Boosting is
+  greedy, so it would have taken that split.
+- So does one of the model's own first rounds, though it was still learning when it stopped. That
+  is the trace of an offset that is an earlier model's answer.
+- The model is overconfident on the very rows that its last rounds were fitted to.
+
+Evidence is the z value of a score test: the labels' pull along a direction, in standard errors.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boostprune.shrinking.objective import Objective
+from boostprune.shrinking.rows import Rows
+from boostprune.trees import structure
+from boostprune.trees.tree_sum import Tree
+
+_MOST_CELLS, _FEWEST_ROWS = 10_000_000, 2000  # of the sample that is tested
+_COMPARED_ROUNDS = 10  # at each end
+_SMALLEST_SIDE = 0.05  # of a split, as a share of the rows
+_CLEAR_SPLIT, _CLEAR_SLOPE, _CLEAR_FIT = 5.5, 4, 3  # z values; the first is the best of many
+_LEAD = 1.3  # of a split's z value over the last rounds'
+# The least correlation of a sign with the errors. On new rows, any model's own mistakes show too.
+_ON_TRAINING_ROWS, _ON_NEW_ROWS = 0.1, 0.3
+
+
+def has_lost_offset(rows: Rows, objective: Objective) -> bool:
+    """Whether labelled rows without an offset show that the model was trained with one."""
+    form = rows.reader.format
+    original = form.tree_sum
+    if not form.takes_offset or original.is_mean or not objective.loss.fits_the_mean:
+        return False
+    most = max(_MOST_CELLS // (len(rows.reader.used) * len(original.base)), _FEWEST_ROWS)
+    rows = rows.take(np.arange(0, len(rows), len(rows) // most + 1))
+    pull = _pull(rows, objective, rows.answers)
+    split, slope = _best_split(rows, pull), _along(pull, rows.raw)
+    if split < _CLEAR_SPLIT and abs(slope) < _CLEAR_SLOPE:
+        return False
+
+    step = original.n_groups
+    rounds = [original.trees[first : first + step] for first in range(0, len(original.trees), step)]
+    rounds = [trees for trees in rounds if any(tree.n_leaves > 1 for tree in trees)]
+    first, last = (
+        max((_along(pull, _sum(rows, trees)) for trees in end), default=0)
+        for end in (rounds[:_COMPARED_ROUNDS], rounds[-_COMPARED_ROUNDS:])
+    )
+    last_quarter = [tree for trees in rounds[len(rounds) * 3 // 4 :] for tree in trees]
+    recalibrated = objective.recalibrated(rows, rows.answers, objective.constant(rows))
+    fit = _along(_pull(rows, objective, recalibrated), _sum(rows, last_quarter))
+    is_seen = fit > _CLEAR_FIT
+
+    squares = np.square(pull).sum(axis=1)
+    n_effective = squares.sum() ** 2 / np.square(squares).sum()  # few, if a class is rare
+    least = (_ON_TRAINING_ROWS if is_seen else _ON_NEW_ROWS) * n_effective**0.5
+    # Where classes are separable, all errors have one sign, and any early tree explains them.
+    is_early_round_usable = last > _CLEAR_FIT and first < n_effective**0.5
+    return bool(
+        max(split, first * is_early_round_usable) > max(_CLEAR_SPLIT, _LEAD * last, least)
+        or (is_seen and -slope > max(_CLEAR_SLOPE, least))
+    )
+
+
+def _pull(rows: Rows, objective: Objective, outputs: np.ndarray) -> np.ndarray:
+    """Return the weighted negative gradient of the loss, in the shape of the raw sum."""
+    assert rows.truth is not None
+    pull = objective.loss.pull(rows.truth, outputs) * objective.weights(rows)[:, None]
+    return pull[:, -rows.raw.shape[1] :]
+
+
+def _sum(rows: Rows, trees: list[Tree]) -> np.ndarray:
+    part = replace(rows.reader.format.tree_sum, trees=trees)
+    return part.with_only(rows.reader.used).raw(rows.columns) if trees else 0 * rows.raw
+
+
+def _along(pull: np.ndarray, direction: np.ndarray) -> float:
+    terms = (pull * (direction - direction.mean(axis=0))).sum(axis=1)
+    return float(terms.sum() / max(np.linalg.norm(terms), 1e-300))
+
+
+def _best_split(rows: Rows, pull: np.ndarray) -> float:
+    """Return the evidence for the best threshold or category that the model was free to use."""
+    form, n_rows = rows.reader.format, len(rows)
+    original = form.tree_sum
+    constrained = structure.monotone_columns(original) if form.monotone is None else form.monotone
+    categorical = {tree.feature[node] for tree in original.trees for node in tree.categories}
+    centred, best = pull - pull.mean(axis=0), 0.0
+    for column, cells in zip(rows.reader.used.tolist(), rows.columns, strict=True):
+        if column in constrained:
+            continue
+        order = np.argsort(cells)
+        _, starts, counts = np.unique(cells[order], return_index=True, return_counts=True)
+        sums, squares = (np.add.reduceat(part[order], starts) for part in (centred, centred**2))
+        total = squares.sum(axis=0)
+        if column not in categorical:
+            counts, sums, squares = (part.cumsum(axis=0) for part in (counts, sums, squares))
+        share = counts[:, None] / n_rows
+        variance = (1 - share) ** 2 * squares + share**2 * (total - squares)
+        z = np.abs(sums) / np.sqrt(variance.clip(1e-300))
+        is_wide = np.minimum(share, 1 - share)[:, 0] >= _SMALLEST_SIDE
+        best = max(best, z[is_wide].max(initial=0))
+    return best
