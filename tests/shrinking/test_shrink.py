@@ -111,6 +111,16 @@ def test_a_budget_of_bytes(kind):
         shrink(own.model, *rows_for(kind), max_bytes=100)
 
 
+@pytest.mark.parametrize("kind", ["boosting", "histogram two", "forest"])
+def test_a_plain_pickle_keeps_to_a_budget_of_bytes(kind):
+    model, rows = fitted(kind), rows_for(kind)
+    size = len(pickle.dumps(model, protocol=4))
+    assert len(pickle.dumps(model, protocol=5)) < size  # or this would test nothing
+    small = shrink(model, *rows, max_bytes=size - 1.0, random_state=0)
+    assert max(len(pickle.dumps(small, protocol)) for protocol in (4, 5)) < size
+    assert count_leaves(shrink(model, *rows, max_bytes=1e6)) == count_leaves(model)
+
+
 def test_threads_change_nothing(model):
     for budget in ({"max_leaves": 100}, {"validation": VALID}):
         one, two, five = (

@@ -63,7 +63,8 @@ def shrink(
     max_leaves : int, optional
         Of all trees together.
     max_bytes : int, optional
-        Of the library's own file, or of a pickle for scikit-learn.
+        Of the library's own file, or of `pickle.dumps` for scikit-learn. Wrappers such as a
+        pipeline do not count.
     size : callable, optional
         Turns a model into its number of bytes, for `max_bytes` in another format.
     max_flash : int, optional
@@ -97,7 +98,8 @@ def shrink(
         For a ranker, the id of each row's query.
     monotone : dict or list, optional
         By a feature's name or position, 1 if the prediction may only rise with it, -1 if it may
-        only fall, or 0 to lift a constraint. The model's own constraints need not be given.
+        only fall, or 0 to lift a constraint. The model's own constraints need not be given. A
+        pipeline takes the names of X, and those that its last step gets.
     missing : float, optional
         The value that XGBoost took as missing in training, which a Booster does not record. It is
         0 for a model that was trained on a sparse matrix, if X is dense.
@@ -153,7 +155,7 @@ def shrink(
             missing=missing,
             form=form,
             random_state=random_state,
-            max_leaves=max_leaves,
+            max_leaves=budget.max_leaves,
             **budget.given(LIMITS),
         )
         scorings = (

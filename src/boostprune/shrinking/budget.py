@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from boostprune.core.checks import check_between, check_count
+from boostprune.core.checks import as_whole, check_between, check_count
 
 SIZES = ("max_leaves", "max_bytes", "max_flash")
 LIMITS = ("max_depth", "max_trees", "max_features")
@@ -25,6 +25,10 @@ class Budget:
     relative_tolerance: float | None = None
     size: Callable[[Any], int] | None = None
     max_flash: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in self.given(SIZES + LIMITS).items():
+            object.__setattr__(self, name, as_whole(value))
 
     def given(self, names: tuple[str, ...]) -> dict[str, Any]:
         """Return those of some arguments that are set."""
