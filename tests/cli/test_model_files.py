@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -11,10 +12,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from libraries import WITH_OFFSET, answers, train
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from boostprune import count_leaves
 from boostprune.cli import main
 from boostprune.trees.formats.files import load_model
+from boostprune.trees.formats.xgboost_releases import for_release, saved_by
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 RNG = np.random.default_rng(0)
@@ -93,6 +99,38 @@ def test_categories_reach_the_model_as_it_knows_them(library, categories):
     save(train(library, "squared", X, Y))
     X.assign(y=Y).to_csv("rows.csv", index=False)
     assert error(shrunk(), X) < 0.4
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost", "pipeline"])
+def test_renamed_categories_are_refused_and_new_ones_are_named(library, capsys):
+    shops = pd.Categorical([f"shop {number % 200}" for number in range(900)])
+    X, flags = NUMBERS.assign(shop=shops), "--target y --allow-pickle"
+    if library == "pipeline":
+        encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+        steps = make_column_transformer((encoder, ["shop"]), remainder="passthrough")
+        model = make_pipeline(steps, RandomForestRegressor(3, random_state=0)).fit(X, Y)
+        Path("model.json").write_bytes(pickle.dumps(model))
+    else:
+        save(train(library, "squared", X, Y + shops.codes % 5, rounds=10))
+    names = {name: name.replace("shop", "store") for name in shops.categories[:68]}
+    X.assign(y=Y, shop=shops.rename_categories(names)).to_csv("rows.csv", index=False)
+    assert re.search(
+        "reads as unknown, such as ..store.*has its ..shop", refusal(capsys, flags=flags)
+    )
+    X.assign(y=Y, shop=["kiosk"] * 7 + list(shops[7:])).to_csv("rows.csv", index=False)
+    assert (
+        main(["shrink", "model.json", "rows.csv", "--max-leaves=9", "--output=s", *flags.split()])
+        == 0
+    )
+    assert "7 of 900 rows have a category that the model reads as" in capsys.readouterr().err
+
+
+def test_catboost_names_the_categories_that_it_does_not_know(capsys):
+    X = NUMBERS.assign(kind=pd.Categorical.from_codes(CODES, list("pqrs")))
+    save(train("catboost", "squared", X, Y, rounds=20))
+    X.assign(y=Y, kind=X["kind"].cat.rename_categories({"p": "pp"})).to_csv("rows.csv", index=False)
+    shrunk(flags="--drop y")
+    assert "reads as unknown, such as ['pp']" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("library", WITH_OFFSET)
@@ -211,6 +249,18 @@ def test_real_files(model, table, target, message, shared, capsys):
             rows[name] = pd.Categorical(rows[name], np.unique(rows[name].dropna()).astype(int))
         # The original's is 2.72, and taking the values for codes gives 3.83.
         assert error(small, rows.drop(columns="mpg"), rows["mpg"]) < 3
+
+
+@pytest.mark.parametrize("kind", ["json", "ubj"])
+def test_xgboost_text_categories_are_written_as_an_older_release_spells_them(kind):
+    X = NUMBERS.assign(kind=pd.Categorical.from_codes(CODES, ["Bonn", "Köln", "Ulm", "東京"]))
+    model = train("xgboost", "squared", X, Y, rounds=10).get_booster()
+    content = for_release(bytes(model.save_raw(kind)), kind, [3, 1, 0])
+    assert saved_by(content, kind)[:2] == [3, 1]
+    assert b"utf8_bytes" not in content
+    assert b"scale_pos_weight" in content
+    loaded = type(model)(model_file=bytearray(content))
+    np.testing.assert_array_equal(loaded.inplace_predict(X), model.inplace_predict(X))
 
 
 OLD_RELEASE = """

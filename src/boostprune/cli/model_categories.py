@@ -1,5 +1,6 @@
 """Match the texts of a table's columns with the categories that a saved model knows."""
 
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ import pyarrow as pa
 
 from boostprune.data.spellings import MISSING
 from boostprune.trees.formats.base import Format, category_key
+
+RENAMED_SHARE = 0.02  # of the rows, by which the unknown categories may exceed chance
 
 
 class Spelt(NamedTuple):
@@ -39,26 +42,47 @@ class Spelt(NamedTuple):
         numbers = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce")
         return texts if numbers.isna().any() else sorted(set(numbers.tolist()))
 
-    def matched(self, known: list, as_text: bool, where: str) -> Any:
-        """Return the column in the model's categories. `as_text` keeps the unknown ones."""
+    def matched(self, known: list, where: str, *, as_text: bool, lists_all: bool) -> Any:
+        """Return the column in the model's categories.
+
+        `as_text` keeps the unknown ones. Unless `lists_all`, `known` has only those that this
+        column has too.
+        """
         found = matches(self.texts, known)
+        self._check_unknown(found, known, lists_all, where)
         if as_text:
             kept = [
                 text if name is None else name for text, name in zip(self.texts, found, strict=True)
             ]
             return pd.Series(np.array(kept, object)[self.codes], dtype=object)
-        is_lost = [
-            name is None and category_key(text) not in MISSING
-            for text, name in zip(self.texts, found, strict=True)
-        ]
-        positions = pd.Index(known, dtype=object).get_indexer(pd.Index(found, dtype=object))[
-            self.codes
-        ]
-        if np.array(is_lost)[self.codes].sum() > (positions >= 0).sum():
+        positions = pd.Index(known, dtype=object).get_indexer(pd.Index(found, dtype=object))
+        return pd.Categorical.from_codes(positions[self.codes], known)
+
+    def _check_unknown(self, found: list, known: list, lists_all: bool, where: str) -> None:
+        """Refuse categories that seem to have been renamed, and name any other unknown ones.
+
+        By chance, about as many rows have a new category as have one that occurs once (Good, 1953).
+        """
+        counts = np.bincount(self.codes, minlength=len(self.texts))
+        is_filled = np.array([category_key(text) not in MISSING for text in self.texts], bool)
+        is_unknown = is_filled & np.array([name is None for name in found], bool)
+        n_unknown, n_filled = counts[is_unknown].sum(), counts[is_filled].sum()
+        if not n_unknown or not known:
+            return
+        commonest = np.flatnonzero(is_unknown)[np.argsort(-counts[is_unknown], kind="stable")]
+        unknown = (
+            f"{where}: {n_unknown:,} of {len(self.codes):,} rows have a category that the model "
+            f"reads as unknown, such as {[self.texts[code] for code in commonest[:5]]}"
+        )
+        present = set(found)
+        absent = [name for name in known if name not in present]
+        by_chance = min((counts[is_filled] == 1).sum(), n_filled / 2)
+        if lists_all and absent and n_unknown > by_chance + RENAMED_SHARE * n_filled:
             raise ValueError(
-                f"{where}: most of it is not among the model's categories {known[:10]}."
+                f"{unknown}, and no row has its {absent[:5]}. Spell them as in training, or empty "
+                "those cells if they are new categories."
             )
-        return pd.Categorical.from_codes(positions, known)
+        print(f"{unknown}.", file=sys.stderr)
 
 
 def matches(texts: list[str], known: list) -> list:

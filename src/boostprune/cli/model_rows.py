@@ -84,7 +84,10 @@ class RowReader:
                 self.inferred.get(place, listed[name].sorted_values()) if known is None else known
             )
             columns[name] = listed[name].matched(
-                known, self.format.takes_text or bool(self.shell.steps), f"{path}, column {name!r}"
+                known,
+                f"{path}, column {name!r}",
+                as_text=self.format.takes_text or bool(self.shell.steps),
+                lists_all=not self.format.takes_text or bool(self.shell.steps),
             )
         X = pd.DataFrame(
             {
