@@ -18,6 +18,7 @@ from boostprune.study.report import report
 from boostprune.study.shift.distances import against_fisher, write_distances
 from boostprune.study.thesis.boosting_or_bagging import boosting_or_bagging
 from boostprune.study.thesis.comparison import comparison
+from boostprune.study.thesis.numbers import PRUNERS
 from boostprune.study.thesis.tables import results
 
 TABLES = [[21, "table4", "table5"], [31, "table6", "table7"], [51, "table8", "table9"]]
@@ -105,7 +106,11 @@ def rebuild(root, folder):
         (own / first.relative_to(published)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(first, own / first.relative_to(published))
     inputs = {"scores": splits(root), "variants": splits(root, "variants")}
-    results(job(folder, inputs, vote="mixed", tables=TABLES, fair_votes=FAIR_VOTES))
+    index = pd.DataFrame({"dataset": [path.name.split(".")[0] for path in splits(root)]})
+    inputs["indexes"] = [folder / "index.csv"]  # none is published
+    write_csv(folder / "index.csv", index.assign(split=0, n_train=9, n_test=1, splitting="folds"))
+    settings = {"tables": TABLES, "methods": ["early_stopping", *PRUNERS], "fair_votes": FAIR_VOTES}
+    results(job(folder, inputs, vote="mixed", **settings))
     comparison(job(folder, inputs, vote="mixed"))
     judge_bagging(folder, {0.0: -2, 0.2: 2})
     for name in ("shift", "shift_images", "shift_images_single"):

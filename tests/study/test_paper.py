@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from published_run import invalid, undescribed
 from sklearn import metrics
 from test_downloads import ARFF, describe, server, xml  # noqa: F401
 from test_plan import plan, recomputed  # noqa: F401
@@ -19,7 +20,7 @@ from boostprune.output.tidy import read_csv
 from boostprune.study.datasets.generators import waveform
 from boostprune.study.engine.job import Job, planned_function
 from boostprune.study.folds import load_fold
-from boostprune.study.paper import verdicts, win_counts
+from boostprune.study.paper.analysis import verdicts, win_counts
 from boostprune.study.stages.library_pools import train_pool
 from boostprune.study.stages.selections import select_from
 from boostprune.study.stages.splits import Split
@@ -79,11 +80,15 @@ def test_from_given_predictions_to_tables(root, tmp_path):
             abs=1e-5,
         )
     assert read_csv(folder / "constant_members.csv")["constant_members"].tolist() == [12.5]
-    header, _, cells = (folder / "tables/roc_auc_k3.md").read_text().splitlines()[2:]
+    header, _, cells, *_ = (folder / "tables/roc_auc_k3.md").read_text().splitlines()[2:]
     assert cells.split(" | ")[1].startswith("**")  # the full pool's is the highest
     assert r"Ours \& \$co" in header
     assert r"Ours \& \$co" in (folder / "tables/log_loss_k3.tex").read_text()
     assert (tmp_path / "figures/mine/cd_f1_macro_k3.pdf").exists()
+    assert (undescribed(folder), invalid(folder)) == ([], [])
+    page = (folder / "README.md").read_text()
+    made = [*folder.glob("tables/*.md"), *tmp_path.glob("figures/mine/*.png")]
+    assert all(f"[{path.name}]" in page for path in made)
     assert load_fold(folder, "nets", 2).class_names.tolist() == ["c", "a", "b"]
 
 

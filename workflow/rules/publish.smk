@@ -28,7 +28,7 @@ rule copy_to_published:
         checked=f"{RESULTS}/.checked_published",
         files=[
             *outputs(*THESIS, *QUESTIONS, "savings_shrunk", *ON_BAGGING, *SHIFT, "shrink"),
-            *results("timing", "leaderboard/leaderboard_timing"),
+            *(TIMED[name].path for name in ("timing", "leaderboard_timing", "bagging")),
         ],
         scores=PLAN.scores(),
         other_scores=[

@@ -37,8 +37,9 @@ rule analyse_results:
     """Tables 4-9, and the rank tests with Figures 8-10."""
     input:
         scores=PLAN.scores(),
+        indexes=PLAN.indexes(),
     output:
-        results("objective", "test_error", "ranks", "paired"),
+        results("objective", "test_error", "ranks", "paired", "paired_t_tests"),
         tables("ranks", *(name for _, *names in TABLES for name in names)),
         figures(*(f"cd_k{k}" for k, *_ in TABLES)),
         results("test_error_by_vote", "ranks_by_vote", "paired_by_vote") if FAIR_VOTES else [],
@@ -46,7 +47,9 @@ rule analyse_results:
         figures(*(f"cd_k{k}_{vote}" for k, *_ in TABLES for vote in FAIR_VOTES)),
     params:
         code=code("results"),
-        settings=settings(tables=TABLES, fair_votes=FAIR_VOTES, **voting(MAIN)),
+        settings=settings(
+            tables=TABLES, methods=MAIN_ARM["methods"], fair_votes=FAIR_VOTES, **voting(MAIN)
+        ),
     log:
         f"{LOGS}/results.log",
     message:

@@ -1,10 +1,12 @@
 """Tables 4-9, and the rank tests with their diagrams (Figures 8-10)."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
 from boostprune.study.render.captions import MARKS, VOTE_IN_WORDS, headed
@@ -12,7 +14,9 @@ from boostprune.study.render.cd_diagram import cd_diagram
 from boostprune.study.render.markup import ranked_cells
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.comparisons import all_pairs, nemenyi_p, rank_methods
+from boostprune.study.statistics.resampled import overlaps, t_tests
 from boostprune.study.statistics.summary import by_method, summarise, with_vote
+from boostprune.study.statistics.votes import BASELINES
 from boostprune.study.thesis.numbers import CORRECTIONS, POOL_SIZE, corrections_key, published
 
 _ONE_VOTE_FILES = ("test_error_by_vote", "ranks_by_vote", "paired_by_vote")
@@ -33,7 +37,8 @@ def results(job: Job, out: Outputs) -> None:
     out.csv("test_error", error)
     out.csv("ranks", ranks)
     out.csv("paired", paired)
-    _write_ranks(out, ranks)
+    out.csv("paired_t_tests", _t_tests(job, scores))
+    _write_ranks(job, out, ranks)
     fair = [
         _write_errors(job, replace(out, vote=vote), with_vote(scores, vote), f"_{vote}")
         for vote in fair_votes
@@ -67,7 +72,7 @@ def _write_objective(job: Job, out: Outputs, scores: pd.DataFrame) -> None:
             f"Mean training g̃ {_where(k, at_k)} The full pool's is scaled by (k/T)^2. "
             f"{corrections_key(marked['erratum'])} {job.settings['notice']}"
         )
-        out.table(name, headed(cells), caption)
+        out.table(name, _laid_out(job, cells), caption)
 
 
 def _write_errors(
@@ -83,7 +88,8 @@ def _write_errors(
             f"Test error (%, mean ± sd) {_where(k, at_k)} {VOTE_IN_WORDS[out.vote]} "
             f"{job.settings['notice']}"
         )
-        out.table(name + suffix, headed(ranked_cells(means, by_method(at_k, values="sd"))), caption)
+        cells = ranked_cells(means, by_method(at_k, values="sd"))
+        out.table(name + suffix, _laid_out(job, cells), caption)
         ranking = rank_methods(means, alpha)
         out.figure(f"cd_k{k}{suffix}", cd_diagram(ranking, f"Test error at k = {k}"))
         ranks[k], pairs[k] = ranking.table(), all_pairs(means, alpha)
@@ -91,6 +97,23 @@ def _write_errors(
         named = zip(pairs[k]["method"], pairs[k]["reference"], strict=True)
         pairs[k]["nemenyi_p"] = [nemenyi.get(pair, float("nan")) for pair in named]
     return error, _by_k(ranks), _by_k(pairs)
+
+
+def _t_tests(job: Job, scores: pd.DataFrame) -> pd.DataFrame:
+    """Test each method against the baselines before it, on each dataset."""
+    methods, is_full = style.in_order(scores["method"]), scores["method"] == "full"
+    pairs = [(method, base) for base, method in combinations(methods, 2) if base in BASELINES]
+    overlap, alpha = overlaps(read_csv(job.input["indexes"])), job.settings["significance"]
+    return _by_k(
+        {
+            k: t_tests(scores[is_full | (scores["k"] == k)], "test_error", pairs, overlap, alpha)
+            for k, _, _ in job.settings["tables"]
+        }
+    )
+
+
+def _laid_out(job: Job, cells: pd.DataFrame) -> pd.DataFrame:
+    return headed(cells[["full", *job.settings["methods"]]])
 
 
 def _by_k(tables: dict[int, pd.DataFrame]) -> pd.DataFrame:
@@ -101,13 +124,13 @@ def _where(k: int, summary: pd.DataFrame) -> str:
     return f"at k = {k}, over {summary['n'].min()} splits. {MARKS}"
 
 
-def _write_ranks(out: Outputs, ranks: pd.DataFrame) -> None:
+def _write_ranks(job: Job, out: Outputs, ranks: pd.DataFrame) -> None:
     text = [
         f"{ours:.2f}" + f" / {theirs:.2f}" * (theirs == theirs)
         for ours, theirs in zip(ranks["mean_rank"], ranks["thesis_mean_rank"], strict=True)
     ]
     caption = "Mean rank by test error, where 1 is the best. The thesis's own follows a slash."
-    layout = headed(by_method(ranks.assign(text=text), "k", "text"))
+    layout = _laid_out(job, by_method(ranks.assign(text=text), "k", "text"))
     out.table("ranks", layout, f"{caption} {VOTE_IN_WORDS[out.vote]}")
 
 

@@ -84,7 +84,7 @@ files:
       equivalent: boolean | Whether `equivalence_p` is below the level of significance.
       nemenyi_p: number | probability | The p-value of Nemenyi's test on the mean ranks.
   paired_t_tests:
-    about: On each dataset, the corrected resampled t-test (Nadeau and Bengio, 2003) of each pruner against the full pool and early stopping.
+    about: On each dataset, the corrected resampled t-test (Nadeau and Bengio, 2003) of each pruner against the full pool and early stopping, under the run's own vote.
     row: k, dataset and pair of methods
     columns:
       reference: *reference
@@ -93,7 +93,7 @@ files:
       interval: number | percentage points | Half the corrected 95% interval of `difference`.
       overlap: number | ratio | Test rows over training rows, by which the variance is corrected. It is 0 for generated data, whose splits share no rows.
       t: number | t | The corrected statistic, with n − 1 degrees of freedom.
-      p: number | probability | Its two-sided p-value.
+      p: number | probability | Its two-sided p-value. Empty, as are `t` and `interval`, if the difference never varies.
       holm_p: number | probability | The same, Holm-corrected over the pairs of one dataset and k.
       outcome: *outcome
   test_error_by_vote:

@@ -1,0 +1,1 @@
+"""The tables, tests and figures of an experiment that lists `metrics`."""
