@@ -10,6 +10,7 @@ from published_run import invalid, read_markdown, rebuild, undescribed, write_re
 
 from boostprune.output.tidy import read_csv
 from boostprune.study import headlines
+from boostprune.study.engine.config import load_config
 from boostprune.study.engine.record import commit
 from boostprune.study.package.descriptor import write_package
 
@@ -158,3 +159,10 @@ def test_the_report_numbers_the_tables_and_links_everything_to_its_data(root, ru
     assert len(links) > page.count("<figure>") > 20
     assert all((run / link).exists() for link in links)
     assert "(printed: 95.42)" in page
+
+
+def test_every_dataset_is_cited(root):
+    config, page = load_config(root, {}), (root / "docs/citations.md").read_text()
+    names = [*config["sources"], *config["shift_sources"], *config["shrink_sources"]]
+    assert len(names) > 50
+    assert [name for name in names if f"`{name}`" not in page] == []
