@@ -74,6 +74,7 @@ def test_the_validator_checks_the_types(small):
 def test_the_page_starts_with_the_thesiss_tables_and_its_links_hold(run):
     page = (run / "README.md").read_text()
     assert re.findall(r"^\| Table (\d)", page, re.MULTILINE) == list("123456789")
+    assert "This run has 27 datasets of 100 splits" in page
     assert page.index("| Table 1") < page.index("## Headlines") < page.index("## Files")
     links = {(run / link).resolve() for link in re.findall(r"\]\(([^)#]+)\)", page)}
     assert all(path.exists() for path in links)

@@ -12,6 +12,7 @@ from boostprune.core.files import write_text
 from boostprune.output.tidy import read_csv
 from boostprune.study.headlines import HEADLINES
 from boostprune.study.package.catalogue import FileKind, file_kinds, kind_of, view_of
+from boostprune.study.thesis.numbers import SPLITS
 
 PAGE, DESCRIPTOR = "README.md", "datapackage.json"
 _SUFFIX = r"\.csv(\.gz)?$"
@@ -34,7 +35,7 @@ def write_package(
 
 
 def describe(results: Path, figures: Path, name: str) -> dict[str, Any]:
-    """Return the Data Package. Its keys `views`, `headlines` and `unknown` are our own."""
+    """Return the Data Package. It has keys of our own too, from which the page is made."""
     paths = sorted(path.relative_to(results).as_posix() for path in results.rglob("[!.]*.csv*"))
     kinds = {path: kind_of(re.sub(_SUFFIX, "", path)) for path in paths if re.search(_SUFFIX, path)}
     resources = [
@@ -50,6 +51,7 @@ def describe(results: Path, figures: Path, name: str) -> dict[str, Any]:
         "name": f"boostprune-{name.lower().replace('/', '-')}",
         "title": f"The results of the study {name}",
         "description": "A run of boostprune. run.json has its config, commit and libraries.",
+        "scope": _scope(results, summaries),
         "reports": sorted(path.name for path in results.glob("*report.html")),
         "views": _views(results, figures, name, summaries),
         "headlines": _headlines(results, summaries),
@@ -115,6 +117,18 @@ def _views(results: Path, figures: Path, name: str, paths: dict[str, str]) -> li
                 entry = found.setdefault((view.place, view.data), first)
                 entry["files"][f"{stem}{suffix}"] = f"{link}/{stem}{suffix}"
     return [found[key] for key in sorted(found)]
+
+
+def _scope(results: Path, paths: dict[str, str]) -> str:
+    """Say how large the run is, so that a trial is not taken for the replication."""
+    if "test_error" not in paths:
+        return ""
+    errors = read_csv(results / paths["test_error"])
+    n_datasets = errors["dataset"].nunique()
+    return (
+        f"This run has {n_datasets} dataset{'s' * (n_datasets > 1)} of {errors['n'].min()} splits, "
+        f"and the thesis 27 of {SPLITS}."
+    )
 
 
 def _headlines(results: Path, paths: dict[str, str]) -> list[dict[str, Any]]:
