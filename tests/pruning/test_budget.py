@@ -66,6 +66,18 @@ def test_a_plain_pickle_fits_to_the_byte(kind):
         assert len(pickle.dumps(small, 5)) <= allowed
 
 
+@pytest.mark.parametrize(("name", "limit"), [("max_bytes", 5e4), ("max_leaves", 3e2)])
+def test_a_whole_number_may_be_a_float(name, limit):
+    forest = clone(FOREST).fit(*TRAIN)
+    as_float, as_int = (
+        prune(forest, *TRAIN, method="greedy", **{name: value}) for value in (limit, int(limit))
+    )
+    assert leaves(as_float) == leaves(as_int) < leaves(forest)
+    for wrong in (limit + 0.5, np.inf, np.nan):
+        with pytest.raises(ValueError, match=f"{name} must be a whole number"):
+            prune(forest, *TRAIN, **{name: wrong})
+
+
 def test_a_named_method_gives_its_own_selection_of_the_largest_size():
     forest = clone(FOREST).fit(*TRAIN)
     _, chosen = prune(forest, *SELECT, method="greedy", max_leaves=600, return_selection=True)

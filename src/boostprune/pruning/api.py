@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
-from boostprune.core.checks import check_between, check_count, check_weights, count_rows
+from boostprune.core.checks import as_whole, check_between, check_count, check_weights, count_rows
 from boostprune.core.names import check_choice
 from boostprune.core.splits import hold_out
 from boostprune.core.warn import warn
@@ -25,8 +25,8 @@ def prune(
     k: int | float | str | None = None,
     method: str = "auto",
     *,
-    max_leaves: int | None = None,
-    max_bytes: int | None = None,
+    max_leaves: float | None = None,
+    max_bytes: float | None = None,
     rows: str = "auto",
     vote: str = "original",
     sample_weight: Any = None,
@@ -59,6 +59,7 @@ def prune(
         choice trails the first k members on X, or a list's best member, "auto" mends it.
     max_leaves, max_bytes : int, optional
         In place of k: the most leaves of all members together, or bytes of the result's pickle.
+        A whole number may be written as a float, such as 1e6.
         Members of unlike kinds are weighed by their gain against their size, and the result is the
         smallest choice that is about as good as the best.
     rows : {"auto", "training", "out_of_bag", "held_out"}
@@ -123,7 +124,7 @@ def prune(
                 f"scoring would be ignored by the method {pruning.method!r}. Use "
                 "method='hill_climb', or k='auto'."
             )
-        budget = Budget(max_leaves, max_bytes)
+        budget = Budget(as_whole(max_leaves), as_whole(max_bytes))
         selection = select_within(pruning, budget) if has_budget else pruning.selection(size)
     else:
         if validation is None:
