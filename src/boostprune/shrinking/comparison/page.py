@@ -38,7 +38,7 @@ def _rows_figure(comparison: Any) -> Figure:
     pairs.set(xlabel="Before", ylabel="After", title=f"The {comparison.quantity}"[:60])
     # With zero in it, the range has room for the bins even if all rows change alike.
     ends = min(rows["change"].min(), 0), max(rows["change"].max(), 0)
-    changes.hist(rows["change"], 60, ends, color=BLUE)
+    changes.hist(rows["change"], 60, range=ends, color=BLUE)
     changes.axvline(0, color="black", lw=0.8)
     changes.set(xlabel="After − before", ylabel="Rows", title="Its change")
     style.plain_log_axes(changes, "y")
