@@ -4,25 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.model_selection import StratifiedGroupKFold
-from test_plan import plan  # noqa: F401
+from test_plan import make, plan  # noqa: F401
 
 from boostprune.core.files import read_archive
-from boostprune.study.engine.job import Job, planned_function
+from boostprune.study.engine.job import Job
 from boostprune.study.folds import load_fold
 from boostprune.study.stages import own_data
 from boostprune.study.stages.groups import grouped_folds, grouped_hold_out
-
-
-def make(study, path):
-    """Run a step and all before it, as Snakemake would."""
-    step = study.steps[path]
-    for needed in step.inputs.values():
-        for other in [needed] if isinstance(needed, str) else needed:
-            make(study, other)
-    outputs = dict.fromkeys(["data", "splits", "pools", "selections", "scores"], path)
-    outputs["lookup"] = path.replace("/datasets/", "/index/")
-    job = Job(step.settings | step.location, step.key, step.inputs, outputs)
-    planned_function(step.function)(job)
 
 
 def visits(n_patients=60):

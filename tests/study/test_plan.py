@@ -1,6 +1,7 @@
 """The config's checks, and what each change makes the study recompute."""
 
 import shutil
+from pathlib import Path
 
 import jsonschema
 import numpy as np
@@ -11,6 +12,7 @@ from boostprune import BoostedTrees
 from boostprune.study.datasets.generators import twonorm
 from boostprune.study.engine import code_hash
 from boostprune.study.engine.config import BUILT_IN, check_config, load_config
+from boostprune.study.engine.job import Job, planned_function
 from boostprune.study.engine.plan import Plan
 from boostprune.study.stages.pools import flip_labels, train_pool
 from boostprune.study.stages.selections import select_from
@@ -35,6 +37,19 @@ def plan(root, tmp_path, monkeypatch):
     sources, defaults, schema = (yaml.safe_load((root / name).read_text()) for name in files)
     base = sources | defaults | {"datasets": ["wine"], "repeats": 1, "experiments": {}}
     return lambda **changes: Plan(check_config(base | changes, schema))
+
+
+def make(study, path):
+    """Run a step and all that is missing before it, as Snakemake would."""
+    step = study.steps[path]
+    for needed in step.inputs.values():
+        for other in [needed] if isinstance(needed, str) else needed:
+            if not Path(other).exists():
+                make(study, other)
+    outputs = dict.fromkeys(["data", "splits", "pools", "selections", "scores"], path)
+    outputs["lookup"] = path.replace("/datasets/", "/index/")
+    job = Job(step.settings | step.location, step.key, step.inputs, outputs)
+    planned_function(step.function)(job)
 
 
 def recomputed(before, after):

@@ -75,6 +75,8 @@ def needed(name, path=None):
 
 def planned(field, path=None):
     """A job's settings, its code's hash, its libraries' versions or its label."""
+    if field == "label":  # a message, so it is kept untracked in the same way as `location`
+        return lambda wildcards, input: step_of(wildcards, path).label
     return lambda wildcards: getattr(step_of(wildcards, path), field)
 
 

@@ -20,6 +20,9 @@ rule data:
         "logs/data/{dataset}/{key}.log",
     message:
         "{wildcards.dataset}: loading"
+    # An earlier load of the same content, which pools may stand on, is never made again.
+    wildcard_constraints:
+        key="|".join(step.key for step in PLAN.data.values()),
     # Missing data should end a run before anything is trained.
     priority: 10
     script:
@@ -104,6 +107,7 @@ rule selections:
 rule scores:
     """Score one dataset's selections on the test rows."""
     input:
+        data=needed("data", SCORES),
         pools=needed("pools", SCORES),
         selections=needed("selections", SCORES),
     output:

@@ -8,10 +8,19 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import NamedTuple
+
+from boostprune.study.engine.messages import reads_errors, remove_wording
 
 _PACKAGE = Path(__file__).parents[2]
-# Neither decides a result. A pruner's catalogue line enters the key of its own selections.
-_IGNORED = {"boostprune.pruning.catalogue", "boostprune.study.engine.job"}
+# None decides a result. A pruner's catalogue line enters the key of its own selections, and
+# whatever is downloaded is checked by a hash or a fingerprint.
+_IGNORED = {
+    "boostprune.pruning.catalogue",
+    "boostprune.study.datasets.download",
+    "boostprune.study.engine.job",
+}
+_OUR_SPEAKERS = ("tell",)
 _DISTRIBUTIONS = {
     "sklearn": ["scikit-learn"],
     "imblearn": ["imbalanced-learn"],
@@ -20,10 +29,19 @@ _DISTRIBUTIONS = {
 }
 
 
+class _Source(NamedTuple):
+    """One file's hash without the wording of its messages and with it, and what it imports."""
+
+    unworded: str
+    worded: str
+    reads_errors: bool
+    imported: list[str]
+
+
 def code_hash(module: str) -> str:
     """Hash a module and all that it imports from its own project or from boostprune.
 
-    Comments, docstrings and layout do not count.
+    Comments, docstrings, layout and the wording of messages do not count.
     """
     return _closure(module, _root(module))[0]
 
@@ -40,9 +58,9 @@ def versions(packages: Iterable[str]) -> dict[str, str]:
 
 def script_hash(script: Path) -> str:
     """Hash a script, all that it imports from boostprune, and the versions of their libraries."""
-    of_script, imported = _read(script, "")
-    parts = [(code_hash(module), libraries(module)) for module in imported if _is_ours(module)]
-    return hashlib.sha256(repr([of_script, parts]).encode()).hexdigest()[:20]
+    source = _read(script, "")
+    parts = [(code_hash(name), libraries(name)) for name in source.imported if _is_ours(name)]
+    return hashlib.sha256(repr([source.unworded, parts]).encode()).hexdigest()[:20]
 
 
 @cache
@@ -67,6 +85,7 @@ def _root(module: str) -> Path:
 @cache
 def _closure(module: str, root: Path) -> tuple[str, set[str]]:
     digests: dict[str, str] = {}
+    of_plugin: dict[str, _Source] = {}
     packages: set[str] = set()
     pending = [module]
     while pending:
@@ -74,14 +93,19 @@ def _closure(module: str, root: Path) -> tuple[str, set[str]]:
         base = (_PACKAGE.parent if _is_ours(name) else root).joinpath(*name.split("."))
         files = [file for file in (base.with_suffix(".py"), base / "__init__.py") if file.is_file()]
         if files and name not in digests and name not in _IGNORED:
-            digests[name], imported = _read(files[0], name)
+            source = _read(files[0], name)
+            digests[name], imported = source.unworded, source.imported
             if _is_ours(name):
                 digests[name] += _data_beside(files[0].parent)
+            else:
+                of_plugin[name] = source
             packages |= {other.partition(".")[0] for other in imported}
             if "site-packages" in root.parts:  # a neighbour there is another project
                 project = name.partition(".")[0]
                 imported = [other for other in imported if other.partition(".")[0] == project]
             pending += imported
+    if any(source.reads_errors for source in of_plugin.values()):  # so wording may steer it
+        digests |= {name: source.worded for name, source in of_plugin.items()}
     outside = packages - sys.stdlib_module_names - {name.partition(".")[0] for name in digests}
     return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:20], outside
 
@@ -94,7 +118,7 @@ def _data_beside(folder: Path) -> str:
 
 
 @cache
-def _read(path: Path, module: str) -> tuple[str, list[str]]:
+def _read(path: Path, module: str) -> _Source:
     tree = ast.parse(path.read_bytes())
     package = module.split(".") + [""] * (path.stem == "__init__")
     imported = []
@@ -107,4 +131,11 @@ def _read(path: Path, module: str) -> tuple[str, list[str]]:
             imported += [source, *(f"{source}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[ast.get_docstring(node) is not None :]
-    return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), [name for name in imported if name]
+    worded = _hash_of(tree)
+    remove_wording(tree, _OUR_SPEAKERS if _is_ours(module) else ())
+    is_reader = not _is_ours(module) and reads_errors(tree)
+    return _Source(_hash_of(tree), worded, is_reader, [name for name in imported if name])
+
+
+def _hash_of(tree: ast.Module) -> str:
+    return hashlib.sha256(ast.dump(tree).encode()).hexdigest()

@@ -1,6 +1,7 @@
 """Name every file of a study after a hash of its settings, its code and all that is upstream.
 
-A cached file can thus never be stale, and studies that agree on a stage share it.
+A cached file can thus never be stale, and studies that agree on a stage share it. Of a dataset,
+only the content counts as upstream: see `same_data`.
 """
 
 import hashlib
@@ -15,6 +16,7 @@ from boostprune.pruning.catalogue import BUILT_IN
 from boostprune.pruning.registry import find_pruner
 from boostprune.study.engine.code_hash import code_hash, libraries, versions
 from boostprune.study.engine.config import MAIN, THESIS_METHODS, expand_experiments, prefix_of
+from boostprune.study.engine.same_data import load_to_build_on
 from boostprune.study.engine.step import CACHE, Step, digest
 from boostprune.study.layout import placed
 from boostprune.study.statistics.votes import is_weighted
@@ -43,6 +45,7 @@ class Plan:
         self.experiments = expand_experiments(config)
         self.steps: dict[str, Step] = {}  # by output path
         self.data = {name: self._data(name) for name in config["datasets"]}
+        self._built_on = {name: load_to_build_on(step) for name, step in self.data.items()}
         self._scores = {
             name: [self._score(name, dataset) for dataset in experiment.datasets]
             for name, experiment in self.experiments.items()
@@ -146,8 +149,9 @@ class Plan:
             )
             step.label = "nothing, as the predictions are given"
             return [step]
-        settings = {"dataset": dataset, "data_key": data.key, **_pick(arm, ("seed", "folds"))}
-        splits = self.cached("splits", "stages.splits:make_splits", settings, {"data": data.path})
+        rows = self._built_on[dataset]
+        settings = {"dataset": dataset, "data_key": rows.stem, **_pick(arm, ("seed", "folds"))}
+        splits = self.cached("splits", "stages.splits:make_splits", settings, {"data": str(rows)})
         settings = {
             "dataset": dataset,
             "splits_key": splits.key,
@@ -155,7 +159,7 @@ class Plan:
             "boosting": _pick(arm, BOOSTING_SETTINGS) if arm["ensemble"] == "boosting" else None,
             **_pick(arm, POOL_KEYS),
         }
-        function, inputs = "stages.pools:train", {"data": data.path, "splits": splits.path}
+        function, inputs = "stages.pools:train", {"data": str(rows), "splits": splits.path}
         if not isinstance(arm["ensemble"], str):
             function, settings["tree"] = "stages.library_pools:train", None
         named = re.findall(
@@ -243,12 +247,20 @@ class Plan:
                     "folds": self.config["sources"][dataset].get("splits", arm["folds"]),
                 }
             )
-        splitting = _splitting(self.config["sources"][dataset])
+        data = self.data[dataset].path
+        settings = {
+            "dataset": dataset,
+            "arms": arms,
+            "sources": pools[0].inputs | {"data": data},
+            "trained_on": pools[0].inputs["data"],
+            "splitting": _splitting(self.config["sources"][dataset]),
+        }
         folder = self.results if experiment == MAIN else f"{self.results}/{experiment}"
         return self.result(
             f"{folder}/datasets/{dataset}.csv",
             "stages.scores:score",
-            {"dataset": dataset, "arms": arms, "sources": pools[0].inputs, "splitting": splitting},
+            settings,
+            data=[data],
             pools=_pools_of(arms),
             selections=sorted({step.path for step in batches.values()}),
         )

@@ -11,6 +11,7 @@ from boostprune.core.pool import Pool
 from boostprune.output.tidy import write_csv
 from boostprune.pruning.objective import error_matrix
 from boostprune.study.engine.job import Job
+from boostprune.study.stages.content import have_same_content
 from boostprune.study.stages.selections import ROWS, read_pools, read_selections, support
 from boostprune.study.statistics.metrics import measure
 from boostprune.study.statistics.votes import is_weighted
@@ -20,6 +21,11 @@ _MEANS_OVER_ROWS = ("error", "log_loss", "brier")
 
 def score(job: Job) -> None:
     """Write one row per arm, split, method and k, and the index of the files behind them."""
+    if not have_same_content(job.settings["sources"]["data"], job.settings["trained_on"]):
+        raise ValueError(
+            f"{job.settings['dataset']} was loaded again, and differs from what its pools were "
+            "trained on. Run the same command again, which trains new ones."
+        )
     rows: list[dict[str, Any]] = []
     index: list[dict[str, Any]] = []
     for arm in job.settings["arms"]:
