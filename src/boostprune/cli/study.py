@@ -1,5 +1,7 @@
 """`boostprune study`: run the workflow that the package carries."""
 
+import contextlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -16,4 +18,17 @@ def run_study(full: bool, rest: list[str]) -> int:
             rest.insert(rest.index("--configfile") + 1, quick)
         else:
             command += ["--configfile", quick]
-    return subprocess.run([*command, "--cores", "all", *rest], check=False).returncode
+    command += ["--cores", "all", *rest]
+    return subprocess.run(command, check=False, env=os.environ | _spare_homes()).returncode
+
+
+def _spare_homes() -> dict[str, str]:
+    """Snakemake stops if it cannot make its cache, and Matplotlib would list fonts in every job."""
+    spare = {}
+    for variable, usual in {"XDG_CACHE_HOME": "~/.cache", "XDG_CONFIG_HOME": "~/.config"}.items():
+        folder = Path(os.environ.get(variable) or usual).expanduser()
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            spare[variable] = str(Path(".snakemake/cache").absolute())
+    return spare
