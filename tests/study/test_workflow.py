@@ -51,6 +51,7 @@ def last(problem, k, rng):
 
 @register_pruner("placebo")
 def placebo(problem, k, rng):
+    print(f"Keeping the first {k}")
     return np.arange(k)
 """
 IRIS = "results/tiny/datasets/iris.csv"
@@ -221,6 +222,17 @@ def test_a_changed_data_file_is_recomputed(copy, finished):
     assert changed > original + 5
 
 
+def test_a_file_saved_again_and_a_reworded_message_retrain_nothing(copy, finished):
+    data, plugin = copy.folder / "my data.csv", copy.folder / "mine.py"
+    data.write_bytes(data.read_bytes().replace(b"\n", b"\r\n"))
+    plugin.write_text(PLUGIN.replace("Keeping", "Taking"))
+    output = copy.run(IRIS)
+    assert "will load 1 dataset and score 1 dataset." in output
+    assert f"boostprune: Wrote {IRIS} and results/tiny/index/iris.csv." in output
+    assert (copy.folder / IRIS).read_bytes() == (finished.folder / IRIS).read_bytes()
+    assert copy.jobs(IRIS, "--dry-run") == {}
+
+
 def test_a_foreign_pool_ends_in_an_error_whose_advice_works(copy, finished):
     (own,), (other,) = (
         copy.folder.glob(f"results/cache/pools/{name}/*.npz") for name in ("iris", "twonorm")
@@ -315,6 +327,12 @@ def test_a_dry_run_and_a_refused_run_leave_no_trace(copy):
 
 def test_a_run_says_what_it_does_and_logs_it(finished):
     assert "iris: pruning by annealing, early_stopping" in finished.output
+    before_any_job = finished.output.partition("Select jobs")[0]
+    assert "load 2 datasets, train 4 ensembles, run 4 pruners" in before_any_job
+    assert "Wilcoxon's test cannot reach 5%" in before_any_job
+    shares = [int(share) for share in re.findall(r"(\d+)% of the work", finished.output)]
+    assert (shares, shares[-1]) == (sorted(shares), 100)
+    assert "report.html" not in finished.output
     logs = list(finished.folder.glob("logs/**/*.log"))
     assert len(logs) > 10
     assert all(re.search(r"Wrote .*\nFinished in [\d.]+ s\n$", log.read_text()) for log in logs)

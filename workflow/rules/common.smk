@@ -10,9 +10,12 @@ from boostprune.pruning.catalogue import BUILT_IN
 from boostprune.study.datasets.outage import forget_outage
 from boostprune.study.engine.code_hash import script_hash
 from boostprune.study.engine.config import MAIN, load_config, method_names
+from boostprune.study.engine.few_datasets import few_datasets_notices
 from boostprune.study.engine.own_pools import paper_parts
 from boostprune.study.engine.plan import Plan, file_hash
+from boostprune.study.engine.progress import Progress
 from boostprune.study.engine.record import commit, save_record
+from boostprune.study.engine.snakemake_insides import lift_rate_limit, local_cores, pending_jobs, replace_progress
 from boostprune.study.savings.plan import plan_savings
 from boostprune.study.shift.plan import plan_shift
 from boostprune.study.shrink.plan import plan_shrink
@@ -53,6 +56,7 @@ EVERY_CORE = 4096  # scaled down to --cores, so that a timed job runs alone; it 
 OWN_METHODS = sorted(set(method_names(PLAN.experiments.values())) - set(BUILT_IN))
 BY_KEY = {step.key: step for step in PLAN.steps.values()}
 LOCKS = []
+PROGRESS = Progress(PLAN)
 
 
 wildcard_constraints:
@@ -152,13 +156,14 @@ onstart:
     except BlockingIOError:
         raise WorkflowError("boostprune: another run is using this folder.") from None
     forget_outage()
-    # No option turns the limit on submissions off. Each job leaves it one more timer that fires
-    # every second, and in a long local run those take up a whole core.
-    if workflow.local_exec:
-        workflow.scheduler.job_rate_limiter = None
+    lift_rate_limit(workflow)
     # A rule would have to be an ancient input of every other, and that hides their changed params.
     save_record(f"{RESULTS}/run.json", PLAN.config)
-    if notice := override_notice(PLAN.config):
+    jobs = pending_jobs(workflow)
+    PROGRESS.begin(jobs, local_cores(workflow))
+    replace_progress(PROGRESS.after)
+    logger.info(PROGRESS.opening())
+    for notice in filter(None, [override_notice(PLAN.config), *few_datasets_notices(PLAN, jobs.values())]):
         print(f"boostprune: {notice}", file=sys.stderr)
 
 
@@ -167,4 +172,4 @@ onsuccess:
 
     # No rule could make the guide, as it covers whatever this run and earlier ones have made.
     write_package(Path(RESULTS), Path(FIGURES), PLAN.config["study"])
-    print(f"The tables and any report.html are in {RESULTS}/, and the figures in {FIGURES}/.")
+    print(PROGRESS.closing())

@@ -1,6 +1,24 @@
 """Say before a run that it has too few datasets for Wilcoxon's test to show anything."""
 
-from boostprune.study.engine.config import Experiment
+from collections.abc import Iterable, Iterator
+
+from boostprune.study.engine.config import MAIN, Experiment
+from boostprune.study.engine.plan import Plan
+from boostprune.study.engine.snakemake_insides import Pending
+
+
+def few_datasets_notices(plan: Plan, jobs: Iterable[Pending]) -> Iterator[str]:
+    """Yield the notices for the experiments whose tests these jobs will run."""
+    outputs = {job.rule: job.outputs for job in jobs}
+    rules = {MAIN: "analyse_results"} | {
+        name: f"analyse_{name}" for name, planned in plan.experiments.items() if planned.is_a_paper
+    }
+    for name, rule in rules.items():
+        if rule in outputs:
+            t_tests = next((path for path in outputs[rule] if path.endswith("t_tests.csv")), "")
+            level = plan.config["significance"]
+            if notice := few_datasets_notice(name, plan.experiments[name], level, t_tests):
+                yield notice
 
 
 def datasets_needed(significance: float, n_comparisons: int = 1) -> int:
@@ -20,7 +38,7 @@ def few_datasets_notice(
 ) -> str:
     """Return the notice for one experiment, or "" if it has datasets enough.
 
-    `t_tests` is the file with a test for each dataset.
+    `t_tests` is the file with a test for each dataset, or "".
     """
     n_datasets, level = len(experiment.datasets), f"{100 * significance:g}%"
     n_methods = max(len(arm["methods"]) for arm in experiment.arms.values())
@@ -35,5 +53,5 @@ def few_datasets_notice(
     return (
         f"With {n_datasets} dataset{'s' * (n_datasets > 1)} in the experiment {name}, Wilcoxon's "
         f'test cannot reach {level}, so even a method that wins on all will read "not shown". '
-        f"{needs}. Add datasets, or read each one's corrected t-test in {t_tests}."
+        f"{needs}." + f" Each dataset gets a t-test of its own in {t_tests}." * bool(t_tests)
     )
