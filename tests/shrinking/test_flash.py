@@ -12,6 +12,7 @@ from tree_models import KINDS, fitted, rows_for
 
 from boostprune import shrink, shrink_curve, to_c
 from boostprune.trees.c.header import layout_of
+from boostprune.trees.c.options import HeaderOptions
 from boostprune.trees.formats.dispatch import open_model
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), needs("gcc", "g++")]
@@ -25,13 +26,16 @@ SLOW = [pytest.param(k, marks=pytest.mark.slow) for k in KINDS if k not in QUICK
 def test_the_budget_holds_and_both_forms_agree(kind, tmp_path):
     model, (X, y) = fitted(kind), rows_for(kind)
     categories = {n: X[n].unique() for n in ("level", "kind")} if kind in WITH_HASHES else None
-    whole = layout_of(model, categories)
+    whole = layout_of(model, HeaderOptions(categories=categories))
     budget = whole.flash - whole.table_bytes + min(whole.table_bytes // 3, 500)
     small, report = shrink(model, X, y, max_flash=budget, random_state=0, return_report=True)
-    header, layout = to_c(small, categories=categories), layout_of(small, categories)
+    header, layout = (
+        to_c(small, categories=categories),
+        layout_of(small, HeaderOptions(categories=categories)),
+    )
     assert max(flash(header, tmp_path, compiler) for compiler in COMPILERS) <= budget
     assert layout.flash == report.table.loc["after", "flash"] <= budget
-    assert layout.leaves.kind != "floats"
+    assert layout.sums.leaves.kind != "floats"
     X = rows_for(kind, seed=1)[0]
     expected, before = (open_model(each).outputs(each, X) for each in (small, model))
     found = run(header, as_floats(header, X), tmp_path)[1]

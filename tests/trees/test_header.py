@@ -18,7 +18,9 @@ from tree_models import KINDS, VIEWS, cat, fitted, lgb, rows_for, table, targets
 from boostprune import BoostedTrees, PrunedEnsemble, to_c
 from boostprune.cli import main
 from boostprune.core.wrappers import unwrap
+from boostprune.trees.c.floats import above, below
 from boostprune.trees.c.header import layout_of
+from boostprune.trees.c.options import HeaderOptions
 from boostprune.trees.formats.dispatch import open_model
 
 pytestmark = [pytest.mark.filterwarnings("ignore"), needs("gcc", "g++")]
@@ -74,7 +76,9 @@ def case(kind):
 def export(model):
     has_hashes = hasattr(model, "get_cat_feature_indices") and model.get_cat_feature_indices()
     categories = CATEGORIES if has_hashes else None
-    return to_c(model, categories=categories), layout_of(model, categories)
+    return to_c(model, categories=categories), layout_of(
+        model, HeaderOptions(categories=categories)
+    )
 
 
 def answers(model, rows):
@@ -88,13 +92,16 @@ def awkward(rows, layout):
     """Tables with one column at and beside its thresholds, or else missing, infinite or unseen."""
     frame = pd.DataFrame(rows).reset_index(drop=True)
     for place, (_, column) in enumerate(frame.items()):
-        limits = np.float32([0, *(t.threshold for t in layout.tests if t.feature == place)])
+        limits = np.float32([t.threshold for t in layout.tests.ordered if t.feature == place])
         limits = limits[np.isfinite(limits)]
-        near = [np.nextafter(limits, end) for end in np.float32([-np.inf, np.inf])]
+        near = [below(limits), above(above(limits))]
+        # Otherwise one of these two floats holds doubles of both sides.
+        if layout.inputs.format.compares_floats and not layout.inputs.features.has_steps:
+            near += [limits, above(limits)]
         is_numeric = column.dtype.kind == "f"
         if is_numeric:
             frame.isetitem(place, column.astype(np.float32).astype(float))
-        cells = [np.concatenate([limits, *near]), [np.inf, -np.inf]] if is_numeric else [["new"]]
+        cells = [np.concatenate([[0], *near]), [np.inf, -np.inf]] if is_numeric else [["new"]]
         if not is_numeric and layout.inputs.format.marks_codes:
             cells = []  # XGBoost takes an unseen name for its neighbour in the alphabet
         for values in (*cells, [np.nan]):
@@ -129,7 +136,7 @@ def test_it_answers_as_the_library_does(kind, tmp_path):
     expected = np.vstack(expected)
     expected = expected[:, 1:] if expected.shape[1] == 2 else expected
     np.testing.assert_allclose(found, expected, rtol=2e-5, atol=2e-6)
-    if layout.link == "logistic":
+    if layout.sums.link == "logistic":
         np.testing.assert_allclose(1 / (1 + np.exp(-raw)), found, atol=1e-6)
     assert layout.flash - 600 < flash(header, tmp_path) <= layout.flash
 

@@ -4,26 +4,35 @@ from argparse import Namespace
 
 from boostprune.cli.model_categories import Spelt
 from boostprune.cli.model_file import open_file, plain_errors
+from boostprune.cli.model_rows import RowReader
 from boostprune.cli.outputs import check_outputs
 from boostprune.core.files import write_text
 from boostprune.data.columns import find_column
 from boostprune.data.table import open_table
-from boostprune.trees.c.header import header, layout_of
+from boostprune.trees.c.header import checked_layout
+from boostprune.trees.c.options import HeaderOptions
+from boostprune.trees.c.text import header_text
 from boostprune.trees.formats.base import Format
 
 
 def run(given: Namespace) -> None:
     """Write the header, and say how large it compiles."""
-    check_outputs([given.output], [given.model, given.categories])
-    file, _, form, marker = open_file(given)
-    if given.missing:
+    check_outputs([given.output], [given.model, given.categories, given.check])
+    file, shell, form, marker = open_file(given)
+    if given.missing and not given.check:
         raise ValueError(
-            "--missing takes the one number that XGBoost was trained to read as missing."
+            "Without --check, --missing takes the one number that XGBoost read as missing."
         )
     with plain_errors(given.model):
-        layout = layout_of(file.model, _categories(given, form), marker, at_best_round=True)
-        write_text(given.output, header(layout, given.name))
-    print(f"The header is in {given.output}. It compiles to at most {layout.flash:,} bytes.")
+        categories = _categories(given, form)
+        X = given.check and RowReader(file.model, shell, form, given).read(given.check)["X"]
+        options = HeaderOptions(given.name, given.inputs, given.with_offset, categories, X, marker)
+        layout = checked_layout(file.model, options, at_best_round=True)
+        write_text(given.output, header_text(layout))
+    checked = "" if X is None else f" It answers as the model does on all {len(X):,} rows."
+    print(
+        f"The header is in {given.output}. It compiles to at most {layout.flash:,} bytes.{checked}"
+    )
 
 
 def _categories(given: Namespace, form: Format) -> dict[int, list] | None:

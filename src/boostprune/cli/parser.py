@@ -55,8 +55,14 @@ def make_parser() -> argparse.ArgumentParser:
 def _table_flags(
     parser: argparse.ArgumentParser, *, has_features: bool = True, needs_target: bool = True
 ) -> None:
+    parser.add_argument("file", type=Path, help="delimited text, ARFF, Parquet or .xlsx")
+    _reading_flags(parser, has_features=has_features, needs_target=needs_target)
+
+
+def _reading_flags(
+    parser: argparse.ArgumentParser, *, has_features: bool, needs_target: bool
+) -> None:
     table = parser.add_argument_group("reading the table")
-    table.add_argument("file", type=Path, help="delimited text, ARFF, Parquet or .xlsx")
     _add(
         table,
         "--target",
@@ -113,9 +119,17 @@ def _export_flags(parser: argparse.ArgumentParser) -> None:
     _model_flags(parser)
     _add(parser, "--output", "the header", type=Path, required=True)
     _add(parser, "--name", "the start of every name in it", default="model")
-    _add(parser, "--missing", "the number that XGBoost took as missing", nargs=1, metavar="NUMBER")
+    _header_flags(parser)
+    _add(parser, "--with-offset", "the model was trained with an offset", action="store_true")
+    _add(parser, "--check", "a table whose rows are checked too", type=Path, metavar="FILE")
     _add(parser, "--categories", "a table with CatBoost's categories", type=Path, metavar="FILE")
-    _add(parser, "--encoding", "of that table", "found from the file", metavar="NAME")
+    _reading_flags(parser, has_features=True, needs_target=False)
+    parser.set_defaults(weight=None, offset=[], groups=None, by=None)
+
+
+def _header_flags(parser: argparse.ArgumentParser) -> None:
+    types = {"choices": ["float", "double"], "default": "float"}
+    _add(parser, "--inputs", "the type of the C header's features", **types)
 
 
 def _shrink_flags(parser: argparse.ArgumentParser) -> None:
@@ -124,8 +138,9 @@ def _shrink_flags(parser: argparse.ArgumentParser) -> None:
     _table_flags(parser, needs_target=False)
     _add(parser, "--output", "the new file, in the model's format", type=Path, required=True)
     _add(parser, "--max-leaves", "the budget in leaves", type=int)
-    _add(parser, "--max-bytes", "the budget in bytes of the new file", type=int)
+    _add(parser, "--max-bytes", "the budget in bytes of the new file", type=float)
     _add(parser, "--max-flash", "the budget in bytes of the compiled C header", type=int)
+    _header_flags(parser)
     _add(parser, "--max-depth", "of every tree", "the original's", type=int)
     _add(parser, "--max-trees", "of the whole model", type=int)
     _add(parser, "--max-features", "that the model may use", type=int)

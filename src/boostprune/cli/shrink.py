@@ -17,6 +17,7 @@ from boostprune.shrinking.api import carry_out, using
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
 from boostprune.shrinking.comparison.api import check_threshold, compare_models, parts_of
 from boostprune.shrinking.run import Shrinking
+from boostprune.trees.c.options import HeaderOptions
 
 
 def run(given: Namespace) -> None:
@@ -49,6 +50,7 @@ def run(given: Namespace) -> None:
             random_state=given.seed,
             max_leaves=given.max_leaves,
             at_best_round=True,
+            header=HeaderOptions(inputs=given.inputs, offset=bool(given.offset)),
             **budget.given(LIMITS),
         )
         positive = None if form.classes is None else positive_label(given, form.classes)

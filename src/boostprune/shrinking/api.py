@@ -1,7 +1,7 @@
 """Shrink a fitted tree model into a smaller one of its own library."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from boostprune.shrinking.budget import LIMITS, Budget
 from boostprune.shrinking.choice import Choice, Chooser
 from boostprune.shrinking.report import ShrinkReport, make_report
 from boostprune.shrinking.run import Shrinking
+from boostprune.trees.c.options import HeaderOptions
 
 
 def shrink(
@@ -28,6 +29,7 @@ def shrink(
     max_bytes: int | None = None,
     size: Callable[[Any], int] | None = None,
     max_flash: int | None = None,
+    header: Mapping | None = None,
     max_depth: int | None = None,
     max_trees: int | None = None,
     max_features: int | None = None,
@@ -70,6 +72,9 @@ def shrink(
     max_flash : int, optional
         The bytes to which `to_c` of the result compiles with gcc -Os, code included. The leaves are
         rounded to a few bits, in the native model too.
+    header : dict, optional
+        The arguments that `to_c` will get, such as {"inputs": "double"}. `max_flash` and the
+        report count the bytes of that header.
     max_depth : int, optional
         Of every tree. By default, that of the original's deepest.
     max_trees, max_features : int, optional
@@ -156,6 +161,7 @@ def shrink(
             form=form,
             random_state=random_state,
             max_leaves=budget.max_leaves,
+            header=None if header is None else HeaderOptions.of(header),
             **budget.given(LIMITS),
         )
         scorings = (
@@ -189,6 +195,8 @@ def carry_out(
     for warning in choice.warnings:
         warn(warning)
     small = copy.deepcopy(run.shell.core) if choice.model is None else run.write(choice.model)
+    if budget.max_flash is not None:
+        run.check_header(small)
     if run.calibrated and choice.model is None:
         whole = copy.deepcopy(run.calibrated.model)
     else:

@@ -51,6 +51,7 @@ class Chooser:
         self.scorers()  # which refuses an unknown one before the work
         if budget.max_flash is not None:  # and this a model that has no header
             run.flash(run.original.first_rounds(1), run.format)
+            run.header.preview(run.format)
 
     def scorers(self) -> list[ModelScorer]:
         """Return the scores, under the objective as it now stands."""

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
 
 from boostprune.core.names import check_choice
@@ -23,8 +22,8 @@ from boostprune.shrinking.solver.path import Paths
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.synthetic import near_rows
 from boostprune.shrinking.validation import read_validation
-from boostprune.trees.c.inputs import Inputs
-from boostprune.trees.c.layout import Layout
+from boostprune.trees.c.options import HeaderOptions
+from boostprune.trees.c.planned import PlannedHeader
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.boosted_votes import Votes
 from boostprune.trees.formats.dispatch import open_model
@@ -64,6 +63,7 @@ class Shrinking:
         random_state: Any = None,
         settings: Settings | None = None,
         at_best_round: bool = False,
+        header: HeaderOptions | None = None,
     ) -> None:
         check_choice("form", form, ("same", "free"))
         is_calibrated = type(unwrap(model).core) is CalibratedClassifierCV
@@ -83,9 +83,12 @@ class Shrinking:
         elif form == "free" and self.original.link == "average":
             self.writer = boosting_in_place_of(self.shell.core, {})
         self._check_size()
-        self._inputs: dict[Format, Inputs] = {}
         self.reader = Reader(self.shell, self.format)
         self.everything = self.reader.rows(X, y, sample_weight, offset, groups=groups)
+        self.header = PlannedHeader(self.shell, header or HeaderOptions(), self.everything.X)
+        self.missing = missing
+        if header and header.missing not in (None, missing):
+            raise ValueError("Give `missing` to shrink itself, as well as in header.")
         if self.calibrated:
             self.everything = self.calibrated.set_aside(self.everything, self.rng)
         most = min(MOST_ROWS, MOST_CELLS // max(len(self.reader.used), 8 * len(self.original.base)))
@@ -161,14 +164,11 @@ class Shrinking:
             raise TypeError(
                 "A CalibratedClassifierCV cannot be exported, so it takes no max_flash."
             )
-        if form not in self._inputs:
-            unlisted = form.known_categories() if form.takes_text and not self.shell.steps else ()
-            table = pd.DataFrame(self.everything.X) if unlisted else pd.DataFrame()
-            names = form.feature_names or []
-            table = table[names] if names and set(names) <= set(table) else table
-            categories = {f: table.iloc[:, f].unique().tolist() for f in unlisted}
-            self._inputs[form] = Inputs(self.shell, form, categories)
-        return Layout(model, self._inputs[form]).flash
+        return self.header.flash(model, form)
+
+    def check_header(self, core: Any) -> None:
+        """Refuse a small model whose header would not answer as it does."""
+        self.header.check(open_model(core, missing=self.missing))
 
     def write(self, tree_sum: TreeSum) -> Any:
         """Return the native model without its wrappers, after reloading and checking it."""

@@ -38,5 +38,5 @@ def footprint(model: Any, X: Any) -> dict[str, float]:
     form = open_model(model)
     found = {"latency": latency(lambda rows: form.outputs(model, rows), X[:TIMED_ROWS])}
     if form.tree_sum.n_leaves <= MOST_LAID_OUT:
-        found["flash"] = int(Layout(form.tree_sum, Inputs(open_shell(model), form, {})).flash)
+        found["flash"] = int(Layout(form.tree_sum, Inputs(open_shell(model), form, seen=X)).flash)
     return found

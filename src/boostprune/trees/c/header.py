@@ -1,23 +1,24 @@
-"""Write a model as one C99 header."""
+"""Write a model as one C99 header, after checking it against the model."""
 
-import json
-import re
-import textwrap
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
-
-import jinja2
-import numpy as np
 
 from boostprune.core.wrappers import unwrap
 from boostprune.ensemble.boosted_trees import BoostedTrees
+from boostprune.trees.c.check import Check, MismatchError
 from boostprune.trees.c.inputs import Inputs
-from boostprune.trees.c.layout import WIDTH_BITS, Field, Layout
+from boostprune.trees.c.layout import Layout
+from boostprune.trees.c.options import HeaderOptions
+from boostprune.trees.c.text import header_text
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.boosted_votes import OwnTrees
 from boostprune.trees.formats.dispatch import open_model
 
+USE_DOUBLES = (
+    'Use doubles: inputs="double" in to_c, header={"inputs": "double"} in shrink, or '
+    "--inputs double in a command."
+)
 _WRAPPERS = {
     "CalibratedClassifierCV": "its calibration is not a tree. Export the model inside it",
     "TransformedTargetRegressor": "its transformation is not a tree. Export its regressor_",
@@ -28,6 +29,9 @@ def to_c(
     model: Any,
     name: str = "model",
     *,
+    X: Any = None,
+    inputs: str = "float",
+    offset: bool = False,
     categories: Mapping | None = None,
     missing: float | None = None,
 ) -> str:
@@ -37,6 +41,9 @@ def to_c(
     `model_predict`, the value or the probabilities. Its first comment lists the order of the
     features and the codes of the categories. It needs no heap, no recursion and no library.
 
+    The header's tables are checked against the model's own predictions, and a mismatch is an error
+    that names the feature.
+
     Parameters
     ----------
     model : fitted model
@@ -44,6 +51,14 @@ def to_c(
         steps may select, scale, impute or encode single columns.
     name : str
         The start of every name in the header.
+    X : table of shape (rows, features), optional
+        Rows as the model takes them, best those of training. Each is checked too. They also show
+        what a model does not record, such as CatBoost's categories and whether rows are sparse.
+    inputs : {"float", "double"}
+        The type of `x`. A float has seven digits, which is too few for Unix seconds.
+    offset : bool
+        Whether the model was trained with a `base_margin`, an `init_score` or a `baseline`. Then
+        `model_raw` plus a row's offset is the model's margin.
     categories : dict, optional
         For CatBoost, which stores only hashes: each categorical feature's categories.
     missing : float, optional
@@ -57,95 +72,43 @@ def to_c(
     >>> "void sugar_predict(const float *x, float *out)" in to_c(model, "sugar")
     True
     """
-    return header(layout_of(model, categories, missing), name)
+    options = HeaderOptions(name, inputs, offset, categories, X, missing)
+    return header_text(checked_layout(model, options))
+
+
+def checked_layout(model: Any, options: HeaderOptions, at_best_round: bool = False) -> Layout:
+    """Return the layout of a model's header, or raise an error that says what to do about it."""
+    return passing_layout(lambda tried: layout_of(model, tried, at_best_round), options)
+
+
+def passing_layout(lay_out: Callable[[HeaderOptions], Layout], options: HeaderOptions) -> Layout:
+    """Return a layout that passes the check. Only a remedy that passes it too is suggested."""
+    try:
+        Check(layout := lay_out(options)).run()
+    except MismatchError as error:
+        remedy = USE_DOUBLES
+        try:
+            Check(lay_out(replace(options, inputs="double"))).run()
+        except MismatchError:
+            remedy = (
+                "Prepare that feature in your own code, and export the model without a pipeline."
+            )
+        raise ValueError(f"{error} {remedy}") from None
+    return layout
 
 
 def layout_of(
-    model: Any,
-    categories: Mapping | None = None,
-    missing: float | None = None,
-    at_best_round: bool = False,
+    model: Any, options: HeaderOptions | None = None, at_best_round: bool = False
 ) -> Layout:
-    """Read a model, or raise a TypeError that says why it cannot be exported."""
-    shell, form = unwrap(model), None
+    """Read a model, or raise a TypeError that says why it cannot be exported. Check nothing."""
+    missing = options.missing if options else None
+    shell, own = unwrap(model), None
     if (kind := type(shell.core).__name__) in _WRAPPERS:
         raise TypeError(f"Cannot export a {kind}: {_WRAPPERS[kind]}.")
     try:
         if type(shell.core) is BoostedTrees and missing is None:
-            form = OwnTrees(shell.core)
-        read: Format = form or open_model(shell.core, False, missing, at_best_round)
+            own = OwnTrees(shell.core)
+        read: Format = own or open_model(shell.core, False, missing, at_best_round)
     except TypeError as error:
         raise TypeError(str(error).replace("Cannot shrink", "Cannot export")) from None
-    return Layout(read.tree_sum, Inputs(shell, read, categories))
-
-
-def header(layout: Layout, name: str) -> str:
-    """Fill in the template."""
-    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,49}", name):
-        raise ValueError(f"name must be a C name of letters, digits and _, but is {name!r}.")
-    fields, values, leaves = list(layout.tables.values()), [], layout.leaves
-    for place, (tests, counts, nodes) in enumerate(layout.walks()):
-        codes, bits = leaves.codes[place][nodes].ravel(), leaves.bits(place)
-        fields += [Field([len(nodes) - 1], layout.count_bits), Field([bits], WIDTH_BITS)]
-        splits = np.array(tests.numbers) | np.array(counts.numbers) << tests.bits
-        fields.append(Field(splits, tests.bits + counts.bits))
-        if leaves.kind == "floats":
-            values.append(codes)
-        else:
-            fields.append(Field(codes, bits))
-    outputs = np.array([tree.output for tree in layout.trees], int) // layout.model.width
-    environment = jinja2.Environment(
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"text": _as_comment, "float": _float, "rows": _rows}
-    template = Path(__file__).with_name("header.h.j2").read_text("utf-8")
-    classes = layout.inputs.format.classes
-    floats = np.concatenate([layout.floats, [0]])
-    return environment.from_string(template).render(
-        name=name,
-        NAME=name.upper(),
-        m=layout,
-        classes=None if classes is None else classes.tolist(),
-        stream=_packed(fields).tolist(),
-        values=np.concatenate(values).tolist() if values else [],
-        ends=np.bincount(outputs, minlength=layout.model.n_groups).cumsum().tolist(),
-        has_infinity=bool(np.isinf(floats).any()),
-        width_bits=WIDTH_BITS,
-    )
-
-
-def _packed(fields: list[Field]) -> np.ndarray:
-    """Return the bytes, with the lowest bit first, and room to read four at a time."""
-    bits = [
-        (np.asarray(numbers, np.int64)[:, None] >> np.arange(width) & 1).astype(np.uint8).ravel()
-        for numbers, width in fields
-    ]
-    joined = np.concatenate(bits)
-    packed = np.packbits(joined, bitorder="little")
-    return np.pad(packed, (0, len(joined) // 8 + 4 - len(packed)))
-
-
-def _float(value: float, infinity: str = "") -> str:
-    if np.isinf(value):
-        return f"-{infinity}" if value < 0 else infinity
-    return f"{np.float32(value)!s}f"
-
-
-def _rows(items: Iterable) -> str:
-    return textwrap.fill(
-        ", ".join(map(str, items)), 100, initial_indent="    ", subsequent_indent="    "
-    )
-
-
-def _as_comment(value: Any) -> str:
-    """Quote text so that it cannot end a comment or a line, nor form a trigraph."""
-    if not isinstance(value, str):
-        value = value.item() if isinstance(value, np.generic) else value
-        if isinstance(value, int | float):
-            return str(value)
-    quoted = json.dumps(str(value), ensure_ascii=False)
-    quoted = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in quoted)
-    return re.sub(r"(?<=/)\*|\*(?=/)|(?<=\?)\?", lambda found: f"\\u{ord(found[0]):04x}", quoted)
+    return Layout(read.tree_sum, Inputs(shell, read, options))

@@ -26,6 +26,11 @@ class Leaves(NamedTuple):
         """Return the width of one tree's codes."""
         return 0 if self.kind == "floats" else int(self.codes[place].max()).bit_length()
 
+    def divided(self, divisor: float) -> "Leaves":
+        """Return leaves that add so many times less."""
+        codes = [values / divisor for values in self.codes] if self.kind == "floats" else self.codes
+        return Leaves(self.kind, codes, self.floors / divisor, self.step / divisor)
+
 
 def encode_leaves(trees: list[Tree], n_trees: int) -> Leaves:
     """Return the smallest form that loses nothing. A forest's values are divided by `n_trees`."""

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn import preprocessing as sk
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
@@ -10,13 +11,24 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 
 _SCALERS = (sk.StandardScaler, sk.MinMaxScaler, sk.MaxAbsScaler, sk.RobustScaler)
+_ENCODERS = (sk.OrdinalEncoder, sk.OneHotEncoder, sk.TargetEncoder)
 
 
 class Source(NamedTuple):
-    """A column's feature, and whether it is that feature itself, a scaled one or an encoded one."""
+    """How a column is made from its feature."""
 
     feature: int
-    kind: str = "itself"
+    kind: str = "itself"  # or "scaled", "encoded", or "indicator" of a missing value
+    imputer: Any = None
+    saw_floats: bool = False  # that a step was fitted to 32-bit numbers
+
+    @property
+    def marker(self) -> float:
+        """The number that an imputer replaces, or NaN."""
+        if self.imputer is None:
+            return np.nan
+        replaced = self.imputer.missing_values
+        return np.nan if isinstance(replaced, str) or pd.isna(replaced) else float(replaced)
 
 
 def trace(step: Any, sources: list[Source], categories: dict[int, list]) -> list[Source]:
@@ -40,16 +52,11 @@ def trace(step: Any, sources: list[Source], categories: dict[int, list]) -> list
     if isinstance(step, SelectorMixin):
         return [sources[place] for place in step.get_support(indices=True)]
     if kind in _SCALERS:
+        sources = _noting_floats(step, sources)
         return [s._replace(kind="scaled") if s.kind == "itself" else s for s in sources]
-    if (
-        kind is SimpleImputer
-        and not step.add_indicator
-        and step.missing_values != step.missing_values
-    ):
-        is_kept = (step.statistics_ == step.statistics_) | step.keep_empty_features
-        return [sources[place] for place in np.flatnonzero(is_kept)]
-    is_encoder = kind in (sk.OrdinalEncoder, sk.OneHotEncoder, sk.TargetEncoder)
-    if is_encoder and all(source.kind == "itself" for source in sources):
+    if kind is SimpleImputer:
+        return _imputed(step, _noting_floats(step, sources))
+    if kind in _ENCODERS and all(source.kind == "itself" for source in sources):
         return _encoded(step, sources, categories)
     raise TypeError(
         f"Cannot export this pipeline: its {kind.__name__} does more than select, scale, impute or "
@@ -57,14 +64,37 @@ def trace(step: Any, sources: list[Source], categories: dict[int, list]) -> list
     )
 
 
+def _noting_floats(step: Any, sources: list[Source]) -> list[Source]:
+    fitted = [value for value in vars(step).values() if isinstance(value, np.ndarray)]
+    if not any(value.dtype == np.float32 for value in fitted):
+        return sources
+    return [source._replace(saw_floats=True) for source in sources]
+
+
+def _imputed(imputer: Any, sources: list[Source]) -> list[Source]:
+    sources = [s._replace(imputer=imputer) if s.kind == "itself" else s for s in sources]
+    is_kept = (imputer.statistics_ == imputer.statistics_) | imputer.keep_empty_features
+    flagged = imputer.indicator_.features_ if imputer.add_indicator else []
+    return [sources[place] for place in np.flatnonzero(is_kept)] + [
+        sources[place]._replace(kind="indicator") for place in flagged
+    ]
+
+
 def _encoded(encoder: Any, sources: list[Source], categories: dict[int, list]) -> list[Source]:
     for source, known in zip(sources, encoder.categories_, strict=True):
-        categories[source.feature] = [c for c in known.tolist() if c is not None and c == c]
+        listed = [*categories.get(source.feature, ()), *known.tolist()]
+        if source.imputer is not None and source.imputer.strategy == "constant":
+            # The encoder has its filling only if the training rows had what it replaces.
+            is_filled = not set(source.imputer.statistics_).isdisjoint(listed)
+            listed += [source.imputer.missing_values] * is_filled
+        elif source.imputer is not None and not pd.isna(source.imputer.missing_values):
+            listed.append(source.imputer.missing_values)
+        categories[source.feature] = listed
     widths = getattr(encoder, "_n_features_outs", None)  # of one-hot codes
     if widths is None:
         widths = [len(encoder.get_feature_names_out()) // len(sources)] * len(sources)
     return [
-        Source(source.feature, "encoded")
+        source._replace(kind="encoded")
         for source, width in zip(sources, widths, strict=True)
         for _ in range(width)
     ]

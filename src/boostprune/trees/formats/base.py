@@ -3,7 +3,7 @@
 import pickle
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,18 @@ class Training(NamedTuple):
     offset: np.ndarray | None = None  # as the user gave it
     monotone: np.ndarray | None = None  # a sign for each feature
     queries: np.ndarray | None = None  # a ranker's, in ascending order
+
+
+class CategoryPlaces(NamedTuple):
+    """By feature, the categories that a library reads as such, or None if it does not list them.
+
+    `unsure` has each list that could belong to several features, with those features. So many of
+    them as `n_unplaced` says have no likeliest feature, and are not in `lists`.
+    """
+
+    lists: dict[int, list | None]
+    unsure: Sequence[tuple[list, list[int]]] = ()
+    n_unplaced: int = 0
 
 
 class Format:
@@ -122,9 +134,13 @@ class Format:
         """
         return {}
 
+    def category_places(self, seen: dict[int, list]) -> CategoryPlaces:
+        """Return the categories that the model lists. `seen` has those of some training columns."""
+        return CategoryPlaces(self.categories(lambda feature: []))
+
     def known_categories(self) -> dict[int, list | None]:
-        """Do the same without a table."""
-        return self.categories(lambda feature: [])
+        """Return by feature the categories that are known without a table."""
+        return self.category_places({}).lists
 
     def raw_offset(self, offset: np.ndarray) -> np.ndarray:
         """Return what an offset, as the library takes it, adds to the tree sum."""

@@ -212,8 +212,8 @@ class CatBoost(base.Format):
             known[place] = list(compress(texts, is_known))
         return dict(known)
 
-    def known_categories(self) -> dict[int, list | None]:
-        return dict.fromkeys(self.model.get_cat_feature_indices())
+    def category_places(self, seen: dict[int, list]) -> base.CategoryPlaces:
+        return base.CategoryPlaces(dict.fromkeys(self.model.get_cat_feature_indices()))
 
     def check_columns(self, X: Any) -> None:
         base.check_width(X, len(self.model.feature_names_), allows_more=True)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from boostprune.trees.formats import base
+from boostprune.trees.formats.lightgbm_categories import place_lists
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 # By objective: the link, the loss, and the setting or the value of its parameter.
@@ -171,13 +172,9 @@ class LightGBM(base.Format):
             raise ValueError(f"No column of the table has the model's categories {lists[0][:10]}.")
         return matched
 
-    def known_categories(self) -> dict[int, list | None]:
-        """Without a table, the lists can be placed only if no column is ordered or constant."""
-        infos, lists = self.about["feature_infos"].split(), self.booster.pandas_categorical or []
-        places = [p for p, info in enumerate(infos) if info != "none" and not info.startswith("[")]
-        return dict(
-            zip(places, lists if len(lists) == len(places) else [None] * len(places), strict=True)
-        )
+    def category_places(self, seen: dict[int, list]) -> base.CategoryPlaces:
+        lists = self.booster.pandas_categorical or []
+        return place_lists(lists, self.about["feature_infos"].split(), seen)
 
     def check_columns(self, X: Any) -> None:
         """LightGBM goes by position, whatever the names say."""

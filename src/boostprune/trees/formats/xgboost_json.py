@@ -129,13 +129,16 @@ class XGBoost(base.Format):
         places = [place for place, kind in enumerate(kinds) if kind == "c"]
         return {place: self.lists.names(place, found(place)) for place in places}
 
-    def known_categories(self) -> dict[int, list | None]:
-        try:
-            return super().known_categories()
-        except ValueError:  # XGBoost has cut some names short
-            return {
-                p: None for p, kind in enumerate(self.booster.feature_types or []) if kind == "c"
-            }
+    def category_places(self, seen: dict[int, list]) -> base.CategoryPlaces:
+        lists = {}
+        for place, kind in enumerate(self.booster.feature_types or []):
+            if kind == "c":
+                try:
+                    known = self.lists.names(place, list(map(str, seen.get(place, ()))))
+                except ValueError:  # XGBoost has cut some names short
+                    known = None
+                lists[place] = seen.get(place) if known is None else known
+        return base.CategoryPlaces(lists)
 
     def check_columns(self, X: Any) -> None:
         base.check_width(X, self.n_features)

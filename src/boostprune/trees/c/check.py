@@ -1,0 +1,225 @@
+"""Check a header's tables against the whole model, pipeline included, and refuse any mismatch.
+
+1. Every split is probed on both sides, and with every category and kind of missing value.
+2. Rows made of those values reach the splits of the trees, and must get the library's answers.
+3. So must the user's own rows, if any are given.
+
+Several doubles round to one float. Where the model itself parts them, the header can follow only
+one. It must follow a short decimal, unless the model shows that its values are of another kind.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, NoReturn
+
+import numpy as np
+
+from boostprune.trees.c import floats, probes
+from boostprune.trees.c.interpreter import Interpreter
+from boostprune.trees.c.layout import Layout
+from boostprune.trees.c.probes import Probes
+
+TOLERANCE = 1e-5  # of an answer's scale
+# Limits on the rows of the second check: in all, times the trees, and times the columns.
+MOST_ROWS, MOST_WALKS, MOST_CELLS = 30_000, 10_000_000, 20_000_000
+FEWEST_ROWS = 1000
+
+
+class MismatchError(ValueError):
+    """The header would not answer as the model does. The message still lacks a remedy."""
+
+
+class Check:
+    """The checks of one layout. A split is known by its position in `splits`."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.inputs, self.sums = layout.inputs, layout.sums
+        self.features, self.interpreter = layout.inputs.features, Interpreter(layout)
+        self.splits, self.rules = list(self.sums.rules), list(self.sums.rules.values())
+        number = {test: place for place, test in enumerate(layout.tests.ordered)}
+        self.tests = np.array([number[rule.test] for rule in self.rules], int)
+        self.owners = np.array([rule.test.feature for rule in self.rules], int)
+        self.columns = np.array([split.column for split in self.splits], int)
+        self.limits = np.array([split.threshold for split in self.splits], float)
+        self.missing_left = np.array([split.missing_left for split in self.splits], bool)
+        self.is_listed = np.array([split.listed is not None for split in self.splits], bool)
+        self.is_swapped = np.array([rule.is_swapped for rule in self.rules], bool)
+        self.is_decimal = np.array([rule.is_decimal for rule in self.rules], bool)
+
+    def run(self) -> None:
+        """Raise a `MismatchError` unless all three checks pass."""
+        self.refuse_coarse_floats()
+        tried = self._probes()
+        is_plain = self._check_sides(tried)
+        self._check_answers(tried, is_plain)
+        if self.inputs.options.X is not None:
+            self._check_rows(self.inputs.options.X)
+
+    def refuse_coarse_floats(self) -> None:
+        """Refuse a feature whose ordinary values on the two sides of a split become one float."""
+        for rule in self.rules:
+            if rule.is_too_coarse:
+                raise MismatchError(
+                    f"A float has too few digits for {self.features.label(rule.test.feature)}: "
+                    f"near {rule.test.threshold:.10g}, values that the model tells apart become "
+                    "one float."
+                )
+
+    def _probes(self) -> Probes:
+        by_feature = defaultdict(list)
+        for place, feature in enumerate(self.owners.tolist()):
+            by_feature[feature].append(place)
+        self.features.accepting(list(by_feature), np.nan)  # which is faster for all at once
+        parts = [
+            probes.of_feature(self.inputs, feature, places, [self.rules[p] for p in places])
+            for feature, places in by_feature.items()
+        ]
+        return Probes(*map(np.concatenate, zip((np.zeros(0, int), []), *parts, strict=True)))
+
+    def _in_header(self, tried: Probes) -> np.ndarray:
+        """Return whether the packed tables send each probe left."""
+        passes = self.interpreter.passes(self.tests[tried.splits], tried.values)
+        return passes != self.is_swapped[tried.splits]
+
+    def _in_model(self, splits: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        """Return whether each split sends the cell beside it left."""
+        left = np.where(np.isnan(cells), self.missing_left[splits], cells <= self.limits[splits])
+        listed = np.flatnonzero(self.is_listed[splits])
+        listed = listed[np.argsort(splits[listed], kind="stable")]
+        for own in np.split(listed, np.flatnonzero(np.diff(splits[listed])) + 1):
+            if len(own):
+                left[own] = self.splits[splits[own[0]]].sends_left(cells[own])
+        return left
+
+    def _agree(self, tried: Probes, given: np.ndarray, dtype: Any = np.float64) -> np.ndarray:
+        """Return which probes go the same way if the model is `given` these for their values."""
+        cells = self.features.cells(self.columns[tried.splits], given, dtype)
+        return self._in_model(tried.splits, cells) == self._in_header(tried)
+
+    def _as_given(self, values: np.ndarray) -> np.ndarray:
+        """Return the doubles that a user most likely has for some inputs."""
+        return (
+            values if self.inputs.dtype is np.float64 else floats.as_typed(floats.nearest(values))
+        )
+
+    def _check_sides(self, tried: Probes) -> np.ndarray:
+        """Return which probes agree as plain doubles. The others need an excuse."""
+        is_plain = self._agree(tried, self._as_given(tried.values))
+        rest = tried.take(np.flatnonzero(~is_plain))
+        rounded = floats.nearest(rest.values)
+        is_short = floats.is_short(self._as_given(rest.values), probes.SHORT_DIGITS)
+        is_strict = self.is_decimal[rest.splits] & (is_short | (self.inputs.dtype is np.float64))
+        is_excused = self._agree(rest, rounded, np.float32) | self._agree(rest, rounded)
+        is_number = np.array([self.rules[s].test.codes is None for s in rest.splits], bool)
+        for end in (floats.top_of_cell(rounded), -floats.top_of_cell(-rounded)):
+            is_near = is_number & self._is_at_an_edge(rest)
+            is_excused |= is_near & self._agree(rest, np.where(is_near, end, rest.values))
+        is_strict &= ~np.isnan(rest.values) & ~self._is_marker(rest)
+        for split, value in zip(*rest.take(is_strict | ~is_excused), strict=True):
+            self._refuse(split, value)
+        return is_plain
+
+    def _is_at_an_edge(self, tried: Probes) -> np.ndarray:
+        """Whether a probe's float is one of the two that a threshold or an end of a gap parts."""
+        ends = [
+            (test.threshold, *(test.gap[1:] if test.gap else [np.nan] * 2))
+            for test in (self.rules[split].test for split in tried.splits)
+        ]
+        last, low, high = floats.nearest(np.reshape(ends, (-1, 3)).T)
+        edges = np.array([last, floats.above(last), low, high])
+        return (edges == floats.nearest(tried.values)).any(axis=0) & ~self._is_marker(tried)
+
+    def _is_marker(self, tried: Probes) -> np.ndarray:
+        """Whether a probe is the number that an imputer replaces, or that XGBoost leaves out."""
+        owners = self.owners[tried.splits].tolist()
+        return np.array(
+            [v in self.features.markers_of(f) for f, v in zip(owners, tried.values, strict=True)],
+            bool,
+        )
+
+    def _check_answers(self, tried: Probes, is_plain: np.ndarray) -> None:
+        owners, values = self.owners[tried.splits], {}
+        order = np.argsort(owners, kind="stable")
+        for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+            if len(own):
+                found = tried.values[own]
+                is_doubtful = np.isin(found, found[~is_plain[own]]) | (
+                    np.isnan(found) & np.isnan(found[~is_plain[own]]).any()
+                )
+                values[owners[own[0]]] = np.unique(found[~is_doubtful])
+        values |= {feature: np.zeros(0) for feature in set(self.owners.tolist()) - set(values)}
+        blocks = list(self._blocks_of_rows(values))
+        for x, is_off in self._compared(blocks):
+            # A value that was chosen for one split can lie in a float that another divides.
+            for row in x[is_off]:
+                parted = self._parted(row, self.features.table(self._as_given(row[None])))
+                if not len(parted.splits):
+                    self._refuse_trees()
+                self._check_sides(parted)
+
+    def _blocks_of_rows(self, values: dict[int, np.ndarray]) -> Iterator[np.ndarray]:
+        features, walks = self.features, self.sums.walks
+        most = min(MOST_ROWS, MOST_WALKS // max(len(walks), 1), MOST_CELLS // features.width)
+        blank = features.blank_rows(1)[0].astype(self.inputs.dtype).astype(float)
+        order = np.random.default_rng(0).permutation(len(walks))
+        reaching = (probes.rows_to_splits(walks[tree], blank, values) for tree in order)
+        rows = islice(chain([blank], *reaching), max(most, FEWEST_ROWS))
+        while block := list(islice(rows, features.block_size)):
+            yield np.array(block)
+
+    def _compared(self, blocks: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each block of inputs, and which of its rows get another answer from the model."""
+        raws = [self._raw(x) for x in blocks]
+        self.scale = max(np.abs(raw).max() for raw in raws)
+        for x, raw in zip(blocks, raws, strict=True):
+            yield x, self._is_off(raw, self.features.table(self._as_given(x)))
+
+    def _check_rows(self, X: Any) -> None:
+        for block in self.features.blocks(X.shape[0]):
+            rows = X.iloc[block] if hasattr(X, "iloc") else X[block]
+            with np.errstate(over="ignore"):
+                x = self.features.coded(rows).astype(self.inputs.dtype).astype(float)
+            for place in np.flatnonzero(self._is_off(self._raw(x), rows)).tolist():
+                alone = slice(place, place + 1)
+                parted = self._parted(
+                    x[place], rows.iloc[alone] if hasattr(X, "iloc") else rows[alone]
+                )
+                for split, value in zip(*parted, strict=True):
+                    self._refuse(split, value, f"row {block.start + place} of X, with ")
+                self._refuse_trees()
+
+    def _raw(self, x: np.ndarray) -> np.ndarray:
+        return self.interpreter.raw(x) * self.sums.gain + self.sums.left_out
+
+    def _is_off(self, raw: np.ndarray, X: Any) -> np.ndarray:
+        model = replace(self.sums.model, base=self.sums.base)
+        ours, theirs = model.linked(raw), self.features.answers(X)
+        theirs, scale = theirs[:, -ours.shape[1] :], max(self.scale, np.abs(raw).max())
+        if model.link == "log":
+            scale = max(scale, 1) * theirs
+        elif self.inputs.format.classes is not None:
+            scale = 1
+        return ~(np.abs(ours - theirs) <= TOLERANCE * scale).all(axis=1)
+
+    def _parted(self, x: np.ndarray, X: Any) -> Probes:
+        """Return the splits at which one row goes different ways in the header and the model."""
+        every = Probes(np.arange(len(self.splits)), x[self.owners])
+        left = self._in_model(every.splits, self.features.columns(X)[self.columns, 0])
+        return every.take(np.flatnonzero(left != self._in_header(every)))
+
+    def _refuse(self, split: int, value: float, where: str = "") -> NoReturn:
+        feature = self.owners[split]
+        raise MismatchError(
+            f"The header would not answer as the model does for {where}"
+            f"{self.features.describe(feature, self._as_given(np.array([value]))[0])} in "
+            f"{self.features.label(feature)}."
+        )
+
+    def _refuse_trees(self) -> NoReturn:
+        raise RuntimeError(
+            f"The trees of this {type(self.inputs.format.model).__name__}, added up in floats, do "
+            "not give the library's own predictions. Its version or one of its settings is not "
+            "supported, or its values are beyond the range of a float."
+        )

@@ -1,0 +1,108 @@
+"""The inputs at which a header is most likely to part from its model."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from boostprune.trees.c import floats
+from boostprune.trees.c.bits import members_of
+from boostprune.trees.c.categories import UNKNOWN_CODE
+from boostprune.trees.c.features import Features
+from boostprune.trees.c.inputs import Inputs, Rule, Test
+from boostprune.trees.c.sums import Walk
+
+LARGEST_PROBE = 1e25  # beyond which a scaler could overflow
+MOST_CATEGORY_PROBES = 500_000  # of one feature; each category is still tried on some split
+SHORT_DIGITS = 6  # which every float keeps apart
+
+
+class Probes(NamedTuple):
+    """Values of the header's type, each with the position of the split that it is for."""
+
+    splits: np.ndarray
+    values: np.ndarray
+
+    def take(self, which: np.ndarray) -> "Probes":
+        """Return some of the probes."""
+        return Probes(self.splits[which], self.values[which])
+
+
+def of_feature(inputs: Inputs, feature: int, places: list[int], rules: list[Rule]) -> Probes:
+    """Return the probes for the splits of one feature, which stand at `places` among all."""
+    features, tests, splits = inputs.features, [rule.test for rule in rules], np.array(places)
+    special = [np.nan] * bool(features.accepting([feature], np.nan))
+    if feature in features.codings or any(test.codes is not None for test in tests):
+        special += [UNKNOWN_CODE] * features.takes_unknown(feature)
+        parts = [_categories(_codes(features, feature, tests), tests, splits)]
+    else:
+        special += [0.0, *features.markers_of(feature)]
+        parts = [_beside_thresholds(tests, splits, inputs.dtype)]
+    parts += [Probes(splits, np.full(len(splits), value)) for value in special]
+    at, values = map(np.concatenate, zip(*parts, strict=True))
+    with np.errstate(over="ignore"):
+        return Probes(at, values.astype(inputs.dtype).astype(float)).take(
+            np.flatnonzero(~(abs(values) > LARGEST_PROBE))
+        )
+
+
+def _codes(features: Features, feature: int, tests: list[Test]) -> np.ndarray:
+    if feature in features.codings:
+        return np.array(list(features.codings[feature].codes.values()))
+    return np.arange(max((test.codes or 0).bit_length() for test in tests) + 1)
+
+
+def _categories(codes: np.ndarray, tests: list[Test], splits: np.ndarray) -> Probes:
+    if len(codes) * len(splits) <= MOST_CATEGORY_PROBES:
+        return Probes(splits.repeat(len(codes)), np.tile(codes, len(splits)))
+    # The splits share the categories out, and each also gets both sides of where its list ends.
+    each = MOST_CATEGORY_PROBES // len(splits) + 1
+    at, values = [splits.repeat(each)], [np.resize(codes, each * len(splits))]
+    for split, test in zip(splits, tests, strict=True):
+        is_member = members_of(test.codes or 0, codes.max() + 1)[codes]
+        changes = np.flatnonzero(np.diff(is_member))[:each]
+        values.append(codes[np.append(changes, changes + 1)])
+        at.append(np.full(2 * len(changes), split))
+    return Probes(np.concatenate(at), np.concatenate(values))
+
+
+def _beside_thresholds(tests: list[Test], splits: np.ndarray, dtype: type) -> Probes:
+    """The last value that passes and the first that fails, and the short decimals around them."""
+    last = np.array([test.threshold for test in tests], dtype)
+    values = [last, floats.above(last), *floats.decimals_around(last, SHORT_DIGITS)]
+    has_gap = np.array([test.gap is not None for test in tests])
+    lows, highs = np.array([t.gap[1:] for t in tests if t.gap], dtype).reshape(-1, 2).T
+    at = [splits] * len(values) + [splits[has_gap]] * 2
+    return Probes(np.concatenate(at), np.concatenate([*values, lows, highs]))
+
+
+def rows_to_splits(
+    walk: Walk, blank: np.ndarray, values: dict[int, np.ndarray]
+) -> Iterator[np.ndarray]:
+    """Yield rows that reach each split of a tree, and take it at the edges of its two sides.
+
+    `values` has by feature the ascending ones to choose from, with any NaN last.
+    """
+    waiting: list[tuple[int, int, np.ndarray, dict]] = [(0, len(walk.tests), blank, {})]
+    while waiting:
+        node, n_below, row, narrowed = waiting.pop()
+        test, n_passed = walk.tests[node], walk.counts[node]
+        possible = narrowed.get(test.feature, values[test.feature])
+        passes = test.passes(possible)
+        # Wherever the outcome changes: at a threshold, a gap, a missing value or a category.
+        changes = np.flatnonzero(np.diff(passes))[-3:]
+        for value in possible[np.union1d(changes, changes + 1)]:
+            yield _with(row, test.feature, value)
+        for child, count, left in (
+            (node + 1, n_passed, possible[passes]),
+            (node + 1 + n_passed, n_below - 1 - n_passed, possible[~passes]),
+        ):
+            if count and len(left):
+                reaching = _with(row, test.feature, left[len(left) // 2])
+                waiting.append((child, count, reaching, narrowed | {test.feature: left}))
+
+
+def _with(row: np.ndarray, feature: int, value: float) -> np.ndarray:
+    changed = row.copy()
+    changed[feature] = value
+    return changed

@@ -1,0 +1,122 @@
+"""What a header adds up: a constant, and trees whose splits are tests of its own inputs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from boostprune.trees.c.inputs import Inputs, Split, Test
+from boostprune.trees.c.leaves import encode_leaves, is_a_vote
+from boostprune.trees.tree_sum import Tree, TreeSum
+
+MOST_FLOAT_TERMS = 300  # beyond which a sum of floats can drift by 1e-5
+
+
+class Walk(NamedTuple):
+    """A tree's tests in preorder, the splits on the passing side of each, and its leaves' nodes."""
+
+    tests: list[Test]
+    counts: list[int]
+    leaves: list[int]
+
+
+class Sums:
+    """The `trees` are sorted by output, and `ends` says where each output's end.
+
+    The sum times `gain`, plus `left_out`, is the model's. The two serve a model with an offset.
+    """
+
+    def __init__(self, model: TreeSum, inputs: Inputs) -> None:
+        self.gain, self.left_out = 1.0, np.zeros(1)
+        if inputs.options.offset:
+            self.left_out = -inputs.format.raw_offset(np.zeros(len(model.base)))
+            self.gain = round((inputs.format.raw_offset(np.ones(1)) + self.left_out)[0], 12)
+            model = replace(model, base=model.base - self.left_out)
+        elif len(model.base) == 2:
+            model = _with_one_output(model)
+        self.model, self.width, self.base = model, model.width, model.base.astype(float)
+        self.trees = sorted((t for t in model.trees if t.n_leaves > 1), key=lambda t: t.output)
+        outputs = np.array([tree.output for tree in self.trees], int) // self.width
+        self.ends = np.bincount(outputs, minlength=model.n_groups).cumsum().tolist()
+        leaves = encode_leaves(self.trees, len(model.trees))
+        floors = [(t, t.value[0]) for t in model.trees if t.n_leaves == 1]
+        if leaves.kind != "votes":
+            floors += zip(self.trees, leaves.floors, strict=True)
+        for tree, floor in floors:
+            self.base[tree.output : tree.output + self.width] += floor
+        self.base, self.leaves = self.base / self.gain, leaves.divided(self.gain)
+        self.splits = [list(_splits(tree)) for tree in self.trees]
+        self.rules = inputs.rules([split for splits in self.splits for split in splits])
+
+    @property
+    def leaf_width(self) -> int:
+        """How many codes a leaf has."""
+        return 1 if self.leaves.kind == "votes" else self.width
+
+    @property
+    def is_pair(self) -> bool:
+        """Whether two classes are voted on, so that the second's share says all."""
+        return self.leaves.kind == "votes" and len(self.base) == 2
+
+    @property
+    def is_long(self) -> bool:
+        """Whether so many floats are added that the sum is kept in doubles."""
+        is_whole = self.leaves.kind == "steps" and self.width == 1
+        return not is_whole and bool(np.diff([0, *self.ends]).max() > MOST_FLOAT_TERMS)
+
+    @property
+    def link(self) -> str:
+        """What `predict` does to the sum, or "" for nothing."""
+        link = self.model.link
+        if link == "logistic" and len(self.base) > 1:
+            return "one against the rest"
+        return link if link in ("log", "logistic", "softmax") else ""
+
+    @cached_property
+    def walks(self) -> list[Walk]:
+        """Each tree in the order in which it is stored."""
+        return [self._walk(*each) for each in zip(self.trees, self.splits, strict=True)]
+
+    def _walk(self, tree: Tree, splits: list[Split]) -> Walk:
+        left, nodes = tree.left.tolist(), np.flatnonzero(tree.left >= 0).tolist()
+        rules = {node: self.rules[split] for node, split in zip(nodes, splits, strict=True)}
+        below = [0] * len(left)
+        for node in reversed(nodes):
+            below[node] = 1 + below[left[node]] + below[left[node] + 1]
+        walk, waiting = Walk([], [], []), [0]
+        while waiting:
+            if (node := waiting.pop()) not in rules:
+                walk.leaves.append(node)
+                continue
+            test, is_swapped = rules[node][:2]
+            passed, failed = left[node] + is_swapped, left[node] + (not is_swapped)
+            walk.tests.append(test)
+            walk.counts.append(below[passed])
+            waiting += [failed, passed]
+        return walk
+
+
+def _with_one_output(model: TreeSum) -> TreeSum:
+    """Of two classes, the second's output says all. Votes are smaller as they are."""
+    are_votes = model.width == 2 and all(is_a_vote(t.value[t.left < 0]) for t in model.trees)
+    if model.link not in ("average", "softmax") or (are_votes and model.link == "average"):
+        return model
+    link, signs = ("logistic", [-1, 1]) if model.link == "softmax" else ("identity", [0, 1])
+    weights = np.array(signs, float)[:, None]
+    trees = [
+        replace(tree, value=tree.value @ weights[tree.output :][: model.width], output=0)
+        for tree in model.trees
+    ]
+    return replace(model, base=model.base @ weights, trees=trees, link=link)
+
+
+def _splits(tree: Tree) -> Iterator[Split]:
+    nodes = np.flatnonzero(tree.left >= 0)
+    fields = (field[nodes].tolist() for field in (tree.feature, tree.threshold, tree.missing_left))
+    for node, column, threshold, missing_left in zip(nodes.tolist(), *fields, strict=True):
+        if node in tree.categories:
+            yield Split(column, 0.0, tuple(tree.categories[node].tolist()), missing_left)
+        else:
+            yield Split(column, threshold, None, missing_left)

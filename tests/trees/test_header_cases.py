@@ -1,0 +1,15 @@
+"""Whole jobs from a seeded generator: each compiled header answers as its model does."""
+
+import pytest
+from compiled import needs
+from header_cases import outcome
+
+pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.slow, needs("gcc", "g++")]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_drawn_case(seed, tmp_path):
+    for library in ("lightgbm", "xgboost", "catboost"):
+        pytest.importorskip(library)
+    what, about = outcome(seed, tmp_path)
+    assert what == "same" or "too few digits for 'seconds'" in what, about
