@@ -238,7 +238,9 @@ def spoil_thresholds(patch):
 
 
 def spoil_missing(patch):
-    patch.setattr(inputs.Inputs, "_missing_goes_left", lambda _, of: [not s.missing_left for s in of])
+    patch.setattr(
+        inputs.Inputs, "_missing_goes_left", lambda _, of: [not s.missing_left for s in of]
+    )
 
 
 def spoil_zeros(patch):

@@ -89,7 +89,7 @@ class Inputs:
             raise ValueError(
                 f"A {type(shell.core).__name__} is never trained with an offset. Export it without."
             )
-        self.dtype = INPUT_TYPES[self.options.inputs]
+        self.dtype: Any = INPUT_TYPES[self.options.inputs]
         X = as_rows(seen) if self.options.X is None else self.options.X
         self.features = Features(shell, model_format, self.options.categories, X)
         self.thresholds = Thresholds(self.features, self.dtype, self.options.X)

@@ -1,7 +1,7 @@
 """The inputs at which a header is most likely to part from its model."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,7 +66,7 @@ def _categories(codes: np.ndarray, tests: list[Test], splits: np.ndarray) -> Pro
     return Probes(np.concatenate(at), np.concatenate(values))
 
 
-def _beside_thresholds(tests: list[Test], splits: np.ndarray, dtype: type) -> Probes:
+def _beside_thresholds(tests: list[Test], splits: np.ndarray, dtype: Any) -> Probes:
     """The last value that passes and the first that fails, and the short decimals around them."""
     last = np.array([test.threshold for test in tests], dtype)
     values = [last, floats.above(last), *floats.decimals_around(last, SHORT_DIGITS)]

@@ -110,16 +110,17 @@ class Thresholds:
         If every threshold of a feature is what some float becomes, those floats are kept too.
         """
         is_finite = np.isfinite(in_floats)
-        if self.features.format.touching_side == "right":
+        is_right = self.features.format.touching_side == "right"
+        if is_right:
             found = floats.below(floats.nearest(floats.above(edges)))
-            touching, wanted, wider = floats.above(in_floats), floats.nearest(limits), np.minimum
-            wanted = floats.above(wanted)
+            touching, wanted = floats.above(in_floats), floats.above(floats.nearest(limits))
         else:
-            found, touching, wanted, wider = floats.nearest(edges), in_floats, limits, np.maximum
+            found, touching, wanted = floats.nearest(edges), in_floats, limits
         found = _keeping(_keeping(found, np.floor(edges), edges), np.floor(edges) + 1, edges)
         made = self.features.scaled(columns, np.where(is_finite, touching, 0), np.float32)
         hits = np.bincount(owners, (made == wanted) | ~is_finite) / np.bincount(owners).clip(1)
-        return np.where(is_finite & (hits[owners] >= 0.5), wider(found, in_floats), found)
+        wider = np.minimum(found, in_floats) if is_right else np.maximum(found, in_floats)
+        return np.where(is_finite & (hits[owners] >= 0.5), wider, found)
 
     def _study_rows(self, columns: np.ndarray) -> None:
         """Note how X's values are read in some columns, and sort their cells with those values."""
