@@ -1,10 +1,16 @@
-"""Kernels in a process of their own: Ctrl-C, the notice of a compile, and no writable folder."""
+"""What core/kernel.py asks of Numba, above all through its undocumented parts."""
 
+import importlib
 import os
+import re
 import subprocess
 import sys
 
+import numba
+import numpy as np
 import pytest
+
+from boostprune.core.kernel import inner_kernel, popcount, trailing_zeros
 
 START = """
 import os, signal, threading, time
@@ -68,3 +74,50 @@ print(select([[2, 0], [0, 1]], 1, {method!r}).indices)
     result = run(script)
     assert result.stdout == "[1]\n", result.stderr
     assert result.stderr.count("Compiling kernels") == notices
+
+
+def test_an_inner_kernel_has_no_reference_counts_and_no_wrappers():
+    def pick(first, second):
+        longer = first if len(first) > len(second) else second
+        return longer[1:].sum()
+
+    def parts(compiled):
+        compiled.compile((numba.float64[::1],) * 2)
+        code = compiled.inspect_llvm(compiled.signatures[0])
+        marks = ("call void @NRT_incref", "define .*@_ZN7cpython", "define .*@cfunc")
+        return [bool(re.search(mark, code)) for mark in marks]
+
+    assert parts(numba.njit(pick)) == [True] * 3
+    assert parts(inner_kernel(pick)) == [False] * 3
+
+
+def test_an_outer_kernel_is_cached_until_its_folder_changes(tmp_path, monkeypatch):
+    start = "from boostprune.core.kernel import inner_kernel, outer_kernel\n"
+    outer = "from edited_inner import inner\n@outer_kernel\ndef outer(): return inner()"
+    (tmp_path / "edited_outer.py").write_text(start + outer)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def answer_and_hits(value):
+        inner = f"@inner_kernel\ndef inner(): return {value}"
+        (tmp_path / "edited_inner.py").write_text(start + inner)
+        importlib.invalidate_caches()
+        kernel = importlib.import_module("edited_outer").outer
+        answer = kernel()
+        del sys.modules["edited_outer"], sys.modules["edited_inner"]
+        return answer, sum(kernel.stats.cache_hits.values())
+
+    assert list(map(answer_and_hits, [1, 1, 22])) == [(1, 0), (1, 1), (22, 0)]
+
+
+def test_bits_are_counted_as_python_counts_them():
+    count = numba.njit(lambda word: (popcount(word), trailing_zeros(word)))
+    for word in [1, 12, 2**62, *np.random.default_rng(0).integers(1, 2**63, 20).tolist()]:
+        assert count(word) == (word.bit_count(), (word & -word).bit_length() - 1)
+
+
+def test_no_other_file_uses_the_insides_of_numba(root):
+    insides = r"(from|import) numba\.(?!core import event$)|njit"
+    files = (root / "src/boostprune").rglob("*.py")
+    assert [file.name for file in files if re.search(insides, file.read_text(), re.M)] == [
+        "kernel.py"
+    ]

@@ -19,6 +19,7 @@ from boostprune.study.datasets.domains import read_checked
 from boostprune.study.datasets.download import DownloadError, download
 from boostprune.study.datasets.online import download_dataset
 from boostprune.study.datasets.openml import fetch_openml
+from boostprune.study.datasets.outage import NOTE
 from boostprune.study.datasets.sources import parse_copy, to_dataset
 from boostprune.study.engine.job import Job
 from boostprune.study.shift import data as shift_data
@@ -364,7 +365,12 @@ def test_a_run_during_an_outage_gives_the_published_rows(server, root, shared, t
     (tmp_path / "local.yaml").write_text(yaml.safe_dump(config))
     targets = ["results/thesis/datasets/labor.csv", "results/thesis/provenance.csv"]
     command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores=1", *targets]
-    subprocess.run([*command, "--configfile", "local.yaml"], cwd=tmp_path, check=True)
+    (tmp_path / ".snakemake").mkdir()
+    (tmp_path / NOTE).touch()  # by an earlier run
+    command += ["--configfile", "local.yaml"]
+    terminal = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert "labor: downloaded from pinned copy" in terminal
+    assert "/api/data/4" in server.requests and (tmp_path / NOTE).exists()
     assert pd.read_csv(tmp_path / targets[1])["source"].tolist() == ["pinned copy"]
     published = pd.read_csv(root / "results/published/datasets/labor.csv.gz")
     assert len(pd.read_csv(tmp_path / targets[0]).merge(published)) == 10 * 7

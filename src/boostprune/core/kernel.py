@@ -2,6 +2,9 @@
 
 Numba's disk cache notices edits to a kernel's own file only. So a cached kernel uses nothing from
 another file unless it is an `outer_kernel`. A test enforces that.
+
+This is also the only file that uses undocumented parts of Numba. benchmarks/numba_options.py shows
+what the options gain, and tests/core/test_kernels.py fails if a release stops honouring any part.
 """
 
 import hashlib
@@ -92,6 +95,16 @@ def allow_interrupt(_typing: Any) -> Any:
 def popcount(_context: Any, word: Any) -> Any:
     """In a kernel, count the set bits of a word."""
     return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def trailing_zeros(_context: Any, word: Any) -> Any:
+    """In a kernel, count the zeros below the lowest set bit of a word."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return word(word), generate
 
 
 class _Notice(event.Listener):

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import int64, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from boostprune.core.kernel import inner_kernel
+from boostprune.core.kernel import inner_kernel, trailing_zeros
 
 ALL_SUBSETS_UP_TO = 10  # categories present in a node
 TIE = 1 + 1e-13  # a later split must win by more than rounding, so the first feature wins ties
