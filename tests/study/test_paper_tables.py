@@ -76,8 +76,7 @@ def test_four_wins_of_four_are_not_shown_but_each_datasets_test_shows_them(resul
 def test_the_time_of_each_method(results):
     table, caption = read_markdown(results / "tables/times.md")
     assert table.iloc[0].to_dict() == {
-        "k": "3",
-        "Dataset": "a",
+        "Dataset": "a, k = 3",
         "Zeta": "1230",
         "SDP": "309",
         "Early stopping": "0",
@@ -92,6 +91,7 @@ def test_the_figure_draws_each_methods_mean_at_each_k(results, scores):
     (line,) = (line for line in axes.lines if line.get_label() == "Zeta")
     expected = scores.query("method == 'zeta'").groupby("k")["test_f1_macro"].mean()
     np.testing.assert_allclose(line.get_xydata(), expected.reset_index())
+    assert axes.get_ylim()[0] >= 0
 
 
 def test_the_corrected_test_by_hand():

@@ -64,6 +64,12 @@ def test_fishers_distance_against_the_others(leads, verdict):
     np.testing.assert_allclose(ends, expected)
 
 
+def test_two_equal_differences_prove_nothing():
+    scores = pd.DataFrame({"method": ["tep_fisher", "tep_l2"] * 2, "seed": [0, 0, 1, 1]})
+    table = against_fisher(scores.assign(dataset="d", domain="x", error=[2, 1, 3, 2.0001]))
+    assert table["verdict"].tolist() == ["not shown"]
+
+
 def test_a_diagram_names_the_tests_of_its_csv():
     ranking = rank_methods(pd.DataFrame(np.random.default_rng(0).random((4, 3)), columns=[*"abc"]))
     title, row = cd_diagram(ranking, "").get_suptitle(), ranking.table().iloc[0]

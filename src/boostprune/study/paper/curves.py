@@ -28,6 +28,10 @@ def metric_against_k(means: pd.DataFrame, baseline: str, metric: str, arm: str) 
         else:
             axes.errorbar(ks + offset, mean, half, **look | {"ls": "", "ms": 7})
             axes.set_xlim(ks[0] - 0.5, ks[0] + 0.5)
+    low, high = curves.min(axis=None), curves.max(axis=None)
+    if high > low:  # the wide intervals of a few datasets would flatten the curves
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(max(bottom, 2 * low - high, 0), min(top, 2 * high - low))
     axes.set_xticks(ks[:: 1 + (len(ks) - 1) // MOST_TICKS])
     datasets = means.index.unique("dataset")
     title = f"On {datasets[0]}"

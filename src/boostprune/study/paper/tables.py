@@ -75,12 +75,15 @@ def times(timing: pd.DataFrame, methods: list[str]) -> Captioned:
         for seconds in timing["seconds"]
     ]
     table = by_method(timing.assign(text=text), ["arm", "k", "dataset"], "text")
+    # One column names the row, since a table too wide for LaTeX repeats only its first.
+    names = [f"{dataset}, k = {k}" + f", {arm}" * bool(arm) for arm, k, dataset in table.index]
+    table = table.set_axis(pd.Index(names, name="dataset"))
     caption = (
         "Milliseconds to select k members, from their predictions, as a mean over the first "
         f"{timing['n'].max()} splits or fewer. Each ran alone on one thread of the processor "
         f"{timing['processor'].iloc[0]}."
     )
-    return _headed(table.reindex(columns=methods).reset_index()), caption
+    return headed(table.reindex(columns=methods)), caption
 
 
 def _against_reference(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
