@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -64,6 +66,19 @@ def test_both_runs_are_published_from_one_commit(root, monkeypatch):
     assert main["commit"] == on_images["commit"] == head
     assert main["libraries"]["numpy"] == np.__version__
     assert main["config"] == {"seed": 0, "mirror": True}
+
+
+def test_a_published_run_has_a_guide_of_its_own(root):
+    name = "shift_images.csv"
+    shutil.copy(root / "results/published/images" / name, "results/own")
+    Path("figures/own/shift_images.png").touch()
+    files = [f"results/own/{name}", "figures/own/shift_images.png"]
+    publish.publish_images(Job(ON_IMAGES.settings, "", {"files": files}, {}))
+    folder = Path("results/published/images")
+    links = re.findall(r"\]\(([^)#]+)\)", (folder / "README.md").read_text())
+    assert {Path(link).suffix for link in links} == {".json", ".csv", ".png"}
+    assert all((folder / link).exists() for link in links)
+    assert str(folder / "README.md") in json.loads((folder / "run.json").read_bytes())["files"]
 
 
 @pytest.mark.parametrize("file", ["record.py", "untracked.yaml"])
