@@ -82,6 +82,15 @@ def test_the_page_starts_with_the_thesiss_tables_and_its_links_hold(run):
     assert {path.resolve() for path in files} <= links
 
 
+def test_a_users_own_paper_is_not_called_a_version_of_the_thesis(run, small):
+    (small / "tables").mkdir()
+    for name in ("provenance.csv", "tables/table1.md"):
+        shutil.copy(run / name, small / name)
+    describe(small)
+    page = (small / "README.md").read_text()
+    assert ("[table1.md]" in page, "our versions" in page) == (True, False)
+
+
 def test_the_columns_that_the_page_points_to_exist(package):
     columns = {
         resource["path"]: {field["name"] for field in resource["schema"]["fields"]}
@@ -152,6 +161,7 @@ def test_the_fair_tables_give_every_method_one_vote(root, run, vote):
     assert (run.parents[1] / f"figures/own/cd_k21_{vote}.pdf").exists()
 
 
+@pytest.mark.slow
 def test_the_report_numbers_the_tables_and_links_everything_to_its_data(root, run):
     page = write_report(root, run.parents[1])
     assert re.findall(r"<h3[^>]*>Table (\d):", page) == list("456789")

@@ -78,6 +78,7 @@ def test_a_diagram_names_the_tests_of_its_csv():
     assert row["test"] == "Iman-Davenport by permutation"
 
 
+@pytest.mark.slow
 def test_the_docs_give_these_verdicts_for_the_published_splits(root):
     text = " ".join((root / "docs/results.md").read_text().replace("−", "-").split())
     variants = summarise(with_vote(read_csv(splits(root, "variants")), "mixed"), "test_error")

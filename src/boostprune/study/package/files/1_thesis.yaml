@@ -1,4 +1,4 @@
-title: The thesis's tables and figures
+title: The datasets and the main results
 files:
   provenance:
     about: Each dataset's size, its source and its fingerprint (Table 1).
