@@ -154,6 +154,24 @@ def test_a_damaged_file_is_a_value_error(name, tmp_path):
         load_table(tmp_path / name, "c")
 
 
+def test_an_archive_holds_one_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
+        archive.mkdir("data")
+        archive.writestr("data/t.csv", TABLE.to_csv(index=False))
+    pd.testing.assert_frame_equal(load_table(tmp_path / "t.zip", "c")[0], X)
+    with zipfile.ZipFile(tmp_path / "t.zip", "a") as archive:
+        archive.writestr("data/other.csv", ROWS)
+    with pytest.raises(ValueError, match="holds 2 files"):
+        load_table(tmp_path / "t.zip", "c")
+
+
+def test_a_nested_column_must_be_dropped(tmp_path):
+    TABLE.assign(tags=[[1], [2], [], [3]]).to_parquet(tmp_path / "t.parquet")
+    with pytest.raises(ValueError, match="'tags' holds neither numbers nor text"):
+        load_table(tmp_path / "t.parquet", "c")
+    pd.testing.assert_frame_equal(load_table(tmp_path / "t.parquet", "c", drop=["tags"])[0], X)
+
+
 def test_an_archive_is_refused_as_soon_as_it_passes_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "MAX_FILE_BYTES", 100_000)
     (tmp_path / "t.gz").write_bytes(gzip.compress(b"0" * 2**23)[:-25])  # its end is never reached
@@ -184,11 +202,11 @@ def test_random_tables_come_back_exactly(seed, load):
     table = pd.DataFrame(rng.normal(size=(40, 3)) * 10.0 ** rng.integers(-20, 12, 3)).add_prefix(
         "x"
     )
-    table["level"] = rng.choice(['say "hi"', "a,b;c", "two\nlines", "größe"], 40)
+    table["category"] = rng.choice(['say "hi"', "a,b;c", "two\nlines", "größe"], 40)
     table = table.mask(rng.random(table.shape) < 0.1).assign(c=rng.integers(3, size=40))
     separator, decimal = [(",", "."), (";", ","), ("\t", "."), ("|", ",")][seed % 4]
     features, y = load(table.to_csv(sep=separator, decimal=decimal, index=seed % 3 == 0))
-    expected = table.astype({"level": "category"})
+    expected = table.astype({"category": "category"})
     pd.testing.assert_frame_equal(features.assign(c=y), expected, check_exact=True)
 
 

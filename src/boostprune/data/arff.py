@@ -51,7 +51,7 @@ class _Attribute:
         return text
 
     def omitted(self) -> float | str | None:
-        """What a sparse row means by leaving this attribute out."""
+        """Return what a sparse row means by leaving this attribute out."""
         return 0.0 if self.numeric else next(iter(self.categories or [None]))
 
 
@@ -132,7 +132,7 @@ def _parse_attribute(tokens: list[str]) -> _Attribute:
 
 
 def _strftime(java_pattern: str) -> str:
-    """Translate runs of one letter, and leave what stands in single quotes."""
+    """Translate Java's pattern of a date for `strptime`. Text in single quotes stays."""
     return re.sub(
         r"'([^']*)'|([A-Za-z])\2*",
         lambda match: _JAVA_DATE.get(match[0], match[0]) if match[2] else match[1],

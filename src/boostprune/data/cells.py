@@ -40,7 +40,7 @@ class Converter:
     dates: set[str] = field(default_factory=set)
 
     def convert(self) -> dict[str, Any]:
-        """Return all columns. The sheet gives up its text as it goes, to save memory."""
+        """Return all columns, with None for one in doubt. The sheet gives up its text."""
         sheet, columns = self.sheet, dict.fromkeys(self.sheet.columns)
         words = pa.array(self._missing_spellings, pa.string())
         for name, cells in sheet.columns.items():
@@ -86,7 +86,7 @@ class Converter:
 
     @cached_property
     def _missing_spellings(self) -> list[str]:
-        usual = [form for word in MISSING for form in (word, word.upper())] + ["NaN"]
+        usual = [*MISSING, *map(str.upper, MISSING), "NaN"]
         return usual if self.missing is None else ["", *self.missing]
 
     @cached_property
@@ -162,7 +162,7 @@ class Converter:
         return spellings.spread(days)
 
     def _categories(self, name: str, spellings: Spellings) -> Any:
-        """A slip in a class or in letter case is an error. A lesser one in a feature is told."""
+        """Return categories. A slip in a class or in letter case is an error, others a warning."""
         for loosely in (False, True):
             if pair := spellings.twins(loosely=loosely):
                 places = np.arange(len(spellings.texts))

@@ -11,7 +11,6 @@ from boostprune.data.columns import Column
 from boostprune.data.delimited import parse_delimited
 from boostprune.data.parquet import read_parquet
 from boostprune.data.sheet import Sheet
-from boostprune.data.spreadsheet import read_spreadsheet
 from boostprune.data.text import TableError, check_size, read_text, split_lines
 
 _RELATION = re.compile(rb"^[ \t]*@relation", re.IGNORECASE | re.MULTILINE)
@@ -25,10 +24,12 @@ def open_sheet(
     tab: str | None,
     encoding: str | None,
 ) -> Sheet:
-    """Go by the file's name, except that ARFF and KEEL files can have any."""
+    """Read a file in the format that its name says. ARFF and KEEL files can have any name."""
     suffix = path.suffix.lower()
     check_size(path, path.stat().st_size)
     if suffix in (".xlsx", ".xlsm"):
+        from boostprune.data.spreadsheet import read_spreadsheet  # openpyxl is slow to import
+
         return read_spreadsheet(path, target, header, tab)
     if tab is not None:
         raise TableError(f"sheet is for .xlsx files, and {path} is not one.")
@@ -37,7 +38,7 @@ def open_sheet(
     else:
         text = read_text(path, encoding)
         if suffix != ".arff" and not _RELATION.search(text, endpos=2**18):
-            return parse_delimited(text, path, target, separator, header, encoding)
+            return parse_delimited(text, path, target, separator, header)
         sheet = _arff_sheet(text, path)
     if header is False:
         raise TableError(f"{path} names its own columns, so header=False does not apply.")
@@ -46,11 +47,10 @@ def open_sheet(
 
 def _arff_sheet(text: bytes, path: Path) -> Sheet:
     table = parse_arff(split_lines(text), path)
-    date_formats, lines = table.attrs.pop("date_formats"), table.index.tolist()
-    columns = {}
+    sheet = Sheet(path, {}, table.index.to_numpy(), is_typed=True, is_declared=True, decimal=".")
+    sheet.date_formats = table.attrs.pop("date_formats")
     for name, column in table.items():
         kind = pa.float64() if column.dtype.kind == "f" else pa.string()
-        columns[name] = pa.chunked_array([pa.array(np.asarray(column), kind, from_pandas=True)])
-    return Sheet(
-        path, columns, lambda: lines, True, is_declared=True, decimal=".", date_formats=date_formats
-    )
+        cells = pa.array(np.asarray(column), kind, from_pandas=True)
+        sheet.columns[name] = pa.chunked_array([cells])
+    return sheet

@@ -11,7 +11,7 @@ from boostprune.data.spellings import MISSING
 from boostprune.data.text import TableError
 
 MAX_TITLE_ROWS = 20
-_JUDGED_COLUMNS = 50  # at each end of a wide table
+_SAMPLE_COLUMNS = 50  # at each end of a wide table
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?")
 
 Rows = list[list[str]]
@@ -27,7 +27,28 @@ class Start(NamedTuple):
     lacks_first_name: bool  # R leaves out the name above its row labels
 
 
-def candidates(sample: Rows, target: Column | None, header: bool | None) -> list[Start]:
+def find_start(rows: Rows, path: Path, target: Column | None, header: bool | None) -> Start | None:
+    """Return the row that names the target, or else the best one above the first row of data."""
+    starts = _candidates(rows, target, header)
+    if header is False or not starts:
+        return next(iter(starts), None)
+    best = max(starts)
+    if not best.names_target:
+        for count, start in enumerate(starts):
+            if start.is_aligned and _is_data(rows, start):
+                best = max(starts[:count], default=start)
+                best = best if best.is_aligned else start
+                break
+    if header is None and _is_data(rows, best):
+        raise TableError(
+            f"{path} seems to have no header: its first row, {rows[-best.earliness][:6]}, looks "
+            "like data. Set header=False (--no-header) and give the target by position, such as "
+            "-1 for the last column. If those are names, set header=True (--header)."
+        )
+    return best
+
+
+def _candidates(sample: Rows, target: Column | None, header: bool | None) -> list[Start]:
     """Rate each of the first rows as the header, or as the first row if there is none."""
     found = []
     for place, cells in enumerate(sample[: MAX_TITLE_ROWS + 1]):
@@ -35,33 +56,12 @@ def candidates(sample: Rows, target: Column | None, header: bool | None) -> list
         is_short = header is not False and _is_short_of_row_labels(cells, below)
         if n_named + is_short < 2 or not (below or header is False):
             continue
-        aligned = is_short or sum(len(row) == len(cells) for row in below) >= len(below) / 2 + 0.1
-        named = header is not False and isinstance(target, str) and matching_columns(cells, target)
+        n_fitting = sum(len(row) >= len(cells) and not any(row[len(cells) :]) for row in below)
+        is_aligned = is_short or 2 * n_fitting > len(below)
+        names_target = isinstance(target, str) and bool(matching_columns(cells, target))
         width = n_named + (is_short or not cells[0])
-        found.append(Start(bool(named), aligned or not below, width, -place, is_short))
-        if header is False:
-            break
+        found.append(Start(names_target, is_aligned, width, -place, is_short))
     return found
-
-
-def choose_start(sample: Rows, starts: list[Start], path: Path, header: bool | None) -> Start:
-    """Return the row that names the target, or else the best one above the first row of data."""
-    best = max(starts)
-    if header is False:
-        return best
-    if not best.names_target:
-        for count, start in enumerate(starts, start=1):
-            if start.is_aligned and _is_data(sample, start):
-                best = max(starts[: count - 1], default=start)
-                best = best if best.is_aligned else start
-                break
-    if header is None and _is_data(sample, best):
-        raise TableError(
-            f"{path} seems to have no header: its first row, {sample[-best.earliness][:6]}, looks "
-            "like data. Set header=False (--no-header) and give the target by position, such as "
-            "-1 for the last column. If those are names, set header=True (--header)."
-        )
-    return best
 
 
 def name_columns(header: list[str], is_used: list[bool], path: Path) -> dict[str, int]:
@@ -93,7 +93,7 @@ def _is_data(sample: Rows, start: Start) -> bool:
         return False
     recurring, n_numeric = [], 0
     for place in sorted(
-        {*range(len(first))[:_JUDGED_COLUMNS], *range(len(first))[-_JUDGED_COLUMNS:]}
+        {*range(len(first))[:_SAMPLE_COLUMNS], *range(len(first))[-_SAMPLE_COLUMNS:]}
     ):
         cells = [row[place] for row in below if row[place].lower() not in MISSING]
         if first[place].lower() in MISSING or not cells:

@@ -44,15 +44,10 @@ def _blanked(cells: pa.ChunkedArray, missing: pa.Array) -> pa.ChunkedArray:
 def _finite(cells: pa.ChunkedArray) -> np.ndarray | None:
     try:
         cells[:8].cast(pa.float64())  # a failure is slow in proportion to the rows
-        values, start = np.empty(len(cells)), 0
-        for chunk in cells.chunks:
-            parsed = chunk.cast(pa.float64()).to_numpy(zero_copy_only=False)
-            values[start : (start := start + len(parsed))] = parsed
+        values = np.array(cells.cast(pa.float64()).to_numpy())
     except pa.ArrowInvalid:
         return None
-    return (
-        values if np.count_nonzero(np.isfinite(values)) == len(cells) - cells.null_count else None
-    )
+    return values if np.isfinite(values).sum() == len(cells) - cells.null_count else None
 
 
 def to_floats(spellings: Spellings, decimal: str) -> np.ndarray:
@@ -64,7 +59,7 @@ def to_floats(spellings: Spellings, decimal: str) -> np.ndarray:
 
 
 def decimal_mark(sheet: Sheet, spelt: dict[str, Spellings], plain: list[str]) -> str:
-    """Use the mark that the unambiguous numbers show. `plain` columns hold no comma."""
+    """Return the mark that the unambiguous numbers show. `plain` columns hold no comma."""
     evidence, doubtful = dict.fromkeys(NUMBER, 0), []
     for name in (*spelt, *plain):
         if name not in spelt:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
@@ -25,17 +26,19 @@ def read_parquet(path: Path) -> Sheet:
     if not len(table):
         raise TableError(f"{path} has no rows.")
     is_used = [not name.startswith("__index_level_") for name in schema.names]
-    lines = range(1, len(table) + 1)
-    sheet = Sheet(path, {}, lambda: lines, is_typed=True, decimal=".", unit="row")
+    lines = np.arange(1, len(table) + 1)
+    sheet = Sheet(path, {}, lines, is_typed=True, decimal=".", unit="row")
     for name, place in name_columns(schema.names, is_used, path).items():
         sheet.columns[name] = _plain(table.column(place))
+        if sheet.columns[name].type not in (pa.string(), pa.float64()):
+            sheet.unreadable[name] = f"{path}: {name!r} holds neither numbers nor text. Drop it."
         if pa.types.is_date(kind := schema.types[place]) or pa.types.is_timestamp(kind):
             sheet.date_formats[name] = "ISO8601"
     return sheet
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A nested column stays as it is, and is refused unless it is dropped."""
+    """Return a column as floats or text. A nested one stays, and is refused unless dropped."""
     kind = cells.type
     if pa.types.is_boolean(kind):
         return pc.if_else(cells, "True", "False")

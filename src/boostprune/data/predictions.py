@@ -20,10 +20,10 @@ ROUNDING = 0.02  # by which saved probabilities may miss a sum of 1
 
 
 class Predictions(NamedTuple):
-    """`answers` is shaped (models, rows), or (models, rows, classes) for probabilities."""
+    """What named models answer for rows whose truth is `y`."""
 
     names: np.ndarray
-    answers: np.ndarray
+    answers: np.ndarray  # (models, rows), or (models, rows, classes) for probabilities
     y: np.ndarray
     is_regression: bool = False
 
@@ -65,7 +65,7 @@ def load_predictions(
     if not any(map(_has_fractions, columns.values())):
         return _labels(columns, labels, sheet)
     models = pd.DataFrame(columns)
-    is_probabilities = _is_numeric(models) and bool(((models >= 0) & (models <= 1)).all(axis=None))
+    is_probabilities = all(_are_probabilities(column) for _, column in models.items())
     if task is None and y.dtype.kind == "f" and y.nunique() > 2 and not is_probabilities:
         return _values(models, y, path)
     return _probabilities(models, labels, positive, sheet)
@@ -99,8 +99,8 @@ def _has_fractions(column: Any) -> bool:
     return column.dtype.kind == "f" and bool((column % 1).any())
 
 
-def _is_numeric(table: pd.DataFrame) -> bool:
-    return all(dtype.kind == "f" for dtype in table.dtypes)
+def _are_probabilities(column: pd.Series) -> bool:
+    return column.dtype.kind == "f" and bool(column.between(0, 1).all())
 
 
 def _spelt(column: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -157,7 +157,7 @@ def _probabilities(
 ) -> Predictions:
     path = sheet.path
     for name, column in models.items():
-        if column.dtype.kind != "f" or not column.between(0, 1).all():
+        if not _are_probabilities(column):
             raise TableError(
                 f"{path}: column {name!r} holds labels or scores, not probabilities. Convert or "
                 "drop it, or give --task regression."
@@ -172,7 +172,11 @@ def _probabilities(
             is_off = np.abs(probabilities.sum(axis=2) - 1) > ROUNDING
             if len(classes) == 2 and joiner != ":" and (is_off.mean(axis=1) > 0.5).all():
                 break  # models that are numbered like the classes, as by their seeds
-            _check_sums(probabilities, names, sheet)
+            for model, row in np.argwhere(is_off)[:1]:
+                raise TableError(
+                    f"{path}, {sheet.line(row)}: the probabilities of {names[model]!r} add up to "
+                    f"{probabilities[model, row].sum():.3g}, not 1."
+                )
             return Predictions(np.array(names, object), probabilities, y.to_numpy(str))
     if len(classes) > 2:
         raise TableError(
@@ -182,18 +186,10 @@ def _probabilities(
     return _of_two_classes(models, y, classes, positive, path)
 
 
-def _check_sums(probabilities: np.ndarray, names: list[str], sheet: Sheet) -> None:
-    for model, row in np.argwhere(np.abs(probabilities.sum(axis=2) - 1) > ROUNDING)[:1]:
-        raise TableError(
-            f"{sheet.path}, {sheet.line(row)}: the probabilities of {names[model]!r} add up to "
-            f"{probabilities[model, row].sum():.3g}, not 1."
-        )
-
-
 def _of_two_classes(
     models: pd.DataFrame, y: pd.Series, classes: list[str], positive: str | None, path: Path
 ) -> Predictions:
-    """Each column is the probability of `positive`, or else of the later label, as in sklearn."""
+    """Read columns as probabilities of `positive`, or else of the later label, as in sklearn."""
     label = positive if positive in classes else classes[1]
     gaps = models[y == label].mean() - models[y != label].mean()
     if (gaps < 0).mean() > 0.5:

@@ -10,7 +10,7 @@ from boostprune.data.sheet import Sheet
 
 MAX_CLASSES = 1000
 MAX_NUMERIC_CLASSES = 50
-_FEW_ROWS = 20  # below this, distinct values are no sign of anything
+_MIN_TELLING_ROWS = 20  # below this, distinct values are no sign of anything
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|index|row|no|nr)\.?|unnamed.*)|.*[a-z]I[dD]")
 
 
@@ -26,7 +26,7 @@ def as_target(column: pd.Series, sheet: Sheet, task: str, is_categorical: bool) 
         return None
     n_values = column.nunique()
     whole = numeric and bool((column % 1 == 0).all() and column.abs().max() < 2**53)
-    crowded = len(column) >= _FEW_ROWS and n_values > len(column) / 2
+    crowded = len(column) >= _MIN_TELLING_ROWS and n_values > len(column) / 2
     continuous = crowded or (numeric and (not whole or n_values > MAX_NUMERIC_CLASSES))
     if n_values < 2:
         kind = "value" if task == "regression" else "class"
@@ -59,7 +59,7 @@ def looks_like_id(name: str, column: Any) -> bool:
     if is_numeric and not is_named and len(set(column[:20].tolist())) < len(column[:20]):
         return False  # a quick way out for most columns
     values = column[~np.isnan(column)] if is_numeric else column.codes[column.codes >= 0]
-    if len(values) < (3 if is_named else _FEW_ROWS):
+    if len(values) < (3 if is_named else _MIN_TELLING_ROWS):
         return False
     is_rising = (values[1:] > values[:-1]).all()
     if is_numeric and not is_named:

@@ -1,8 +1,6 @@
 """A file's cells before they are given a meaning: what every format is read into."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,47 +11,35 @@ from boostprune.data.text import TableError
 
 @dataclass
 class Sheet:
-    """Named columns of text or floats, and the doubts that reading them has raised so far.
-
-    `find_lines` is called only for a message, since it may read the file again.
-    """
+    """Named columns of text or floats, and the doubts that reading them has raised so far."""
 
     path: Path
     columns: dict[str, pa.ChunkedArray]
-    find_lines: Callable[[], Sequence[int]]
+    lines: np.ndarray  # where each row starts in the file, from 1
     is_typed: bool = False  # the format says which columns are numbers, so text is never one
     is_declared: bool = False  # it also lists the categories, so none is a slip
     decimal: str | None = None
     date_formats: dict[str, str] = field(default_factory=dict)
     row_labels: list[str] = field(default_factory=list)  # columns that may be nothing more
-    unreadable: dict[str, str] = field(
-        default_factory=dict
-    )  # why, for columns that must be dropped
+    unreadable: dict[str, str] = field(default_factory=dict)  # why a column must be dropped
     separator: str = ""
     unit: str = "line"
     doubts: list[str] = field(default_factory=list)
-    _filters: list[np.ndarray] = field(default_factory=list)
-
-    @cached_property
-    def _lines(self) -> np.ndarray:
-        return np.asarray(self.find_lines())
 
     def line(self, row: int) -> str:
         """Say where a row stands in the file."""
-        for kept in reversed(self._filters):
-            row = kept[row]
-        return f"{self.unit} {self._lines[row]}"
+        return f"{self.unit} {self.lines[row]}"
 
     def keep_rows(self, mask: np.ndarray) -> None:
-        """Leave out the other rows."""
+        """Keep only the rows that `mask` marks."""
         self.columns = {name: cells.filter(pa.array(mask)) for name, cells in self.columns.items()}
-        self._filters.append(np.flatnonzero(mask))
+        self.lines = self.lines[mask]
 
     def doubt(self, name: str, row: int, text: str, cause: str) -> None:
         """Note a cell that needs a decision, and read on."""
         self.doubts.append(f"{self.path}, {self.line(row)}, column {name!r}: {text!r} {cause}.")
 
     def raise_doubts(self) -> None:
-        """Raise one error that lists them all."""
+        """Raise one error that lists every doubt, if there is any."""
         if self.doubts:
             raise TableError("\n".join(self.doubts))

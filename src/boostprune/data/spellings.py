@@ -90,7 +90,7 @@ class Spellings(NamedTuple):
 
 
 def loose_key(text: str) -> str:
-    """Overlook letter case, accents, a final full stop, and what stands between words."""
+    """Return a text without letter case, accents, a final full stop, and marks between words."""
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     text = re.sub(r"(?<=[^\W\d])[\s_-]+(?=[^\W\d])|(?<=\w)\.$", "", text)
     return " ".join(text.replace("’", "'").split()).casefold()

@@ -1,26 +1,28 @@
-"""A sheet of an .xlsx workbook."""
+"""A sheet of an .xlsx workbook, read by openpyxl."""
 
-import re
 import zipfile
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from xml.etree.ElementTree import iterparse
+
+import numpy as np
+import pyarrow as pa
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from boostprune.core.names import check_choice
 from boostprune.data.columns import Column
-from boostprune.data.grid import SAMPLE_ROWS, clean, sheet_from, stack_records
-from boostprune.data.header import candidates, choose_start
+from boostprune.data.grid import Grid, clean, sheet_from
 from boostprune.data.sheet import Sheet
 from boostprune.data.text import TableError, check_size
 
 _UNSAVED = "\0a formula without a value"
-_FORMULA = re.compile(
-    rb'<c r="([A-Z]+\d+)"([^>]*)>\s*<f(?:[^>]*/>|[^>]*>[^<]*</f>)\s*(?:<v>([^<]*))?'
-)
-_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_ROW, _FORMULA, _VALUE, _MERGE = (f"{{{SHEET_MAIN_NS}}}{n}" for n in ("row", "f", "v", "mergeCell"))
 
-Cells = dict[int, dict[int, str]]  # by row from 1, and by column from 0
+Cells = dict[int, dict[int, str]]  # by row and by column, from 1
 
 
 def read_spreadsheet(
@@ -28,21 +30,17 @@ def read_spreadsheet(
 ) -> Sheet:
     """Read the sheet called `tab`, or the first visible one. A formula gives its saved value."""
     rows = _cells(path, tab)
-    used = sorted({place for cells in rows.values() for place in cells})
+    used = {place for cells in rows.values() for place in cells}
     # A lone note far to the right must not widen every row.
-    places = sorted({*range(min(max(used, default=-1) + 1, 2 * len(used) + 10)), *used})
-    width = len(places)
-    check_size(path, n_cells=width * len(rows))
-    records = [(line, [rows[line].get(place, "") for place in places]) for line in sorted(rows)]
-    sample = [cells for _, cells in records[:SAMPLE_ROWS]]
-    if not (starts := candidates(sample, target, header)):
-        raise TableError(f"{path} has no header with rows under it. Is it on another `sheet`?")
-    place = -choose_start(sample, starts, path, header).earliness
-    names, body = (
-        (None, records[place:]) if header is False else (sample[place], records[place + 1 :])
-    )
-    lines = [line for line, _ in body]
-    sheet = sheet_from(stack_records(iter(body), [""] * width, path), names, path, lambda: lines)
+    places = sorted({*range(1, min(max(used, default=1), 2 * len(used) + 10) + 1), *used})
+    check_size(path, n_cells=len(places) * len(rows))
+    lines = sorted(rows)
+    columns = [
+        pa.chunked_array([[rows[line].get(place, "") for line in lines]], pa.string())
+        for place in places
+    ]
+    grid = Grid(columns, np.array(lines), np.full(len(lines), len(places)))
+    sheet = sheet_from(grid, path, target, header, "Is it on another `sheet`?")
     sheet.decimal, sheet.unit = ".", "row"
     for name, cells in sheet.columns.items():
         if (row := cells.index(_UNSAVED).as_py()) >= 0:
@@ -54,25 +52,28 @@ def read_spreadsheet(
 
 
 def _cells(path: Path, tab: str | None) -> Cells:
-    import openpyxl  # slow to import
-
     try:
-        with zipfile.ZipFile(path) as archive:
+        reader = ExcelReader(path, read_only=True, data_only=True)
+        with closing(reader.archive) as archive:
             check_size(path, sum(part.file_size for part in archive.infolist()))
-            with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-                if tab is not None:
-                    check_choice("sheet", tab, book.sheetnames)
-                visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-                worksheet = next(visible, book.worksheets[0]) if tab is None else book[tab]
-                rows = _filled_cells(worksheet, path)
-                # This mode of openpyxl tells of neither formulas nor merged cells.
-                source = archive.read(worksheet._worksheet_path)
-                _mark_unsaved(
-                    rows, source, bool(book.calculation and book.calculation.fullCalcOnLoad)
-                )
+            reader.read()
+            book = reader.wb
+            if tab is not None:
+                check_choice("sheet", tab, [sheet.title for sheet in book.worksheets])
+            visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+            worksheet = next(visible, book.worksheets[0]) if tab is None else book[tab]
+            rows = _filled_cells(worksheet, path)
+            parts = {sheet.name: link.target for sheet, link in reader.parser.find_sheets()}
+            with archive.open(parts[worksheet.title]) as source:
+                formulas, merged = _formulas_and_merges(source)
     except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
         raise TableError(f"{path} cannot be read as a workbook: {error}.") from error
-    _fill_merged(rows, source, path)
+    # Programs that cannot calculate leave a formula's value out, or write 0 for all.
+    are_zeros = getattr(book.calculation, "fullCalcOnLoad", False) and {*formulas.values()} == {"0"}
+    for (row, column), value in formulas.items():
+        if are_zeros or value is None:
+            rows[row][column] = _UNSAVED
+    _fill_merged(rows, merged, path)
     return rows
 
 
@@ -80,37 +81,37 @@ def _filled_cells(worksheet: Any, path: Path) -> Cells:
     worksheet.reset_dimensions()  # programs often state them wrongly
     rows: Cells = defaultdict(dict)
     n_cells = 0
-    for number, values in enumerate(worksheet.iter_rows(values_only=True), start=1):
+    for row, values in enumerate(worksheet.iter_rows(values_only=True), start=1):
         check_size(path, n_cells=(n_cells := n_cells + len(values)))
-        texts = {
-            place: clean(str(value)) for place, value in enumerate(values) if value is not None
-        }
-        if filled := {place: text for place, text in texts.items() if text}:
-            rows[number] = filled
+        for column, value in enumerate(values, start=1):
+            if value is not None and (text := clean(str(value))):
+                rows[row][column] = text
     return rows
 
 
-def _mark_unsaved(rows: Cells, source: bytes, asks_to_calculate: bool) -> None:
-    """Programs that cannot calculate leave a formula's value out, or write 0 for all."""
-    from openpyxl.utils.cell import coordinate_to_tuple
+def _formulas_and_merges(source: IO[bytes]) -> tuple[dict[tuple[int, int], str | None], list[str]]:
+    """Return each formula's saved value, and the merged ranges. Streaming, openpyxl omits both."""
+    formulas, merged, row = {}, [], 0
+    for _, element in iterparse(source):
+        if element.tag == _MERGE:
+            merged.append(element.attrib["ref"])
+        elif element.tag == _ROW:
+            row = int(float(element.get("r", row + 1)))
+            for column, cell in enumerate(element, start=1):
+                if cell.find(_FORMULA) is not None:
+                    place = coordinate_to_tuple(cell.get("r")) if cell.get("r") else (row, column)
+                    empty = "" if cell.get("t") == "str" else None
+                    formulas[place] = cell.findtext(_VALUE) or empty
+            element.clear()
+    return formulas, merged
 
-    formulas = _FORMULA.findall(source)
-    are_zeros = asks_to_calculate and all(value == b"0" for *_, value in formulas)
-    for place, attributes, value in formulas:
-        if are_zeros or not (value or b't="str"' in attributes):
-            row, column = coordinate_to_tuple(place.decode())
-            rows[row][column - 1] = _UNSAVED
 
-
-def _fill_merged(rows: Cells, source: bytes, path: Path) -> None:
+def _fill_merged(rows: Cells, ranges: list[str], path: Path) -> None:
     """Give each cell of a range its value, unless it is alone in its rows, as a title is."""
-    from openpyxl.utils.cell import range_boundaries
-
     last = max(rows, default=0)
-    for merged in _MERGED.findall(source):
-        left, top, right, bottom = range_boundaries(merged.decode())
-        text, filled = rows.get(top, {}).get(left - 1), range(top, min(bottom, last) + 1)
+    for left, top, right, bottom in map(range_boundaries, ranges):
+        text, filled = rows.get(top, {}).get(left), range(top, min(bottom, last) + 1)
         if text and any(len(rows.get(row, ())) > (row == top) for row in filled):
             check_size(path, n_cells=len(filled) * (right - left + 1))
             for row in filter(rows.__contains__, filled):
-                rows[row].update(dict.fromkeys(range(left - 1, right), text))
+                rows[row].update(dict.fromkeys(range(left, right + 1), text))

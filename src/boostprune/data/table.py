@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from boostprune.data.cells import Converter
 from boostprune.data.columns import Column, find_column
 from boostprune.data.formats import open_sheet
 from boostprune.data.roles import as_target, looks_like_id
-from boostprune.data.sheet import Sheet
 from boostprune.data.spellings import Spellings
 from boostprune.data.text import TableError
 
@@ -75,7 +74,7 @@ def load_table(
         Integers or text, floats for regression, and None without a target.
     """
     check_choice("task", task, TASKS)
-    table = read_table(
+    converter, name = open_table(
         Path(path),
         target,
         has_classes=task == "classification",
@@ -91,35 +90,21 @@ def load_table(
         sheet=sheet,
         encoding=encoding,
     )
-    columns, name, reader, y = table.columns, table.target, table.converter, None
+    columns, cells, y = converter.convert(), converter.sheet, None
     if name is not None and (labels := columns.pop(name)) is not None:
-        y = as_target(pd.Series(labels, name=name), reader.sheet, task, name in reader.nominal)
+        y = as_target(pd.Series(labels, name=name), cells, task, name in converter.nominal)
     if not columns:
         raise TableError(f"{path} has no columns besides the target.")
-    accepted = {*reader.nominal, *reader.keep, *reader.dates}
-    reader.sheet.doubts += [
+    accepted = {*converter.nominal, *converter.keep, *converter.dates}
+    cells.doubts += [
         f"{path}: column {name!r} looks like an identifier, which a model would memorise. "
         "Name it in `drop`, or in `keep` if it is a real feature."
         for name, column in columns.items()
         if column is not None and name not in accepted and looks_like_id(name, column)
     ]
-    reader.sheet.raise_doubts()
+    cells.raise_doubts()
     X = pd.DataFrame(columns, copy=len(columns) > _FEW_COLUMNS)
     return X, None if y is None else y.copy()
-
-
-class Table(NamedTuple):
-    """Converted columns. One that is in doubt is None, and `converter.sheet` says why."""
-
-    columns: dict[str, Any]
-    target: str | None
-    converter: Converter
-
-
-def read_table(path: Path, target: Column | None, **options: Any) -> Table:
-    """Do as `load_table` up to the checks of what the columns are used for."""
-    converter, name = open_table(path, target, **options)
-    return Table(converter.convert(), name, converter)
 
 
 def open_table(
@@ -152,16 +137,19 @@ def open_table(
     dropped, nominal, keep, targets = map(named, (drop, nominal, keep, target))
     if targets & dropped:
         raise TableError(f"The target {target!r} cannot be dropped.")
-    _drop(cells, dropped | (set(row_labels) - nominal - keep - targets))
+    for name in dropped | (set(row_labels) - nominal - keep - targets):
+        del cells.columns[name]
+    cells.doubts += [why for name, why in cells.unreadable.items() if name in cells.columns]
+    cells.raise_doubts()
     words = None if missing is None else [str(word) for word in _listed(missing)]
     labels = targets if has_classes else ()
     converter = Converter(cells, nominal, keep, labels, words, decimal, date_format)
-    name = next(iter(targets), None)
-    if unlabelled == "drop" and name is not None:
-        if (is_unlabelled := converter.is_missing(name)).all():
-            raise TableError(f"{path}: the target {name!r} is missing in every row.")
+    target = next(iter(targets), None)
+    if unlabelled == "drop" and target is not None:
+        if (is_unlabelled := converter.is_missing(target)).all():
+            raise TableError(f"{path}: the target {target!r} is missing in every row.")
         cells.keep_rows(~is_unlabelled)
-    return converter, name
+    return converter, target
 
 
 def _listed(items: Any) -> list:
@@ -169,19 +157,8 @@ def _listed(items: Any) -> list:
 
 
 def _are_row_labels(cells: pa.ChunkedArray) -> bool:
-    """Whole numbers, which repeat in joined tables, or a text of its own for each row."""
+    """Whether cells are whole numbers, which repeat in joined tables, or distinct texts."""
     spellings = Spellings.of(cells)
     is_distinct = len(spellings.texts) == len(cells)
     is_text = not spellings.matching(r"[-+]?[0-9]*[.,][0-9]+(?:[eE].*)?|").any()
     return bool(spellings.matching("[0-9]+").all() or (is_distinct and is_text))
-
-
-def _drop(sheet: Sheet, names: set[str]) -> None:
-    sheet.columns = {name: cells for name, cells in sheet.columns.items() if name not in names}
-    if unreadable := [sheet.unreadable[name] for name in sheet.columns if name in sheet.unreadable]:
-        raise TableError("\n".join(unreadable))
-    kinds = (pa.string(), pa.float64())
-    if nested := [name for name, cells in sheet.columns.items() if cells.type not in kinds]:
-        raise TableError(
-            f"{sheet.path}: columns {nested} hold neither numbers nor text. Drop them."
-        )

@@ -1,21 +1,26 @@
 """From a file to its text, within limits."""
 
+import bz2
+import gzip
 import lzma
 import re
 import tarfile
 import zipfile
 import zlib
-from contextlib import suppress
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
-from charset_normalizer import CharsetMatch, from_bytes
-from pandas.io.common import get_handle
+from charset_normalizer import from_bytes
 
 from boostprune.core.warn import warn
 
 MAX_FILE_BYTES = 2 * 1024**3  # unpacked
 MAX_CELLS = 200_000_000  # in formats where a small file can stand for a huge table
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# In order of preference. By its own ranking, the detector takes UTF-8 with symbols for cp1252.
+ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_MAX_MESS = 0.8  # the detector's default of 0.2 suits prose, and rules out tables of symbols
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNPACKING_ERRORS = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 _NOT_TEXT = {
     b"PK\x03\x04": "a spreadsheet or zip archive. End its name with .xlsx or .zip",
@@ -40,51 +45,56 @@ def check_size(path: Path, n_bytes: int = 0, n_cells: int = 0) -> None:
 
 def read_text(path: Path, encoding: str | None = None) -> bytes:
     """Return a file as UTF-8 with plain line ends. Its name says whether to unpack it."""
-    check_size(path, path.stat().st_size)
     try:
-        with get_handle(path, "rb", compression="infer", is_text=False) as opened:
-            file = opened.handle
-            while file.tell() <= MAX_FILE_BYTES and file.read(2**20):
-                pass  # measure it before holding any of it
-            n_bytes = file.tell()
+        with ExitStack() as opened:
+            file = _open_unpacked(path, opened)
+            file.seek(MAX_FILE_BYTES)  # measure it before holding any of it
+            check_size(path, MAX_FILE_BYTES + len(file.read(1)))
             file.seek(0)
-            raw = file.read() if n_bytes <= MAX_FILE_BYTES else b""
-    except (*_UNPACKING_ERRORS, OSError, ValueError, RuntimeError, ImportError) as error:
+            raw = file.read()
+    except (*_UNPACKING_ERRORS, OSError, RuntimeError) as error:
         raise TableError(f"{path} cannot be read: {error}") from error
-    check_size(path, n_bytes)
     return as_utf8(raw, path, encoding)
 
 
+def _open_unpacked(path: Path, opened: ExitStack) -> Any:
+    if path.suffix.lower() == ".zip":
+        zipped = opened.enter_context(zipfile.ZipFile(path))
+        files: list = [zipped.open(part) for part in zipped.infolist() if not part.is_dir()]
+    elif path.name.lower().endswith((".tar", ".tar.gz", ".tar.bz2", ".tar.xz")):
+        tarred = opened.enter_context(tarfile.open(path))  # noqa: SIM115
+        files = [tarred.extractfile(part) for part in tarred if part.isfile()]
+    else:
+        files = [_OPENERS.get(path.suffix.lower(), open)(path, "rb")]
+    if len(files) != 1:
+        raise TableError(f"{path} holds {len(files)} files. An archive must hold one.")
+    return opened.enter_context(files[0])
+
+
 def as_utf8(raw: bytes, path: Path, encoding: str | None = None) -> bytes:
-    """Do as `read_text` for bytes that have been read. `path` names them in an error."""
+    """Return a file's bytes as UTF-8 with plain line ends. `path` names them in an error."""
     for signature, kind in _NOT_TEXT.items():
         if raw.startswith(signature):
             raise TableError(f"{path} is {kind}.")
+    if not encoding:
+        matches = from_bytes(raw, cp_isolation=ENCODINGS, threshold=_MAX_MESS)
+        encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=None)
+        if encoding == "cp1252":  # which any other code page can pass for
+            warn(f"{path} is read as Windows-1252. If letters come out wrong, name its `encoding`.")
     try:
-        text = raw.decode(encoding) if encoding else _decoded(raw)
+        if not encoding or "\0" in (text := raw.decode(encoding)):
+            raise TableError(
+                f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Name its encoding, "
+                "as in encoding='cp1251', or save the table as CSV in UTF-8, Parquet or .xlsx."
+            )
     except (LookupError, UnicodeError) as error:
         raise TableError(f"{path} cannot be read with encoding={encoding!r}: {error}.") from error
-    if text is None or "\0" in str(text):
-        raise TableError(
-            f"{path} is not text in UTF-8, UTF-16, UTF-32 or Windows-1252. Name its encoding, as "
-            "in encoding='cp1251', or save the table as CSV in UTF-8, as Parquet or as .xlsx."
-        )
-    if getattr(text, "encoding", "") == "cp1252":  # which any other code page can pass for
-        warn(f"{path} is read as Windows-1252. If its letters come out wrong, name its `encoding`.")
-    content = str(text).removeprefix("\ufeff").encode()
+    content = text.lstrip("\ufeff").encode()
     if b"\r" in content:
         content = re.sub(b"\r*\n", b"\n", content).replace(b"\r", b"\n")
     return content.removesuffix(b"\x1a")
 
 
-def _decoded(raw: bytes) -> str | CharsetMatch | None:
-    """The detector can take UTF-8 with many symbols, such as minus signs, for Windows-1252."""
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in raw:
-            return raw.decode()
-    return from_bytes(raw, cp_isolation=ENCODINGS).best()
-
-
 def split_lines(text: bytes) -> list[str]:
-    """Return the lines of what `read_text` gave."""
+    """Return the lines of UTF-8 text that has plain line ends."""
     return text.decode().split("\n")
