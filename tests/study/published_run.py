@@ -87,14 +87,20 @@ def distances(root, name):
     return against_fisher(scores.query("weight == 1"), strata)
 
 
-def rebuild(root, folder):
-    """Make the study `own` in a folder, and return where its results are."""
+def copy_results(root, folder):
+    """Give the study `own` in a folder the published CSV files, and return where they are."""
     published, own = root / "results/published", folder / "results/own"
     for path in published.glob("**/*.csv"):
         if path.stem not in ("savings_shrunk_curves", "savings_shrunk_early"):  # mere copies
             target = own / f"{placed(path.stem)}.csv"
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, target)
+    return own
+
+
+def rebuild(root, folder):
+    """Make the whole study `own` in a folder, and return where its results are."""
+    published, own = root / "results/published", copy_results(root, folder)
     for path in published.glob("**/tables/*.md"):
         if path.stem not in ("savings_shrunk_kept", "savings_early"):
             Outputs(str(own), "").table(path.stem, *read_markdown(path))

@@ -6,7 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from published_run import invalid, read_markdown, rebuild, undescribed, write_report
+from published_run import copy_results, invalid, read_markdown, rebuild, undescribed, write_report
 
 from boostprune.output.tidy import read_csv
 from boostprune.study import headlines
@@ -34,15 +34,16 @@ def package(run):
 
 
 @pytest.fixture
-def small(run, tmp_path):
+def small(root, tmp_path):
     """A run with one file."""
     (tmp_path / "results/own").mkdir(parents=True)
-    shutil.copy(run / "ranks.csv", tmp_path / "results/own")
+    shutil.copy(root / "results/published/ranks.csv", tmp_path / "results/own")
     return tmp_path / "results/own"
 
 
-def test_every_column_is_described(run):
-    assert undescribed(run) == []
+def test_every_published_column_is_described(root, tmp_path):
+    describe(results := copy_results(root, tmp_path))
+    assert undescribed(results) == []
 
 
 def test_so_is_every_column_of_the_quick_study(root):
@@ -60,8 +61,8 @@ def test_that_check_finds_a_new_column_and_a_stray_file(small):
 
 
 @pytest.mark.slow
-def test_the_package_is_valid(run):
-    assert invalid(run) == []
+def test_the_package_is_complete_and_valid(run):
+    assert (undescribed(run), invalid(run)) == ([], [])
 
 
 def test_the_validator_checks_the_types(small):
@@ -71,6 +72,7 @@ def test_the_validator_checks_the_types(small):
     assert {error[1] for error in invalid(small)} == {"type-error"}
 
 
+@pytest.mark.slow
 def test_the_page_starts_with_the_thesiss_tables_and_its_links_hold(run):
     page = (run / "README.md").read_text()
     assert re.findall(r"^\| Table (\d)", page, re.MULTILINE) == list("123456789")
@@ -82,15 +84,16 @@ def test_the_page_starts_with_the_thesiss_tables_and_its_links_hold(run):
     assert {path.resolve() for path in files} <= links
 
 
-def test_a_users_own_paper_is_not_called_a_version_of_the_thesis(run, small):
+def test_a_users_own_paper_is_not_called_a_version_of_the_thesis(root, small):
     (small / "tables").mkdir()
     for name in ("provenance.csv", "tables/table1.md"):
-        shutil.copy(run / name, small / name)
+        shutil.copy(root / "results/published" / name, small / name)
     describe(small)
     page = (small / "README.md").read_text()
     assert ("[table1.md]" in page, "our versions" in page) == (True, False)
 
 
+@pytest.mark.slow
 def test_the_columns_that_the_page_points_to_exist(package):
     columns = {
         resource["path"]: {field["name"] for field in resource["schema"]["fields"]}
@@ -106,11 +109,13 @@ def test_the_columns_that_the_page_points_to_exist(package):
         assert set(named) <= columns[view["data"]], view["title"]
 
 
+@pytest.mark.slow
 def test_no_two_results_are_the_same_file(run):
     contents = [path.read_bytes() for path in [*run.glob("**/*.csv"), *run.glob("tables/*.md")]]
     assert len(set(contents)) == len(contents)
 
 
+@pytest.mark.slow
 def test_both_counts_of_agreement_and_table_2_are_in_the_docs(root, run):
     def read(name):
         return read_csv(run / f"{name}.csv")
@@ -129,11 +134,12 @@ def test_both_counts_of_agreement_and_table_2_are_in_the_docs(root, run):
     assert (len(cells), distance) == (80, pytest.approx(0.46, abs=0.005))
 
 
-def test_table_2_alone_is_not_taken_for_the_main_tables(run):
-    closeness = read_csv(run / "closeness.csv").query("quantity == 'variant_test_error'")
+def test_table_2_alone_is_not_taken_for_the_main_tables():
+    closeness = pd.DataFrame({"quantity": ["variant_test_error"], "mean_distance": [0.5]})
     assert headlines.replication(lambda _: closeness) == ""
 
 
+@pytest.mark.slow
 def test_each_corrected_cell_is_marked_with_its_reason(run):
     errata = read_csv(run / "comparison.csv").dropna(subset="erratum")
     for number, expected in errata.groupby("table"):
@@ -148,6 +154,7 @@ def test_each_corrected_cell_is_marked_with_its_reason(run):
 
 
 @pytest.mark.parametrize("vote", ["majority", "weighted"])
+@pytest.mark.slow
 def test_the_fair_tables_give_every_method_one_vote(root, run, vote):
     splits = pd.read_csv(root / "results/published/datasets/heart.csv.gz").query("k in (21, 101)")
     expected = splits.groupby("method")[f"test_error_{vote}"].mean()
