@@ -1,5 +1,6 @@
 """One tree model and its rows: read and checked, prepared for the solver, and written back."""
 
+import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -105,6 +106,8 @@ class Shrinking:
         if y is None and self.validation is not None and self.validation.truth is not None:
             self.objective = diagnosis.find_objective(self.validation)
         self.limits = find_limits(self.training, monotone, max_depth, max_trees)
+        # A stream of their own makes the synthetic rows of `between` independent of tuning.
+        self.rng, self._between_seed = copy.deepcopy(self.rng), self.rng.integers(2**63)
 
     def paths(self, most_leaves: int | None = None) -> Paths:
         """Return the ways to smaller models, tuned for a size.
@@ -142,7 +145,9 @@ class Shrinking:
         """Synthetic rows near those of X, on which no model has been trained."""
         rows, bins = self.training, self.bins
         count = min(BETWEEN_ROWS, CHECKED_CELLS // len(bins.columns))
-        (block, *_) = near_rows(rows.columns, bins, count, 1, self.rng)
+        (block, *_) = near_rows(
+            rows.columns, bins, count, 1, np.random.default_rng(self._between_seed)
+        )
         between = rows.take(block.sources).changed(y=None, truth=None, queries=None)
         vars(between).pop("raw", None)
         vars(between)["columns"] = block.columns
