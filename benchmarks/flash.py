@@ -30,11 +30,12 @@ from sklearn import ensemble
 from sklearn.base import is_classifier
 
 from boostprune import count_leaves, shrink, to_c
+from boostprune.shrinking.rivals import FOR_FLASH
 from boostprune.trees.c.header import layout_of
 
 BUDGETS = (1100, 1400, 2000, 2900, 4096)
 M4 = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb", "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
-ROUNDS = np.unique(np.geomspace(1, 400, 40).astype(int)).tolist()
+ROUNDS = np.unique(np.geomspace(1, FOR_FLASH.most_rounds, 40).astype(int)).tolist()
 MOST_LEAVES = 12_000
 TIMER = """
 #include <stdio.h>
@@ -98,7 +99,7 @@ def smallest(candidates: Iterator[tuple[float, int, Any]], target: float) -> tup
 
 
 def boosted(task: str, training: tuple, test: tuple, groups: int, target: float) -> Iterator[tuple]:
-    for leaves, rate in product((2, 4, 8, 16, 32, 64), (0.15, 0.3, 0.6)):
+    for leaves, rate in product(FOR_FLASH.leaves, FOR_FLASH.rates):
         rounds = [count for count in ROUNDS if count * leaves * groups <= MOST_LEAVES]
         options = {"num_leaves": leaves, "learning_rate": rate, "reg_lambda": 1, "verbose": -1}
         kind = getattr(lightgbm, f"LGBM{task}")

@@ -16,8 +16,8 @@ from joblib import Parallel, delayed
 from production import claims, read
 
 from boostprune import compare_models, count_leaves, shrink
-from boostprune.shrinking.curve import retrained
-from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.read import read_task
+from boostprune.shrinking.rivals import retrained
 from boostprune.study.statistics.comparisons import half_interval
 
 SPLITS, MOST_CLAIMS = 5, 300_000
@@ -62,9 +62,9 @@ def measure(name: str, split: int) -> Iterator[dict]:
     ours = shrink(
         model, **training, validation=validation, max_leaves=budget, n_jobs=1, random_state=0
     )
-    run = Shrinking(model, **training, validation=validation)
+    task = read_task(model, training, validation)
     sizes = [budget // 4, budget // 2, 3 * budget // 4, budget]
-    best = max(retrained(run, run.scorer(), sizes), key=lambda candidate: candidate.score)
+    best = max(retrained(task, sizes), key=lambda candidate: candidate.score)
     for method, small in (("Ours", ours), ("Retrained", best.writer.write(best.tree_sum))):
         found = compare_models(model, small, **test)
         score, changes = found.metrics.set_index("metric").loc[METRICS[name]], found.changes.iloc[0]

@@ -19,8 +19,10 @@ from common import show, table, timed
 from sklearn.metrics import balanced_accuracy_score
 from xgboost import XGBClassifier
 
-from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.read import read_task
 from boostprune.shrinking.solver.search import Search
+from boostprune.shrinking.tune import tune
+from boostprune.shrinking.write import native_model
 from boostprune.study.shrink.ratios import geometric_mean
 
 TABLES = ("adult", "phoneme", "electricity")  # those of ours that its paper uses
@@ -29,17 +31,17 @@ ROWS, ALLOWED = 20_000, 0.005
 
 
 def ours(model: Any, training: tuple, validation: tuple, test: tuple) -> tuple[int, np.ndarray]:
-    run = Shrinking(model, *training, validation=validation, random_state=0)
-    score = run.scorer("balanced_accuracy")
+    task = read_task(model, training, validation, random_state=0)
+    score = task.validation.score("balanced_accuracy")
     floor = score.original.value - ALLOWED
 
     def passes(found: Any) -> bool:
         return score(found).value >= floor
 
-    search = Search(run.paths())
+    search = Search(tune(task).paths)
     small = search.smallest_that(passes)
-    small = search.trimmed(small, passes) if small else run.original
-    return small.n_leaves, run.write(small).predict(test[0])
+    small = search.trimmed(small, passes) if small else task.original
+    return small.n_leaves, native_model(task, small).predict(test[0])
 
 
 def lop(model: Any, training: tuple, validation: tuple, test: tuple) -> tuple[int, np.ndarray]:

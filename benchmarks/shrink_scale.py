@@ -21,7 +21,7 @@ from sklearn import metrics
 from sklearn.datasets import make_friedman1
 
 from boostprune import count_leaves, shrink
-from boostprune.shrinking.curve import retraining_grid
+from boostprune.shrinking.rivals import quick_trials
 from boostprune.trees.formats.base import Training
 from boostprune.trees.formats.dispatch import open_model
 
@@ -69,10 +69,10 @@ def large() -> Iterator[dict]:
             random_state=0,
         )
         (_, one), (small, two) = (timed(partial(call, n_jobs=n_jobs)) for n_jobs in (1, 2))
-        form = open_model(model)
+        original = open_model(model)
         rivals = (
-            form.retrained(Training(*training), **size | {"rounds": budget // size["leaves"]})
-            for size in retraining_grid(form, budget)
+            original.retrained(Training(*training), **size | {"rounds": budget // size["leaves"]})
+            for size in quick_trials(original, budget)
         )
         best = min(loss(rival.model.predict(X_test)) for rival in rivals)  # chosen on the test rows
         before, after = (loss(m.booster_.predict(X_test)) for m in (model, small))
@@ -93,10 +93,10 @@ def speed() -> Iterator[dict]:
         kind = lightgbm.LGBMRegressor if training[1].dtype.kind == "f" else lightgbm.LGBMClassifier
         model = kind(n_estimators=323, n_jobs=1, verbose=-1).fit(*training)
         call = partial(shrink, model, *training, validation=validation, n_jobs=1, random_state=0)
-        ours, form = min(timed(call)[1] for _ in range(2)), open_model(model)
+        ours, original = min(timed(call)[1] for _ in range(2)), open_model(model)
         rivals = [
-            partial(form.retrained, Training(*training), **size)
-            for size in retraining_grid(form, 10_000)
+            partial(original.retrained, Training(*training), **size)
+            for size in quick_trials(original, 10_000)
         ]
         yield {
             "Table": name,

@@ -1,5 +1,7 @@
 """The refit, the cuts and the new splits, against scikit-learn and brute force."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -12,14 +14,16 @@ from tree_models import numbers, table, targets
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
 from boostprune.shrinking.solver.cut import cut, precut
+from boostprune.shrinking.solver.datafit import Datafit, QuantileFit, Term
 from boostprune.shrinking.solver.histograms import Cells
-from boostprune.shrinking.solver.losses import Logistic, Pinball, Softmax, SquaredError, Tweedie
 from boostprune.shrinking.solver.move import move_thresholds
-from boostprune.shrinking.solver.refit import onto_simplex, refit, refit_monotone
+from boostprune.shrinking.solver.refit import refit, refit_monotone
 from boostprune.shrinking.solver.regrow import regrow
-from boostprune.shrinking.solver.settings import Limits
+from boostprune.shrinking.solver.settings import Limits, Settings
 from boostprune.shrinking.solver.student import Student
+from boostprune.trees import links
 from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.losses import Pinball, SquaredError, Targets, Tweedie
 
 pytestmark = pytest.mark.parametrize("seed", range(3))
 
@@ -32,15 +36,14 @@ def prepared(link, seed, is_weighted=False, is_empty=False, power=1, monotone=No
     )
     kind = GradientBoostingRegressor if y.dtype.kind == "f" else GradientBoostingClassifier
     own = open_model(kind(n_estimators=6, random_state=0).fit(X, np.log(y) if link == "log" else y))
-    own.tree_sum.link, columns = link, own.encode(X)
+    own.tree_sum.link, columns = getattr(links, link.upper()), own.encode(X)
     truth = np.eye(3)[y].T if link == "softmax" else 1.0 * y[None]
     weights = np.random.default_rng(seed).random(300) * 2 if is_weighted else np.ones(300)
-    arguments = np.ascontiguousarray(truth[:, :, None]), weights, None
-    kinds = {"identity": SquaredError, "logistic": Logistic, "softmax": Softmax}
-    loss = Tweedie(*arguments, power) if link == "log" else kinds[link](*arguments)
-    loss.ridge, bins = 3.0, Bins(own.tree_sum)
+    wanted = Targets.of(np.ascontiguousarray(truth[:, :, None]), weights)
+    datafit = Datafit(Tweedie(power).under(own.tree_sum.link), wanted, ridge=3.0)
+    bins = Bins(own.tree_sum)
     cells = Cells(bins.encode(columns[bins.columns]), bins)
-    student = Student(own.tree_sum, bins, cells, loss, Limits(9, monotone=monotone or {}))
+    student = Student(own.tree_sum, bins, cells, datafit, Limits(9, monotone=monotone or {}))
     if not is_empty:
         student.adopt(own.tree_sum)
         np.testing.assert_allclose(student.raw[:, :, 0].T, own.tree_sum.raw(columns), atol=1e-9)
@@ -61,7 +64,7 @@ def features(student):
 def test_the_refit_is_scikit_learns(link, curvature, seed):
     student, y, columns = prepared(link, seed, is_weighted=True)
     refit(student, curvature(student), 500, 1e-20)
-    ridge, weights = student.loss.ridge, student.loss.weights
+    ridge, weights = student.datafit.ridge, student.datafit.weights
     peer = {
         "identity": Ridge(ridge),
         "logistic": LogisticRegression(C=1 / ridge, solver="newton-cholesky", tol=1e-12),
@@ -76,7 +79,7 @@ def test_the_refit_is_scikit_learns(link, curvature, seed):
 def test_the_refit_of_amounts_is_scikit_learns(power, seed):
     student, y, _ = prepared("log", seed, is_weighted=True, power=power)
     refit(student, Explicit(student), 500, 1e-20)
-    alpha, weights = student.loss.ridge / student.loss.weights.sum(), student.loss.weights
+    alpha, weights = student.datafit.ridge / student.datafit.weights.sum(), student.datafit.weights
     peer = TweedieRegressor(power=power, alpha=alpha, solver="newton-cholesky", tol=1e-12)
     peer.fit(features(student), y, weights)
     np.testing.assert_allclose(student.coef[student.splits, 0], peer.coef_, atol=1e-5)
@@ -86,7 +89,13 @@ def test_the_pinball_loss_has_its_minimum_at_the_quantile(seed):
     y = np.random.default_rng(seed).normal(size=5000)
     answers, ones = np.full((1, 5000, 1), 1.0), np.ones(5000)
     for weights, wanted in (((ones, 0 * ones), 1.0), ((0 * ones, ones), np.quantile(y, 0.9))):
-        loss = Pinball(answers, weights[0], None, 0.9, 0.5, y, weights[1])
+        loss = QuantileFit(
+            SquaredError(),
+            Targets.of(answers, ones),
+            pinball=Pinball(0.9),
+            answers=Term(ones, weights[0], 0.5),
+            labels=Term(y, weights[1], 0.1),
+        )
         best = minimize(lambda c, loss=loss: loss.evaluate(c * answers)[0] / 5000, [0.0]).x
         assert best == pytest.approx(wanted, abs=0.03)
         assert loss.gradient(best * answers).mean() == pytest.approx(0, abs=1e-3)
@@ -105,7 +114,7 @@ def test_the_monotone_refit_nears_the_constrained_minimum(seed):
         lower, higher = nodes[student.ordered_leaves(nodes, left)].T
         gaps += list(by_node[higher] - by_node[lower])
     errors = features(student) @ coef + cp.Variable() - y
-    goal = cp.Minimize((cp.sum_squares(errors) + student.loss.ridge * cp.sum_squares(coef)) / 2)
+    goal = cp.Minimize((cp.sum_squares(errors) + student.datafit.ridge * cp.sum_squares(coef)) / 2)
     least = cp.Problem(goal, [np.array(gaps) @ coef >= 0]).solve()
     assert least - 1e-3 <= student.objective < 1.01 * least
     assert cp.Problem(goal).solve() < 0.95 * least
@@ -118,7 +127,7 @@ def test_the_refit_of_many_classes_is_the_minimum(seed):
 
     def objective(point):
         raw = own @ (point[3:, None] * groups) + point[:3]
-        penalty = student.loss.ridge / 2 * point[3:] @ point[3:]
+        penalty = student.datafit.ridge / 2 * point[3:] @ point[3:]
         return (logsumexp(raw, axis=1) - raw[np.arange(300), y]).sum() + penalty
 
     found = np.append(student.intercept, student.coef[student.splits])
@@ -132,7 +141,7 @@ def test_each_corrected_cut_is_a_refit_by_brute_force(seed):
     for n_cuts in (1, 1, 1, 5, 1, 12, 1):
         size = student.n_leaves - n_cuts
         cut(student, Explicit(student), size)
-        peer = Ridge(student.loss.ridge).fit(features(student), y)
+        peer = Ridge(student.datafit.ridge).fit(features(student), y)
         assert size - 1 <= student.n_leaves <= size
         np.testing.assert_allclose(student.coef[student.splits, 0], peer.coef_, atol=1e-6)
 
@@ -142,7 +151,7 @@ def test_among_stumps_the_cut_is_the_cheapest(seed):
     student.remove(np.setdiff1d(student.splits, student.roots))
     student.refresh()
     refit(student, Explicit(student), 1)
-    own, ridge, objectives = features(student), student.loss.ridge, []
+    own, ridge, objectives = features(student), student.datafit.ridge, []
     for place in range(own.shape[1]):
         peer = Ridge(ridge).fit(rest := np.delete(own, place, axis=1), y)
         objectives.append(
@@ -154,8 +163,8 @@ def test_among_stumps_the_cut_is_the_cheapest(seed):
 
 def test_a_new_split_is_the_best_stump(seed):
     student, y, _ = prepared("identity", seed, is_empty=True)
-    student.loss.ridge = 1e-9
-    regrow(student, 1, 1.0, 1000)
+    student.datafit = replace(student.datafit, ridge=1e-9)
+    regrow(student, 1, 1.0, Settings())
     stump = DecisionTreeRegressor(max_depth=1).fit(student.cells.by_row, y)
     np.testing.assert_allclose(student.raw[0, :, 0], stump.predict(student.cells.by_row))
 
@@ -184,4 +193,6 @@ def test_the_nearest_distribution(seed):
     point = np.random.default_rng(seed).normal(size=5)
     limits = {"bounds": [(0, 1)] * 5, "constraints": {"type": "eq", "fun": lambda p: p.sum() - 0.5}}
     nearest = minimize(lambda p: np.sum((p - point) ** 2), np.full(5, 0.1), tol=1e-12, **limits).x
-    np.testing.assert_allclose(onto_simplex(point[None], 0.5)[0], nearest, atol=1e-6)
+    np.testing.assert_allclose(
+        links.AVERAGE.allowed_leaves(point[None], 2, 0)[0], nearest, atol=1e-6
+    )

@@ -15,9 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
 from boostprune import count_leaves, shrink, shrink_curve
-from boostprune.shrinking import run as shrink_run
-from boostprune.shrinking.losses import loss_of
-from boostprune.trees.formats.base import LossName
+from boostprune.shrinking import read, rivals
+from boostprune.shrinking.solver.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 TRAIN, VALID, TEST = slice(0, 5000), slice(5000, 10_000), slice(10_000, None)
@@ -31,25 +30,6 @@ def draw(n_rows=40_000):
 
 def rmse(model, X, y):
     return metrics.root_mean_squared_error(y, model.predict(X))
-
-
-@pytest.mark.parametrize(
-    ("named", "peer"),
-    [
-        (LossName("squared"), metrics.mean_squared_error),
-        (LossName("quantile", 0.8), lambda *rows: metrics.mean_pinball_loss(*rows, alpha=0.8)),
-        (LossName("tweedie", 1), metrics.mean_poisson_deviance),
-        (LossName("tweedie", 2), metrics.mean_gamma_deviance),
-        (LossName("tweedie", 1.3), lambda *rows: metrics.mean_tweedie_deviance(*rows, power=1.3)),
-        (LossName("squared_log"), metrics.mean_squared_log_error),
-    ],
-)
-def test_losses_are_scikit_learns_and_their_constant_is_the_best(named, peer):
-    y, predicted = np.random.default_rng(0).gamma(2, size=(2, 500, 1))
-    loss = loss_of(named, "identity")
-    assert loss.of_rows(y, predicted).mean() == pytest.approx(peer(y.ravel(), predicted.ravel()))
-    best = loss.to_outputs(0 * y + loss.best_shift(y, 0 * y, np.ones(500))).ravel()
-    assert peer(y.ravel(), best) <= min(peer(y.ravel(), best * f) for f in (0.99, 1.01))
 
 
 @pytest.mark.parametrize("positive", [1, 20])
@@ -172,8 +152,7 @@ def test_a_classifiers_labels_do_no_harm_if_its_offset_is_left_out(library, sour
 
 @pytest.mark.parametrize("library", WITH_OFFSET)
 def test_the_rivals_get_the_offset_too(library, monkeypatch):
-    monkeypatch.setattr("boostprune.shrinking.curve.RATES", (0.3,))
-    monkeypatch.setattr("boostprune.shrinking.curve.LEAVES", (8,))
+    monkeypatch.setattr(rivals, "QUICK", rivals.Grid((8,), (0.3,), 250))
     rng, X, signal = draw(10_000)
     offset = rng.normal(size=len(X))
     y = rng.poisson(np.exp(offset + 0.5 * signal))
@@ -223,7 +202,7 @@ def test_labels_on_another_scale_are_not_used():
 
 @pytest.mark.parametrize("has_labels", [True, False])
 def test_a_sample_keeps_rare_classes(has_labels, monkeypatch):
-    monkeypatch.setattr(shrink_run, "MOST_ROWS", 2000)
+    monkeypatch.setattr(read, "Settings", lambda: Settings(largest_sample=2000))
     rng, X, signal = draw(300_000)
     y = 1 * (rng.random(len(X)) < expit(1.2 * signal - 8))
     rows, new = slice(0, 150_000), slice(150_000, None)
@@ -231,12 +210,10 @@ def test_a_sample_keeps_rare_classes(has_labels, monkeypatch):
         max_depth=3, l2_regularization=5, early_stopping=False
     )
     model.fit(X[rows], y[rows])
-    run = shrink_run.Shrinking(model, X[rows], y[rows], random_state=0)
-    assert len(run.training) == 2000
-    assert run.training.y.sum() > 0.7 * y[rows].sum()
-    assert np.average(run.training.y, weights=run.training.weights) == pytest.approx(
-        y[rows].mean(), 0.1
-    )
+    sample = read.read_task(model, (X[rows], y[rows]), random_state=0).training.rows
+    assert len(sample) == 2000
+    assert sample.y.sum() > 0.7 * y[rows].sum()
+    assert np.average(sample.y, weights=sample.weights) == pytest.approx(y[rows].mean(), 0.1)
     small = shrink(model, X[rows], y[rows] if has_labels else None, max_leaves=60, random_state=0)
     before, after = (m.predict_proba(X[new])[:, 1] for m in (model, small))
     assert metrics.roc_auc_score(y[new], after) > metrics.roc_auc_score(y[new], before) - 0.01

@@ -4,7 +4,7 @@ from sklearn.metrics import ndcg_score
 
 from boostprune import compare_models, count_leaves, shrink, shrink_curve
 from boostprune.scoring.ranking import ndcg
-from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.read import read_task
 from boostprune.shrinking.sampling import sample
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -79,7 +79,7 @@ def test_the_rivals_rank_too_whatever_the_order_of_rows(ranker):
 
 
 def test_a_sample_holds_whole_queries(ranker):
-    taken = sample(Shrinking(ranker, **TRAIN).everything, 500, np.random.default_rng(0))
+    taken = sample(read_task(ranker, TRAIN).everything, 500, np.random.default_rng(0))
     kept, counts = np.unique(taken.queries, return_counts=True)
     assert 500 <= len(taken) < 520
     np.testing.assert_array_equal(counts, np.bincount(TRAIN["groups"])[kept])

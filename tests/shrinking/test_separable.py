@@ -5,16 +5,17 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from boostprune import BoostedTrees, load_table, shrink
-from boostprune.shrinking.solver import losses
+from boostprune.trees.links import LOGISTIC, SOFTMAX
+from boostprune.trees.losses import LogLoss, Targets
 
 
-@pytest.mark.parametrize("kind", ["Logistic", "Softmax"])
-def test_a_loss_stays_exact_for_huge_outputs(kind):
+@pytest.mark.parametrize("link", [LOGISTIC, SOFTMAX])
+def test_a_loss_stays_exact_for_huge_outputs(link):
     """Otherwise the refit would be rewarded for running away."""
     raw = np.array([[5000.0, -900, 2], [-4000, -950, 1]])[:, :, None]
     targets = np.array([[0.9, 0.5, 0.2], [0.1, 0.5, 0.8]])[:, :, None]
-    totals = np.logaddexp(0, raw).sum() if kind == "Logistic" else np.logaddexp(*raw).sum()
-    value, _ = getattr(losses, kind)(targets, np.ones(3)).evaluate(raw)
+    totals = np.logaddexp(0, raw).sum() if link == LOGISTIC else np.logaddexp(*raw).sum()
+    value, _ = LogLoss(link).evaluate(raw, Targets.of(targets, np.ones(3)))
     assert value == pytest.approx(totals - np.vdot(targets, raw))
 
 

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from tree_models import KINDS, cat, fitted, lgb, rows_for, skl, xgb
 
 from boostprune import count_leaves, plot_shrink_curve, prune, shrink, shrink_curve
-from boostprune.shrinking import run as shrink_run
+from boostprune.shrinking import read, rivals
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.formats.sklearn_histogram import HistogramBoosting
@@ -66,7 +67,7 @@ def test_it_beats_the_first_rounds_and_the_curve_says_so(model):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", ["lgb two", "xgb three", "cat tables", "boosting", "forest two"])
 def test_every_library_can_be_retrained_for_the_curve(kind, monkeypatch):
-    monkeypatch.setattr("boostprune.shrinking.curve.RATES", (0.3,))
+    monkeypatch.setattr(rivals, "QUICK", replace(rivals.QUICK, rates=(0.3,)))
     curve = shrink_curve(
         fitted(kind), *rows_for(kind), validation=rows_for(kind, seed=1), random_state=0
     )
@@ -137,9 +138,8 @@ def test_without_targets_the_model_is_imitated(model):
 
 
 def test_a_large_model_and_many_rows_take_the_short_cuts(model, monkeypatch):
-    small = Settings(largest_start=900, explicit_splits=50)
-    monkeypatch.setattr(shrink_run, "Settings", lambda: small)
-    monkeypatch.setattr(shrink_run, "MOST_ROWS", 1000)
+    small = Settings(largest_start=900, explicit_splits=50, largest_sample=1000)
+    monkeypatch.setattr(read, "Settings", lambda: small)
     assert rmse(shrink(model, *TRAIN, max_leaves=500, random_state=0)) < 1.2 * rmse(model)
 
 
@@ -278,7 +278,7 @@ def test_bad_arguments(model, monkeypatch):
         shrink(fitted("boosting three"), rows, labels, max_leaves=2)
     with pytest.raises(NotFittedError):
         shrink(sk.RandomForestRegressor(), *TRAIN, max_leaves=5)
-    monkeypatch.setattr(shrink_run, "MAX_LEAVES", 1000)
+    monkeypatch.setattr(read, "MAX_LEAVES", 1000)
     with pytest.raises(ValueError, match="leaves; the limit is 1,000"):
         shrink(model, *TRAIN, max_leaves=5)
 

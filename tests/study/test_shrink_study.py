@@ -12,14 +12,15 @@ from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 
 from boostprune import count_leaves, shrink
-from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.read import read_task
+from boostprune.shrinking.rivals import Grid
 from boostprune.study.engine.config import load_config
 from boostprune.study.shrink import data, originals, retraining, rgf
 from boostprune.study.shrink.contest import Entrant, compete
-from boostprune.study.shrink.judge import Judge, Offer
+from boostprune.study.shrink.partition import deal
 from boostprune.study.shrink.ratios import MEASURES, summary, with_best_rivals
+from boostprune.study.shrink.standings import Offer, Standings
 from boostprune.study.shrink.tables import times
-from boostprune.study.shrink.task import deal
 from boostprune.study.shrink.whole_trees import selected_trees
 
 X, Y = make_friedman1(3600, 5, noise=1, random_state=0)
@@ -33,7 +34,7 @@ TARGETS = {
 }
 
 
-def task_for(objective):
+def partition_for(objective):
     table = {"X": X, "n_levels": np.array([0, 0, 0, 0, 4]), "monotone": np.zeros(5, int)}
     return deal(table | TARGETS[objective], np.random.default_rng(0))
 
@@ -41,21 +42,24 @@ def task_for(objective):
 @pytest.fixture(autouse=True)
 def few_trials(monkeypatch):
     pytest.importorskip("lightgbm")
-    monkeypatch.setattr(retraining, "RATES", (0.5,))
-    monkeypatch.setattr(retraining, "LEAVES", (4, 2))
+    for name in ("RETRAINING", "IMITATING"):
+        monkeypatch.setattr(retraining, name, Grid((4, 2), (0.5,), 1000))
     monkeypatch.setattr(rgf, "PENALTIES", (0.01,))
 
 
 def test_test_rows_choose_nothing_and_ours_is_the_default_call():
-    task, rivals = task_for("binary"), ["retrained", "imitator", "tree_selection", "first_rounds"]
-    misled = replace(task, test={"X": task.test["X"][::-1], "y": 1 - task.test["y"]})
-    entrants = [Entrant("lightgbm", own, 0) for own in (task, misled)]
-    first, second = (pd.DataFrame(compete(e.task, [e], rivals, True)) for e in entrants)
+    partition, rivals = (
+        partition_for("binary"),
+        ["retrained", "imitator", "tree_selection", "first_rounds"],
+    )
+    misled = replace(partition, test={"X": partition.test["X"][::-1], "y": 1 - partition.test["y"]})
+    entrants = [Entrant("lightgbm", own, 0) for own in (partition, misled)]
+    first, second = (pd.DataFrame(compete(e.partition, [e], rivals, True)) for e in entrants)
     chosen = ["method", "rule", "setting", "leaves"]
     pd.testing.assert_frame_equal(first[chosen], second[chosen])
     assert set(first["method"]) == {"original", "shrink", *rivals}
 
-    model, (training, validation, test) = entrants[0].model, task.parts("lightgbm")
+    model, (training, validation, test) = entrants[0].task.shell.core, partition.parts("lightgbm")
     small = shrink(model, **training, validation=validation, random_state=0)
     assert count_leaves(small) < count_leaves(model)
     for native, (_, row) in zip((model, small), first.iterrows(), strict=False):
@@ -68,9 +72,9 @@ def test_test_rows_choose_nothing_and_ours_is_the_default_call():
 
 @pytest.mark.parametrize("objective", TARGETS)
 def test_a_retrained_model_is_judged_and_scored_as_the_same_model(objective):
-    task = task_for(objective)
-    assert task.objective == objective
-    offers = list(retraining.retrained(replace(task, test=task.validation), lambda: 40))
+    partition = partition_for(objective)
+    assert partition.objective == objective
+    offers = list(retraining.retrained(replace(partition, test=partition.validation), lambda: 40))
     assert len(offers) > 4
     for offer, outputs in offers[::3]:
         scored = offer.score()
@@ -82,10 +86,10 @@ def test_a_retrained_model_is_judged_and_scored_as_the_same_model(objective):
 def test_rgf_learns_and_keeps_the_two_kinds_of_rows_apart(objective):
     if not find_spec("rgf"):
         pytest.skip("rgf-python is not installed")
-    task = task_for(objective)
-    *_, (offer, outputs) = rgf.greedy_forests(task, lambda: 90)
+    partition = partition_for(objective)
+    *_, (offer, outputs) = rgf.greedy_forests(partition, lambda: 90)
     assert 70 <= offer.leaves <= 96  # the classes' forests end at the fewest stops of any
-    for part, found in ((task.validation, outputs), (task.test, offer.score().outputs)):
+    for part, found in ((partition.validation, outputs), (partition.test, offer.score().outputs)):
         if objective == "regression":
             assert metrics.r2_score(part["y"], found) > 0.7
         else:
@@ -93,9 +97,9 @@ def test_rgf_learns_and_keeps_the_two_kinds_of_rows_apart(objective):
 
 
 def test_an_original_is_the_best_on_the_validation_rows_and_stops_by_itself():
-    task = task_for("regression")
-    model, setting = originals.train_original("lightgbm", task, 0)
-    training, validation, _ = task.parts("lightgbm")
+    partition = partition_for("regression")
+    model, setting = originals.train_original("lightgbm", partition, 0)
+    training, validation, _ = partition.parts("lightgbm")
     losses = {}
     for leaves in (7, 31, 127):
         long = type(model)(**model.get_params() | {"num_leaves": leaves, "n_estimators": 500})
@@ -106,39 +110,41 @@ def test_an_original_is_the_best_on_the_validation_rows_and_stops_by_itself():
 
 
 def test_a_query_is_never_split():
-    task = task_for("lambdarank")
-    queries = [part["groups"] for part in task.parts("lightgbm")]
+    partition = partition_for("lambdarank")
+    queries = [part["groups"] for part in partition.parts("lightgbm")]
     assert [len(set(own)) for own in queries] == [27, 9, 9]
     assert len(set(np.concatenate(queries))) == 45
     assert all((np.diff(own) >= 0).all() for own in queries)
 
 
 @pytest.fixture(scope="module")
-def run():
+def task():
     model = GradientBoostingRegressor(n_estimators=12, random_state=0).fit(X[:300], Y[:300])
-    return Shrinking(model, X[:300], Y[:300], validation=(X[300:900], Y[300:900]), random_state=0)
+    return read_task(model, (X[:300], Y[:300]), (X[300:900], Y[300:900]), random_state=0)
 
 
-def test_a_rival_passes_by_the_test_or_by_matching_our_loss(run):
-    rows = run.validation
+def test_a_rival_passes_by_the_test_or_by_matching_our_loss(task):
+    rows = task.validation.rows
     worse = rows.answers + 2
-    judge = Judge(rows, run.objective, 96, ours=worse)
+    standings = Standings(task.validation, 96, ours=worse)
     for leaves, outputs in ((50, rows.answers), (30, worse), (10, worse + 1), (60, rows.answers)):
-        judge.consider("rival", Offer(leaves, None), outputs)
-    assert [judge.smallest("rival", rule) for rule in ("strict", "lenient")] == [50, 30]
-    assert judge.smallest("another") == 96
+        standings.consider("rival", Offer(leaves, None), outputs)
+    assert [standings.smallest("rival", rule) for rule in ("strict", "lenient")] == [50, 30]
+    assert standings.smallest("another") == 96
 
 
-def test_tree_selection_is_greedy_least_squares(run):
-    model = run.shell.core
+def test_tree_selection_is_greedy_least_squares(task):
+    model = task.shell.core
     whole = model.predict(X[:300])
     each = np.column_stack([tree.predict(X[:300]) for (tree,) in model.estimators_])
     kept = []
-    for found in selected_trees(run, 32):
+    for found in selected_trees(task, 32):
         parts = {tree: each[:, [*kept, tree]] for tree in set(range(12)) - set(kept)}
         fits = {tree: LinearRegression().fit(A, whole).predict(A) for tree, A in parts.items()}
         kept.append(min(fits, key=lambda tree: np.sum((fits[tree] - whole) ** 2)))
-        np.testing.assert_allclose(found.raw(run.training.columns)[:, 0], fits[kept[-1]], 1e-6)
+        np.testing.assert_allclose(
+            found.raw(task.training.rows.table.columns)[:, 0], fits[kept[-1]], 1e-6
+        )
     assert len(kept) == 4
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from boostprune.data.spellings import MISSING
-from boostprune.trees.formats.base import Format, category_key
+from boostprune.trees.formats.base import category_key
 
 RENAMED_SHARE = 0.02  # of the rows, by which the unknown categories may exceed chance
 
@@ -110,60 +109,3 @@ def of_encoders(step: Any, names: list[str]) -> dict[int, list | None]:
         for name, known in lists
         if name in names and all(isinstance(category, str) for category in known)
     }
-
-
-def infer_lists(
-    X: pd.DataFrame, y: pd.Series | None, form: Format, places: list[int], path: Path
-) -> dict[int, list]:
-    """Find the categories of an XGBoost file that lists none. X has the sorted values as such.
-
-    They were either the sorted values, as pandas makes them, or whole numbers that are the codes.
-    """
-    ordered = {place: X.iloc[:, place].cat.categories.tolist() for place in places}
-    readings = [ordered]
-    if all(
-        isinstance(v, int | float) and v % 1 == 0 and 0 <= v < 2**24
-        for vs in ordered.values()
-        for v in vs
-    ):
-        readings.append(
-            {place: list(range(int(max(vs, default=0)) + 1)) for place, vs in ordered.items()}
-        )
-        if readings[0] == readings[1]:
-            return ordered
-    advice = (
-        "Save the model with XGBoost 3.1 or later, or write the codes 0, 1, ... in those columns."
-    )
-    problem = f"The model does not list the categories of {X.columns[places].tolist()}"
-    if y is None:
-        raise ValueError(f"{problem}, so --target is needed to check a guess. {advice}")
-    truth = y.to_numpy(float)[:, None] if y.dtype.kind == "f" else pd.get_dummies(y).to_numpy(float)
-
-    def error(lists: dict[int, list]) -> float:
-        rows = X.copy()
-        for place, known in lists.items():
-            rows.isetitem(place, rows.iloc[:, place].cat.set_categories(known))
-        return float(
-            np.square(form.tree_sum.outputs(form.encode(rows))[:, -truth.shape[1] :] - truth).sum()
-        )
-
-    best = min(readings, key=error)
-    trees = form.tree_sum.trees
-    is_short = any(
-        codes.max(initial=0) >= len(best[tree.feature[node]])
-        for tree in trees
-        for node, codes in tree.categories.items()
-        if tree.feature[node] in best
-    )
-    turned = [
-        best | {place: known[turn:] + known[:turn]}
-        for place, known in best.items()
-        for turn in (1, -1)
-    ]
-    if (
-        is_short
-        or error(best) > 1.05 * min(map(error, turned))
-        or error(best) > len(y) * truth.var(axis=0).sum()
-    ):
-        raise ValueError(f"{problem}, and the sorted values of {path} do not fit it. {advice}")
-    return best

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from boostprune.core.wrappers import Shell
 from boostprune.shrinking.shells import open_shell
 from boostprune.trees.formats.base import Format
-from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.formats.dispatch import format_of, open_model
 from boostprune.trees.formats.files import ModelFile, load_model
 
 
 class Opened(NamedTuple):
-    """A file, its model's wrappers, its trees, and any number that XGBoost takes as missing."""
+    """A file, its model's wrappers, its trees, and any number that it takes as missing."""
 
     file: ModelFile
     shell: Shell
@@ -24,20 +24,20 @@ class Opened(NamedTuple):
 
 
 def open_file(given: Namespace) -> Opened:
-    """Read the model. For XGBoost, this takes one number out of --missing, as the marker."""
+    """Read the model. If it takes a marker, that is the one number among --missing."""
     file, marker = load_model(given.model, given.allow_pickle, given.trust), None
     with plain_errors(given.model):
         shell = open_shell(file.model)
         numbers = [word for word in given.missing or () if _is_number(word)]
-        if type(shell.core).__module__.startswith("xgboost") and len(numbers) == 1:
+        if format_of(shell.core).takes_marker and len(numbers) == 1:
             marker = float(numbers[0])  # which must not touch the target, as 0 would
             given.missing = [word for word in given.missing if word not in numbers] or None
-        form = open_model(shell.core, missing=marker, at_best_round=True)
-    if n_rounds := getattr(form, "rounds", (0, 0))[1]:
+        trees = open_model(shell.core, missing=marker, at_best_round=True)
+    if n_rounds := trees.best_rounds:
         print(
             f"{given.model} stopped early, so its best {n_rounds} rounds are used.", file=sys.stderr
         )
-    return Opened(file, shell, form, marker)
+    return Opened(file, shell, trees, marker)
 
 
 @contextmanager

@@ -24,10 +24,12 @@ class RowReader:
     The first table that is read settles the categories of a model that does not list them.
     """
 
-    def __init__(self, model: Any, shell: Shell, form: Format, given: Namespace) -> None:
-        self.shell, self.format, self.given = shell, form, given
+    def __init__(self, model: Any, shell: Shell, model_format: Format, given: Namespace) -> None:
+        self.shell, self.format, self.given = shell, model_format, given
         self.names = (
-            list(getattr(model, "feature_names_in_", ())) if shell.steps else form.feature_names
+            list(getattr(model, "feature_names_in_", ()))
+            if shell.steps
+            else model_format.feature_names
         )
         self.inferred: dict[int, list] = {}
 
@@ -99,7 +101,7 @@ class RowReader:
         if (
             unlisted := [place for place, known in lists.items() if known is None]
         ) and not self.inferred:
-            self.inferred = categories.infer_lists(X, y, self.format, unlisted, path)
+            self.inferred = self.format.guess_categories(X, y, unlisted, str(path))
             return self.read(path)
         rows = {
             role: np.column_stack([_numbers(columns[n], n, path) for n in names]).squeeze()

@@ -13,10 +13,11 @@ from boostprune.cli.parser import pick
 from boostprune.core.checks import check_count
 from boostprune.core.files import atomic
 from boostprune.data.columns import find_column
-from boostprune.shrinking.api import carry_out, using
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
 from boostprune.shrinking.comparison.api import check_threshold, compare_models, parts_of
-from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.read import read_task
+from boostprune.shrinking.report import make_report
+from boostprune.shrinking.stages import solve, using
 from boostprune.trees.c.options import HeaderOptions
 
 
@@ -24,12 +25,16 @@ def run(given: Namespace) -> None:
     """Write the small model, and print it beside the original."""
     check_outputs([given.output, given.report], [given.model, given.file, given.validation])
     _check_report(given)
-    budget = Budget(**pick(given, " ".join(SIZES + LIMITS + TOLERANCES)))
+    budget = Budget(
+        **pick(given, " ".join([*SIZES, *LIMITS, *TOLERANCES, "form"])),
+        header=HeaderOptions(inputs=given.inputs, offset=bool(given.offset)),
+        scorings=tuple(given.scoring or [None]),
+    )
     budget.check(given.validation is not None, _as_flag)
     check_count("--jobs", given.jobs)
     check_count("--seed", given.seed, 0)
-    file, shell, form, marker = open_file(given)
-    reader = RowReader(file.model, shell, form, given)
+    file, shell, original, marker = open_file(given)
+    reader, classes = RowReader(file.model, shell, original, given), original.classes
     if budget.max_bytes is not None:  # bytes are those of this kind of file
         budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
     with plain_errors(given.model), using(given.jobs):
@@ -38,43 +43,44 @@ def run(given: Namespace) -> None:
         by = [rows.pop("by", None) for rows in (training, validation) if rows][-1]
         # The labels of the training rows would flatter the original.
         shown = validation or training | {"y": None}
-        check_threshold(given.threshold, form.classes)
+        check_threshold(given.threshold, classes)
         parts_of(by, len(shown["X"]))  # which refuses too many before the work
-        shrinking = Shrinking(
+        budget = replace(
+            budget,
+            monotone=_signs(
+                given.monotone, [*(reader.names or ()), *(original.feature_names or ())]
+            ),
+            positive=None if classes is None else positive_label(given, classes),
+        )
+        task = read_task(
             file.model,
-            **training,
-            validation=validation,
-            monotone=_signs(given.monotone, form.feature_names),
+            training,
+            validation,
+            budget,
             missing=marker,
-            form=given.form,
-            random_state=given.seed,
-            max_leaves=given.max_leaves,
             at_best_round=True,
-            header=HeaderOptions(inputs=given.inputs, offset=bool(given.offset)),
-            **budget.given(LIMITS),
+            random_state=given.seed,
         )
-        positive = None if form.classes is None else positive_label(given, form.classes)
-        is_shown = sys.stderr.isatty()
-        small, choice, report = carry_out(
-            shrinking, budget, given.scoring or [None], positive, is_shown
-        )
-        printed = str(report())
-        comparison = given.report and compare_models(
-            _as_used(shrinking, file.model),
-            small,
-            by=by,
-            threshold=given.threshold,
-            missing=marker,
-            **shown,
-        )
+        result = solve(task, progress=sys.stderr.isatty())
+        printed = make_report(result)
     with atomic(given.output) as temporary:
-        file.save(small, temporary)
+        file.save(result.model, temporary)
     print(f"{printed}\nThe small model is in {given.output}")
-    if comparison:
+    if given.report:
+        with plain_errors(given.model):
+            comparison = compare_models(
+                original.as_read if shell.core is file.model else file.model,
+                result.model,
+                by=by,
+                threshold=given.threshold,
+                positive=None if given.positive is None else budget.positive,
+                missing=marker,
+                **shown,
+            )
         is_json = given.report.suffix.lower() == ".json"
         (comparison.to_json if is_json else comparison.to_html)(given.report)
         print(f"What changed is in {given.report}")
-    if choice.is_missed:
+    if result.choice.is_missed:
         raise ValueError("no smaller model meets the tolerance, so the output is only a copy.")
 
 
@@ -85,20 +91,16 @@ def _check_report(given: Namespace) -> None:
         raise ValueError(f"--report takes a name that ends in .html or .json, not {given.report}.")
 
 
-def _as_used(shrinking: Shrinking, model: Any) -> Any:
-    """Return the original, without the rounds of a booster that came after its best."""
-    n_rounds = getattr(shrinking.format, "rounds", (0, 0))[1]
-    return model[:n_rounds] if n_rounds and type(model).__name__ == "Booster" else model
-
-
-def _signs(arguments: list[str], names: list[str] | None) -> dict[Any, int] | None:
+def _signs(arguments: list[str], names: list[str]) -> dict[Any, int] | None:
+    """Read --monotone, given the names of the table's columns and of the last step's."""
     signs: dict[Any, int] = {}
     for argument in arguments:
         name, _, sign = argument.rpartition("=")
         if sign not in ("1", "+1", "-1", "0") or not (names or name.isdecimal()):
             what = "NAME" if names else "POSITION"
             raise ValueError(f"--monotone takes {what}=1, {what}=-1 or {what}=0, not {argument!r}.")
-        signs[find_column(names, name) if names else int(name)] = int(sign)
+        is_position = name.isdecimal() and name not in names
+        signs[int(name) if is_position else find_column(dict.fromkeys(names), name)] = int(sign)
     return signs or None
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 GROUPS = 40
-FEWEST_ROWS = 20  # for a bound to be trusted
+FEWEST_FOR_A_BOUND = 20  # rows, below which none is trusted
 NO_GROUP = -1
 
 
@@ -55,7 +55,7 @@ class Estimate:
 
     def is_surely_above(self, limit: float, confidence: float = 0.95) -> bool:
         """Whether the lower confidence bound reaches `limit`."""
-        if self.n_groups < FEWEST_ROWS:
+        if self.n_groups < FEWEST_FOR_A_BOUND:
             return False
         return self.value >= limit and self.value - limit >= self.margin(confidence, unseen=True)
 

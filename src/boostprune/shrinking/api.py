@@ -1,22 +1,12 @@
 """Shrink a fitted tree model into a smaller one of its own library."""
 
-import copy
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Mapping
 from typing import Any
 
-import joblib
-from threadpoolctl import threadpool_limits
-from tqdm import tqdm
-
-from boostprune.core.checks import check_count
-from boostprune.core.threads import threads
-from boostprune.core.warn import warn
-from boostprune.shrinking.budget import LIMITS, Budget
-from boostprune.shrinking.choice import Choice, Chooser
-from boostprune.shrinking.report import ShrinkReport, make_report
-from boostprune.shrinking.run import Shrinking
+from boostprune.shrinking.budget import Budget
+from boostprune.shrinking.read import read_task
+from boostprune.shrinking.report import make_report
+from boostprune.shrinking.stages import solve, using
 from boostprune.trees.c.options import HeaderOptions
 
 
@@ -135,70 +125,27 @@ def shrink(
     >>> count_leaves(shrink(large, X, y, max_leaves=60)) <= 60 < count_leaves(large) / 10
     True
     """
+    is_list = isinstance(scoring, list | tuple) and scoring
     budget = Budget(
-        max_leaves,
-        max_bytes,
-        max_depth,
-        max_trees,
-        max_features,
-        tolerance,
-        relative_tolerance,
-        size,
-        max_flash,
+        max_leaves=max_leaves,
+        max_bytes=max_bytes,
+        size=size,
+        max_flash=max_flash,
+        header=None if header is None else HeaderOptions.of(header),
+        max_depth=max_depth,
+        max_trees=max_trees,
+        max_features=max_features,
+        scorings=tuple(scoring) if is_list else (scoring or None,),
+        tolerance=tolerance,
+        relative_tolerance=relative_tolerance,
+        monotone=monotone,
+        form=form,
     )
     budget.check(validation is not None)
+    rows = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "groups": groups}
     with using(n_jobs):
-        run = Shrinking(
-            model,
-            X,
-            y,
-            validation=validation,
-            sample_weight=sample_weight,
-            offset=offset,
-            groups=groups,
-            monotone=monotone,
-            missing=missing,
-            form=form,
-            random_state=random_state,
-            max_leaves=budget.max_leaves,
-            header=None if header is None else HeaderOptions.of(header),
-            **budget.given(LIMITS),
+        task = read_task(
+            model, rows, validation, budget, missing=missing, random_state=random_state
         )
-        scorings = (
-            list(scoring) if isinstance(scoring, list | tuple) and scoring else [scoring or None]
-        )
-        small, _, report = carry_out(run, budget, scorings, progress=progress)
-        return (small, report()) if return_report else small
-
-
-@contextmanager
-def using(n_jobs: int) -> Iterator[None]:
-    """Give the kernels some threads, where -1 is all."""
-    count = joblib.cpu_count() if n_jobs == -1 else check_count("n_jobs", n_jobs)
-    # BLAS on one thread adds in one order, so the result does not depend on the machine's cores.
-    with threads(count), threadpool_limits(1, "blas"):
-        yield
-
-
-def carry_out(
-    run: Shrinking, budget: Budget, scorings: list, positive: Any = 1, progress: bool = False
-) -> tuple[Any, Choice, Callable[[], ShrinkReport]]:
-    """Return the small model in its wrappers, the choice, and a function that measures it."""
-    with tqdm(unit=" steps", leave=False, disable=not progress) as bar:
-
-        def tick(n_leaves: int) -> None:
-            bar.set_postfix(leaves=n_leaves, refresh=False)
-            bar.update()
-
-        chooser = Chooser(run, budget, scorings, positive, tick)
-        choice = chooser.choose()
-    for warning in choice.warnings:
-        warn(warning)
-    small = copy.deepcopy(run.shell.core) if choice.model is None else run.write(choice.model)
-    if budget.max_flash is not None:
-        run.check_header(small)
-    if run.calibrated and choice.model is None:
-        whole = copy.deepcopy(run.calibrated.model)
-    else:
-        whole = run.shell.rebuild(small)
-    return whole, choice, partial(make_report, chooser, choice, small, whole)
+        result = solve(task, progress)
+        return (result.model, make_report(result)) if return_report else result.model

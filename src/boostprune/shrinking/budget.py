@@ -6,15 +6,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from boostprune.core.checks import as_whole, check_between, check_count
+from boostprune.core.names import check_choice
+from boostprune.trees.c.options import HeaderOptions
 
 SIZES = ("max_leaves", "max_bytes", "max_flash")
 LIMITS = ("max_depth", "max_trees", "max_features")
 TOLERANCES = ("tolerance", "relative_tolerance")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Budget:
-    """The arguments of `shrink` that have these names. All that are given must hold."""
+    """All that is asked of the small model, in the arguments of `shrink` that have these names.
+
+    Every one of `scorings` must be within a tolerance, and the first decides between models. None
+    among them is the model's own loss. `positive` is the class that a scorer takes for yes.
+    """
 
     max_leaves: int | None = None
     max_bytes: int | None = None
@@ -25,14 +31,24 @@ class Budget:
     relative_tolerance: float | None = None
     size: Callable[[Any], int] | None = None
     max_flash: int | None = None
+    header: HeaderOptions | None = None
+    scorings: tuple = (None,)
+    positive: Any = 1
+    monotone: Any = None
+    form: str = "same"
 
     def __post_init__(self) -> None:
+        check_choice("form", self.form, ("same", "free"))
         for name, value in self.given(SIZES + LIMITS).items():
             object.__setattr__(self, name, as_whole(value))
 
     def given(self, names: tuple[str, ...]) -> dict[str, Any]:
         """Return those of some arguments that are set."""
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    def spelt(self, names: tuple[str, ...]) -> str:
+        """Return those of some arguments that are set, as words for a message."""
+        return " and ".join(f"{name}={value:g}" for name, value in self.given(names).items())
 
     def check(self, has_validation: bool, spell: Callable[[str], str] = str) -> None:
         """Refuse a budget that makes no sense. `spell` turns a name into what the user typed."""

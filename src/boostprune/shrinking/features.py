@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from boostprune.shrinking.rows import Rows, take_rows
+from boostprune.shrinking.rows import Rows, Table, take_rows
 
 _PROBED_ROWS = 200
 _ROUNDING = 1e-9  # of a range, by which a monotone function may step back
@@ -26,7 +26,7 @@ class Features:
 
     def __init__(self, rows: Rows) -> None:
         self.rows, self.format, self.steps = rows, rows.reader.format, rows.reader.shell.steps
-        self.X: Any = np.array(rows.X, object) if isinstance(rows.X, list) else rows.X
+        self.X: Any = np.array(X, object) if isinstance(X := rows.table.X, list) else X
         self.is_piped = bool(self.steps) and len(self.X.shape) == 2
 
     @cached_property
@@ -41,21 +41,21 @@ class Features:
     @cached_property
     def last_names(self) -> list:
         """The names of what the trees' own model takes, or else its positions."""
-        form = self.format
+        model = self.format
         given = list(getattr(self._probe.inner, "columns", ()))
-        is_fitting = len(given) == form.n_features and (
-            not form.feature_names or given[0] not in form.feature_names[1:]
+        is_fitting = len(given) == model.n_features and (
+            not model.feature_names or given[0] not in model.feature_names[1:]
         )
         if is_fitting:
             return given
-        return form.feature_names or self._names_from_steps() or list(range(form.n_features))
+        return model.feature_names or self._names_from_steps() or list(range(model.n_features))
 
     def columns_of(self, features: list[int]) -> set[int]:
         """Return the columns that change with some features, whether a tree tests them or not."""
         X = take_rows(self.X, self._places)
         others = take_rows(self.X, np.roll(self._places, 1))
         mixed = self.rows.reader.rows(_mixed(X, others, features), None, None, None)
-        after = self.format.encode(mixed.inner)
+        after = self.format.encode(mixed.table.inner)
         return set(np.flatnonzero(_differs(self._encoded, after).any(axis=1)).tolist())
 
     def behind(self, columns: set[int]) -> list[int]:
@@ -93,21 +93,21 @@ class Features:
         return {
             column: 0
             if order is None
-            else direction(order, self.rows.columns[used.searchsorted(column)])
+            else direction(order, self.rows.table.columns[used.searchsorted(column)])
             for column in sorted(self.columns_of([feature]) & set(used.tolist()))
         }
 
     @cached_property
     def _places(self) -> np.ndarray:
         """Some rows in which every tested column varies that does so in X."""
-        columns = self.rows.columns
-        places = np.arange(0, len(self.rows), len(self.rows) // _PROBED_ROWS + 1)
+        columns = self.rows.table.columns
+        places = self.rows.spaced(_PROBED_ROWS)
         differs = _differs(columns, columns[:, :1])
         return np.union1d(places, differs[~differs[:, places].any(axis=1)].argmax(axis=1))
 
     @cached_property
-    def _probe(self) -> Rows:
-        return self.rows.take(self._places)
+    def _probe(self) -> Table:
+        return self.rows.table.take(self._places)
 
     @cached_property
     def _encoded(self) -> np.ndarray:

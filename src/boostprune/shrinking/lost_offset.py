@@ -16,12 +16,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from boostprune.shrinking.objective import Objective
+from boostprune.shrinking.objective import Labels
 from boostprune.shrinking.rows import Rows
 from boostprune.trees import structure
 from boostprune.trees.tree_sum import Tree
 
-_MOST_CELLS, _FEWEST_ROWS = 10_000_000, 2000  # of the sample that is tested
+_TESTED_CELLS, _TESTED_ROWS = 10_000_000, 2000  # whichever is more
 _COMPARED_ROUNDS = 10  # at each end
 _SMALLEST_SIDE = 0.05  # of a split, as a share of the rows
 _CLEAR_SPLIT, _CLEAR_SLOPE, _CLEAR_FIT = 5.5, 4, 3  # z values; the first is the best of many
@@ -30,16 +30,16 @@ _LEAD = 1.3  # of a split's z value over the last rounds'
 _ON_TRAINING_ROWS, _ON_NEW_ROWS = 0.1, 0.3
 
 
-def has_lost_offset(rows: Rows, objective: Objective) -> bool:
-    """Whether labelled rows without an offset show that the model was trained with one."""
-    form = rows.reader.format
-    original = form.tree_sum
-    if not form.takes_offset or original.is_mean or not objective.loss.fits_the_mean:
+def has_lost_offset(labels: Labels) -> bool:
+    """Whether rows without an offset show that the model was trained with one."""
+    rows, original = labels.rows, labels.rows.reader.format.tree_sum
+    could_have_one = rows.reader.format.takes_offset and not original.is_mean
+    if rows.offset is not None or not could_have_one or not labels.loss.fits_the_mean:
         return False
-    most = max(_MOST_CELLS // (len(rows.reader.used) * len(original.base)), _FEWEST_ROWS)
-    rows = rows.take(np.arange(0, len(rows), len(rows) // most + 1))
-    pull = _pull(rows, objective, rows.answers)
-    split, slope = _best_split(rows, pull), _along(pull, rows.raw)
+    most = max(_TESTED_CELLS // (len(rows.reader.used) * len(original.base)), _TESTED_ROWS)
+    labels = labels.take(rows.spaced(most))
+    rows, pull = labels.rows, _pull(labels, labels.rows.answers)
+    split, slope = _best_split(rows, pull), _along(pull, rows.table.raw)
     if split < _CLEAR_SPLIT and abs(slope) < _CLEAR_SLOPE:
         return False
 
@@ -51,8 +51,7 @@ def has_lost_offset(rows: Rows, objective: Objective) -> bool:
         for end in (rounds[:_COMPARED_ROUNDS], rounds[-_COMPARED_ROUNDS:])
     )
     last_quarter = [tree for trees in rounds[len(rounds) * 3 // 4 :] for tree in trees]
-    recalibrated = objective.recalibrated(rows, rows.answers, objective.constant(rows))
-    fit = _along(_pull(rows, objective, recalibrated), _sum(rows, last_quarter))
+    fit = _along(_pull(labels, labels.recalibrated(rows.answers)), _sum(rows, last_quarter))
     is_seen = fit > _CLEAR_FIT
 
     squares = np.square(pull).sum(axis=1)
@@ -66,16 +65,15 @@ def has_lost_offset(rows: Rows, objective: Objective) -> bool:
     )
 
 
-def _pull(rows: Rows, objective: Objective, outputs: np.ndarray) -> np.ndarray:
+def _pull(labels: Labels, outputs: np.ndarray) -> np.ndarray:
     """Return the weighted negative gradient of the loss, in the shape of the raw sum."""
-    assert rows.truth is not None
-    pull = objective.loss.pull(rows.truth, outputs) * objective.weights(rows)[:, None]
-    return pull[:, -rows.raw.shape[1] :]
+    pull = labels.loss.pull(labels.truth, outputs) * labels.weights[:, None]
+    return pull[:, -labels.rows.table.raw.shape[1] :]
 
 
 def _sum(rows: Rows, trees: list[Tree]) -> np.ndarray:
     part = replace(rows.reader.format.tree_sum, trees=trees)
-    return part.with_only(rows.reader.used).raw(rows.columns) if trees else 0 * rows.raw
+    return rows.table.sum_of(part) if trees else 0 * rows.table.raw
 
 
 def _along(pull: np.ndarray, direction: np.ndarray) -> float:
@@ -85,12 +83,12 @@ def _along(pull: np.ndarray, direction: np.ndarray) -> float:
 
 def _best_split(rows: Rows, pull: np.ndarray) -> float:
     """Return the evidence for the best threshold or category that the model was free to use."""
-    form, n_rows = rows.reader.format, len(rows)
-    original = form.tree_sum
-    constrained = structure.monotone_columns(original) if form.monotone is None else form.monotone
+    model, n_rows = rows.reader.format, len(rows)
+    original = model.tree_sum
+    constrained = structure.monotone_columns(original) if model.monotone is None else model.monotone
     categorical = {tree.feature[node] for tree in original.trees for node in tree.categories}
     centred, best = pull - pull.mean(axis=0), 0.0
-    for column, cells in zip(rows.reader.used.tolist(), rows.columns, strict=True):
+    for column, cells in zip(rows.reader.used.tolist(), rows.table.columns, strict=True):
         if column in constrained:
             continue
         order = np.argsort(cells)

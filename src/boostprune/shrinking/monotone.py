@@ -20,7 +20,7 @@ def signs_by_column(rows: Rows, monotone: Any) -> dict[int, int]:
     """Turn the argument `monotone` into a sign for some of the trees' columns."""
     if monotone is None:
         return {}
-    form, features = rows.reader.format, Features(rows)
+    model, features = rows.reader.format, Features(rows)
     if not isinstance(monotone, Mapping):
         if len(monotone) != len(features.names):
             raise ValueError(
@@ -29,11 +29,11 @@ def signs_by_column(rows: Rows, monotone: Any) -> dict[int, int]:
             )
         keys = range(len(monotone)) if features.is_piped else features.names
         monotone = dict(zip(keys, monotone, strict=True))
-    if form.classes is not None and len(form.classes) > 2:
+    if model.classes is not None and len(model.classes) > 2:
         raise ValueError(
             "monotone is for a regressor or two classes. With more, nothing is to rise."
         )
-    categorical = {t.feature[node] for t in form.tree_sum.trees for node in t.categories}
+    categorical = {t.feature[node] for t in model.tree_sum.trees for node in t.categories}
     of_target, signs = _target_direction(rows), dict[int, int]()
     for name, sign in monotone.items():
         if sign not in (-1, 0, 1):
@@ -41,7 +41,7 @@ def signs_by_column(rows: Rows, monotone: Any) -> dict[int, int]:
         if sign and not of_target:
             raise ValueError("monotone needs a target transform that only rises or only falls.")
         for column, of_steps in _directions(features, name, bool(sign)).items():
-            if sign and (column in categorical or not form.is_numeric(column)):
+            if sign and (column in categorical or not model.is_numeric(column)):
                 raise ValueError(f"The model reads {name!r} as categories, which have no order.")
             wanted = int(sign) * of_steps * of_target
             if signs.setdefault(column, wanted) != wanted:
@@ -86,15 +86,15 @@ def _means_the_last_step(features: Features, name: Any) -> bool:
 
 def _directions(features: Features, name: Any, is_signed: bool) -> dict[int, int]:
     """Return the tested columns that a name stands for, with -1 for those that a step reverses."""
-    form = features.format
+    model = features.format
     if not features.is_piped or _means_the_last_step(features, name):
         place = _place(name, features.last_names, features.last_names)
         used = features.rows.reader.used.tolist()
-        return {column: 1 for column in used if place in form.features_of(column)}
+        return {column: 1 for column in used if place in model.features_of(column)}
     # scikit-learn calls the columns of an array x0, x1 and so on.
     own = [name if isinstance(name, str) else f"x{name}" for name in features.names]
     feature = _place(name, own, own + [n for n in features.last_names if isinstance(n, str)])
-    places = {place for c in features.columns_of([feature]) for place in form.features_of(c)}
+    places = {place for c in features.columns_of([feature]) for place in model.features_of(c)}
     if name not in own and feature not in places and (places or is_signed):
         raise ValueError(
             f"The position {name} in monotone is ambiguous, since the pipeline reorders or drops "

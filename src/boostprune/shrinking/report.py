@@ -10,13 +10,15 @@ import pandas as pd
 from boostprune.scoring.estimate import Estimate
 from boostprune.scoring.footprint import latency
 from boostprune.scoring.metrics import ROOT_BRIER
-from boostprune.shrinking.choice import Choice, Chooser
+from boostprune.shrinking import sizes
 from boostprune.shrinking.diagnosis import declares_class_weights
 from boostprune.shrinking.features import Features
 from boostprune.shrinking.monotone import signs_by_name
-from boostprune.shrinking.run import Shrinking
-from boostprune.shrinking.scores import ModelScorer
+from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.task import Task
+from boostprune.shrinking.write import Result
 from boostprune.trees.formats.base import Format
+from boostprune.trees.size import count_leaves
 from boostprune.trees.tree_sum import TreeSum
 
 _LISTED, _LAID_OUT = 20, 300_000
@@ -76,36 +78,29 @@ class ShrinkReport:
         return "\n".join([*lines, self.note]).strip("\n")
 
 
-def make_report(chooser: Chooser, choice: Choice, small: Any, whole: Any) -> ShrinkReport:
-    """Measure a choice, whose native model is `small`, and `whole` within its wrappers."""
-    run, scorer, is_copy = chooser.run, chooser.scorers()[0], choice.model is None
-    if run.validation is None:  # on X, a model may only recall its training labels
-        scorer = ModelScorer(run.between, run.objective, scorer.scoring, chooser.positive)
-    model, rows = choice.model or run.original, scorer.rows
-    name, scored, (before, after) = (
-        scorer.name,
-        _scored(run, scorer),
-        (scorer.original, scorer(model)),
-    )
-    if run.calibrated and rows.truth is not None:
-        name, scored = scorer.scoring or ROOT_BRIER, "the validation rows"
-        before, after = run.calibrated.scores(whole, rows, name, chooser.positive)
-    X = next(rows.blocks()).inner
+def make_report(result: Result) -> ShrinkReport:
+    """Measure a result beside its original, by the first of the budget's scorings."""
+    choice, task, small = result.choice, result.choice.task, result.choice.tree_sum
+    score, scoring, calibration = task.scores[0], task.budget.scorings[0], task.calibration
+    name, scored, before, after = score.name, _scored(task), score.original, score(small)
+    if calibration and isinstance(labels := score.objective, Labels):
+        name, scored = scoring or ROOT_BRIER, "the validation rows"
+        before, after = calibration.scores(result.model, labels.rows, name, task.budget.positive)
+    writer = task.format if choice.trees is None else task.writer
     table = pd.DataFrame(
         [
-            measure(run, run.format, run.shell.core, run.original, X, before),
-            measure(run, run.format if is_copy else run.writer, small, model, X, after),
+            measure(task, task.format, task.shell.core, task.original, before),
+            measure(task, writer, result.core, small, after),
         ],
         ["before", "after"],
     )
+    if task.budget.size is not None:
+        table["bytes"] = [sizes.n_bytes(task, core) for core in (task.shell.core, result.core)]
     notes = choice.warnings + choice.notes
-    if run.calibrated and not run.calibrated.is_whole:
-        notes += (
-            f"The sizes before are of one fold. All have {run.calibrated.n_leaves:,} leaves.",
-        )
-    if chooser.budget.size is not None:
-        table["bytes"] = [chooser.n_bytes(native) for native in (run.shell.core, small)]
-    features, change = Features(run.training), after - before
+    if calibration and not calibration.folds.is_whole:
+        n_leaves = count_leaves(calibration.folds.model)
+        notes += (f"The sizes before are of one fold. All have {n_leaves:,} leaves.",)
+    features, change = Features(task.training.rows), after - before
     return ShrinkReport(
         table,
         change.value,
@@ -113,54 +108,56 @@ def make_report(chooser: Chooser, choice: Choice, small: Any, whole: Any) -> Shr
         name,
         scored,
         "\n".join(notes),
-        _used(run, features, model),
-        signs_by_name(features, run.limits.monotone),
+        _used(task, features, small),
+        signs_by_name(features, task.limits.monotone),
     )
 
 
-def _used(run: Shrinking, features: Features, model: TreeSum) -> tuple:
-    columns = set(model.used_columns.tolist())
-    used = features.behind(columns) if features.is_piped else run.features_used(model)
-    return tuple(features.names[feature] for feature in used)
-
-
-def _scored(run: Shrinking, scorer: ModelScorer) -> str:
-    is_own = scorer.scoring is None
-    is_weighted = is_own and run.objective.class_weights is not None
-    is_declared = declares_class_weights(run.format)
-    details = {
-        "against the original's answers": scorer.rows.truth is None,
-        "with the model's class weights": is_weighted and is_declared,
-        "with class weights inferred from y": is_weighted and not is_declared,
-        "on the transformed target": is_own and run.shell.target_transformer is not None,
-        "with shares of the vote as the original's probabilities": run.format.counts_votes,
-        "before calibration": run.calibrated is not None,
-    }
-    rows = "synthetic rows near those of X" if run.validation is None else "the validation rows"
-    return ", ".join([rows, *(detail for detail, applies in details.items() if applies)])
-
-
-def _listed(items: Any) -> str:
-    return ", ".join(map(str, items[:_LISTED])) + ", ..." * (len(items) > _LISTED)
-
-
 def measure(
-    run: Shrinking, form: Format, model: Any, tree_sum: TreeSum, X: Any, score: Estimate
+    task: Task, model_format: Format, core: Any, trees: TreeSum, score: Estimate
 ) -> dict[str, Any]:
     """Return one row of a report or a curve, with the library's own bytes and latency."""
+    X = next(task.held_out.rows.table.blocks()).inner
     return {
-        "leaves": tree_sum.n_leaves,
-        "trees": len(tree_sum.trees),
-        "bytes": form.n_bytes(model),
-        "flash": _flash(run, form, tree_sum),
-        "latency": latency(partial(form.outputs, model), X),
+        "leaves": trees.n_leaves,
+        "trees": len(trees.trees),
+        "bytes": model_format.n_bytes(core),
+        "flash": _flash(task, model_format, trees),
+        "latency": latency(partial(model_format.outputs, core), X),
         "score": score.value,
         "interval": score.margin(),
     }
 
 
-def _flash(run: Shrinking, form: Format, tree_sum: TreeSum) -> float:
+def _flash(task: Task, model_format: Format, trees: TreeSum) -> float:
     try:
-        return run.flash(tree_sum, form) if tree_sum.n_leaves <= _LAID_OUT else math.nan
+        return sizes.flash(task, trees, model_format) if trees.n_leaves <= _LAID_OUT else math.nan
     except (TypeError, ValueError):  # the model cannot be exported
         return math.nan
+
+
+def _used(task: Task, features: Features, model: TreeSum) -> tuple:
+    columns = set(model.used_columns.tolist())
+    used = features.behind(columns) if features.is_piped else sizes.features_used(task, model)
+    return tuple(features.names[feature] for feature in used)
+
+
+def _scored(task: Task) -> str:
+    """Say on which rows, and how, the report's score is taken."""
+    objective, is_own = task.scores[0].objective, task.budget.scorings[0] is None
+    is_weighted = is_own and objective.class_weights is not None
+    is_declared = declares_class_weights(task.format)
+    details = {
+        "against the original's answers": not isinstance(objective, Labels),
+        "with the model's class weights": is_weighted and is_declared,
+        "with class weights inferred from y": is_weighted and not is_declared,
+        "on the transformed target": is_own and task.shell.target_transformer is not None,
+        "with shares of the vote as the original's probabilities": task.format.counts_votes,
+        "before calibration": task.calibration is not None,
+    }
+    rows = "synthetic rows near those of X" if task.validation is None else "the validation rows"
+    return ", ".join([rows, *(detail for detail, applies in details.items() if applies)])
+
+
+def _listed(items: Any) -> str:
+    return ", ".join(map(str, items[:_LISTED])) + ", ..." * (len(items) > _LISTED)

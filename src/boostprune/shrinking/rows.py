@@ -12,17 +12,22 @@ from sklearn.utils.validation import column_or_1d
 
 from boostprune.core.checks import check_weights, count_rows
 from boostprune.core.wrappers import Shell
-from boostprune.scoring.estimate import deal_groups
 from boostprune.scoring.ranking import query_codes
-from boostprune.trees.formats.base import RANKING, Format
+from boostprune.trees.formats.base import Format
 from boostprune.trees.tree_sum import TreeSum
 
 BLOCK_CELLS, KEPT_CELLS = 4_000_000, 40_000_000  # encoded at a time, and kept once encoded
+_CHECKED_ROWS, _CHECKED_ALONE = 10_000, 3
 
 
 def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
     """Return some rows of any kind of table."""
     return X.tocsr()[rows] if scipy.sparse.issparse(X) else _safe_indexing(X, rows)
+
+
+def as_pandas(X: Any) -> Any:
+    """Turn a table of polars into one of pandas, and leave any other alone."""
+    return X.to_pandas() if type(X).__module__.startswith("polars") else X
 
 
 @dataclass(frozen=True)
@@ -54,8 +59,7 @@ class Reader:
         if y is not None and len(y) != n_rows:
             raise ValueError(f"X{of} has {n_rows} rows and y has {len(y)}.")
         rows = Rows(
-            self,
-            X,
+            Table(self, X, n_rows),
             y,
             None if y is None else self._truth(y, of),
             np.ones(n_rows) if weights is None else weights,
@@ -65,9 +69,9 @@ class Reader:
         return rows if rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
 
     def _queries(self, groups: Any, has_labels: bool, n_rows: int, of: str) -> np.ndarray | None:
-        if self.format.loss != RANKING and groups is not None:
+        if not self.format.is_ranker and groups is not None:
             raise ValueError(f"groups{of} is for a ranker, and this model is none. Leave it out.")
-        if self.format.loss == RANKING and groups is None and has_labels:
+        if self.format.is_ranker and groups is None and has_labels:
             where = ', as in validation={"X": ..., "y": ..., "groups": ...}' * bool(of)
             raise ValueError(f"A ranker's y{of} needs groups: each row's query id{where}.")
         return None if groups is None else query_codes(groups, n_rows, f"groups{of}")
@@ -77,9 +81,7 @@ class Reader:
             y = np.ravel(self.shell.target_transformer.transform(np.asarray(y, float)[:, None]))
         targets, classes = self.format.targets(y, f"y{of}"), self.format.classes
         if classes is None:
-            is_positive = (
-                self.format.tree_sum.link in ("log", "positive") or self.format.loss == RANKING
-            )
+            is_positive = self.format.tree_sum.link.is_positive or self.format.is_ranker
             if is_positive and targets.min() < 0:
                 raise ValueError(f"y{of} has negative values, which this objective cannot predict.")
             return targets[:, None]
@@ -100,65 +102,116 @@ class Reader:
         return offset
 
 
-@dataclass(frozen=True)
-class Rows:
-    """`X`, `y` and `offset` are as the user gave them. `truth` is y in the shape of the outputs."""
+class Table:
+    """X, and what the original makes of it. Each of those is worked out once, when first needed.
 
-    reader: Reader
-    X: Any
-    y: np.ndarray | None
-    truth: np.ndarray | None
-    weights: np.ndarray
-    offset: np.ndarray | None
-    queries: np.ndarray | None = None  # a ranker's
+    `columns` and `raw` can be given if they are known already.
+    """
 
-    def __len__(self) -> int:
-        return len(self.weights)
+    def __init__(
+        self,
+        reader: Reader,
+        X: Any,
+        n_rows: int,
+        columns: np.ndarray | None = None,
+        raw: np.ndarray | None = None,
+    ) -> None:
+        self.reader, self.X, self.n_rows, self._columns, self._raw = reader, X, n_rows, columns, raw
 
-    def take(self, rows: np.ndarray | slice) -> "Rows":
-        """Keep some rows."""
-        arrays = (
-            None if a is None else a[rows]
-            for a in (self.y, self.truth, self.weights, self.offset, self.queries)
-        )
-        taken = Rows(self.reader, take_rows(self.X, rows), *arrays)  # type: ignore[arg-type]
-        if "columns" in vars(self):
-            vars(taken)["columns"] = np.ascontiguousarray(self.columns[:, rows])
-        if "raw" in vars(self):
-            vars(taken)["raw"] = self.raw[rows]
-        return taken
+    def take(self, rows: np.ndarray | slice) -> "Table":
+        """Keep some rows, with what is known of them."""
+        X = take_rows(self.X, rows)
+        columns = None if self._columns is None else np.ascontiguousarray(self._columns[:, rows])
+        raw = None if self._raw is None else self._raw[rows]
+        return Table(self.reader, X, count_rows(X), columns, raw)
 
-    def changed(self, **fields: Any) -> "Rows":
-        """Replace labels or weights, and keep what has been worked out from X."""
-        rows = replace(self, **fields)
-        vars(rows).update({k: v for k, v in vars(self).items() if k in ("inner", "columns", "raw")})
-        return rows
+    def blocks(self) -> Iterator["Table"]:
+        """Yield the rows in parts that take little memory when all their features are dense."""
+        size = max(BLOCK_CELLS // self.reader.format.n_features, 1)
+        if self.n_rows <= size:
+            yield self
+        else:
+            yield from (self.take(slice(at, at + size)) for at in range(0, self.n_rows, size))
 
     @cached_property
     def inner(self) -> Any:
         """The rows as the trees' own model takes them."""
-        inner = self.reader.shell.transform(self.X)
-        if type(inner).__module__.startswith("polars"):
-            inner = inner.to_pandas()
+        inner = as_pandas(self.reader.shell.transform(self.X))
         self.reader.format.check_columns(inner)
         return inner
 
-    @cached_property
+    @property
     def columns(self) -> np.ndarray:
         """The floats that the trees compare, shaped (used columns, rows)."""
-        reader = self.reader
-        parts = [reader.format.encode(block.inner)[reader.used] for block in self.blocks()]
-        return parts[0] if len(parts) == 1 else np.hstack(parts)
+        if self._columns is None:
+            encode, used = self.reader.format.encode, self.reader.used
+            parts = [encode(block.inner)[used] for block in self.blocks()]
+            self._columns = parts[0] if len(parts) == 1 else np.hstack(parts)
+        return self._columns
 
-    def blocks(self) -> Iterator["Rows"]:
-        """Yield the rows in parts that take little memory when all their features are dense."""
-        size = max(BLOCK_CELLS // self.reader.format.n_features, 1)
-        if len(self) <= size:
-            yield self
-        else:
-            yield from (
-                self.take(slice(start, start + size)) for start in range(0, len(self), size)
-            )
+    @property
+    def raw(self) -> np.ndarray:
+        """The original's sum, without any offset."""
+        if self._raw is None:
+            self._raw = self.sum_of(self.reader.format.tree_sum)
+        return self._raw
+
+    def sum_of(self, model: TreeSum) -> np.ndarray:
+        """Return the raw sum of a model that tests only the original's columns."""
+        is_kept = self._columns is not None or self.n_rows * len(self.reader.used) <= KEPT_CELLS
+        compact, parts = model.with_only(self.reader.used), [self] if is_kept else self.blocks()
+        return np.vstack([compact.raw(part.columns) for part in parts])
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A table, and what the user gave for each of its rows.
+
+    Attributes
+    ----------
+    y : ndarray of shape (rows,) or None
+    truth : ndarray of shape (rows, columns) or None
+        y as the trees' outputs would be if they were right.
+    weights : ndarray of shape (rows,)
+    offset : ndarray of shape (rows, outputs) or None
+        As the library takes it.
+    queries : ndarray of shape (rows,) or None
+        The code of each row's query, for a ranker.
+    """
+
+    table: Table
+    y: np.ndarray | None
+    truth: np.ndarray | None
+    weights: np.ndarray
+    offset: np.ndarray | None
+    queries: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def reader(self) -> Reader:
+        """How the original takes these rows."""
+        return self.table.reader
+
+    def take(self, rows: np.ndarray | slice) -> "Rows":
+        """Keep some rows."""
+        given = self.y, self.truth, self.offset, self.queries
+        y, truth, offset, queries = (None if each is None else each[rows] for each in given)
+        return Rows(self.table.take(rows), y, truth, self.weights[rows], offset, queries)
+
+    def spaced(self, most: int) -> np.ndarray:
+        """Return the positions of at most so many rows, evenly spaced."""
+        return np.arange(0, len(self), len(self) // most + 1)
+
+    def unlabelled(self) -> "Rows":
+        """Return the same rows without y."""
+        return replace(self, y=None, truth=None)
+
+    def moved_to(self, columns: np.ndarray) -> "Rows":
+        """Return synthetic rows with these cells, and with the weights and offsets of their own."""
+        table = Table(self.reader, self.table.X, len(self), columns)
+        return Rows(table, None, None, self.weights, self.offset)
 
     @cached_property
     def raw_offset(self) -> np.ndarray | None:
@@ -168,32 +221,23 @@ class Rows:
     @cached_property
     def answers(self) -> np.ndarray:
         """The original's outputs."""
-        return self._linked(self.reader.format.tree_sum, self.raw)
-
-    @cached_property
-    def raw(self) -> np.ndarray:
-        """The original's sum, without the offset."""
-        return self._sum(self.reader.format.tree_sum)
+        return self.linked(self.reader.format.tree_sum, self.table.raw)
 
     def outputs(self, model: TreeSum) -> np.ndarray:
         """Return the outputs of a model that tests only the original's columns."""
-        return self._linked(model, self._sum(model))
+        return self.linked(model, self.table.sum_of(model))
 
-    def _sum(self, model: TreeSum) -> np.ndarray:
-        is_kept = "columns" in vars(self) or len(self) * len(self.reader.used) <= KEPT_CELLS
-        compact = model.with_only(self.reader.used)
-        return np.vstack(
-            [compact.raw(rows.columns) for rows in ([self] if is_kept else self.blocks())]
-        )
+    def linked(self, model: TreeSum, raw: np.ndarray) -> np.ndarray:
+        """Return the outputs for a model's raw sum, under the offset."""
+        return model.link.outputs(raw if self.raw_offset is None else raw + self.raw_offset)
 
-    def _linked(self, model: TreeSum, raw: np.ndarray) -> np.ndarray:
-        return model.linked(raw if self.raw_offset is None else raw + self.raw_offset)
+    def check_trees(self, model_format: Format, model: Any, tree_sum: TreeSum, when: str) -> None:
+        """Raise an error unless a native model answers some of the rows as a tree sum does.
 
-    @cached_property
-    def groups(self) -> np.ndarray:
-        """The parts that are left out in turn, for an interval."""
-        if self.queries is not None:
-            codes = np.unique(self.queries, return_inverse=True)[1]
-            return deal_groups(codes.max() + 1, None)[codes]
-        has_classes = self.truth is not None and self.truth.shape[1] > 1
-        return deal_groups(len(self), self.truth.argmax(axis=1) if has_classes else None)  # type: ignore[union-attr]
+        A library can route a single row by other code than a batch, so both are tried.
+        """
+        most = min(_CHECKED_ROWS, BLOCK_CELLS // model_format.n_features)
+        batch = self.table.take(self.spaced(most))
+        alone = (batch.take(np.array([row])) for row in range(min(_CHECKED_ALONE, batch.n_rows)))
+        for X in (table.inner for table in (batch, *alone)):
+            model_format.check(model, tree_sum, X, model_format.encode(X), when)

@@ -1,8 +1,19 @@
 """Take a sample of many rows that keeps the rare ones, with weights that undo the choice."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from boostprune.shrinking.rows import Rows
+from boostprune.shrinking.rows import Reader, Rows
+from boostprune.shrinking.solver.settings import Settings
+
+
+def sample_size(reader: Reader, max_leaves: int | None, settings: Settings) -> int:
+    """Return on how many rows trees are grown. Without a size, a twentieth is expected to stay."""
+    original = reader.format.tree_sum
+    wanted = settings.rows_per_leaf * (max_leaves or original.n_leaves // 20)
+    affordable = settings.sample_cells // max(len(reader.used), 8 * len(original.base))
+    return min(max(wanted, settings.smallest_sample), settings.largest_sample, affordable)
 
 
 def sample(rows: Rows, count: int, rng: np.random.Generator) -> Rows:
@@ -17,7 +28,7 @@ def sample(rows: Rows, count: int, rng: np.random.Generator) -> Rows:
         turns = rng.permutation(rows.queries.max() + 1)[rows.queries]
         return rows.take(np.flatnonzero(turns <= np.partition(turns, count)[count]))
     chances = rows.weights / rows.weights.sum()
-    if rows.reader.format.tree_sum.link != "identity":
+    if rows.reader.format.tree_sum.link.is_positive:
         signs = [rows.answers] if rows.truth is None else [rows.answers, rows.truth]
         rarity = sum(sign @ _reciprocal(rows.weights @ sign) for sign in signs) * rows.weights
         chances = chances + rarity / rarity.sum()
@@ -27,7 +38,7 @@ def sample(rows: Rows, count: int, rng: np.random.Generator) -> Rows:
     marks = np.floor(np.cumsum(chances[order]) + (start := rng.random()))
     kept = np.sort(order[np.diff(marks, prepend=np.floor(start)) > 0])
     taken = rows.take(kept)
-    return taken.changed(weights=taken.weights / chances[kept])
+    return replace(taken, weights=taken.weights / chances[kept])
 
 
 def _reciprocal(totals: np.ndarray) -> np.ndarray:

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from boostprune.core.wrappers import Shell, unwrap
 from boostprune.trees.formats.dispatch import open_model
-from boostprune.trees.size import count_leaves as count_leaves
 
 
 def open_shell(model: Any) -> Shell:
@@ -51,15 +50,19 @@ def joined(shells: list[Shell], X: Any) -> Shell | None:
     """Return one model of all the trees, whose sum is the members' mean, if they read X alike."""
     if len(shells) == 1:
         return shells[0]
-    forms = [open_model(shell.core) for shell in shells]
-    first = forms[0].tree_sum
-    if not forms[0].takes_any_threshold or forms[0].counts_votes:
+    formats = [open_model(shell.core) for shell in shells]
+    first = formats[0].tree_sum
+    if not formats[0].takes_any_threshold or formats[0].counts_votes:
         return None
-    columns = forms[0].encode(shells[0].transform(X))
-    for form, shell in zip(forms[1:], shells[1:], strict=True):
-        is_alike = np.array_equal(form.encode(shell.transform(X)), columns, equal_nan=True)
-        if not is_alike or not np.array_equal(form.classes, forms[0].classes):  # type: ignore[arg-type]
+    columns = formats[0].encode(shells[0].transform(X))
+    for own, shell in zip(formats[1:], shells[1:], strict=True):
+        is_alike = np.array_equal(own.encode(shell.transform(X)), columns, equal_nan=True)
+        if not is_alike or not np.array_equal(own.classes, formats[0].classes):  # type: ignore[arg-type]
             return None
-    trees = [replace(t, value=t.value / len(forms)) for form in forms for t in form.tree_sum.trees]
-    base = np.mean([form.tree_sum.base for form in forms], axis=0)
-    return shells[0]._replace(core=forms[0].write(replace(first, base=base, trees=trees).padded()))
+    trees = [
+        replace(t, value=t.value / len(formats)) for own in formats for t in own.tree_sum.trees
+    ]
+    base = np.mean([own.tree_sum.base for own in formats], axis=0)
+    return shells[0]._replace(
+        core=formats[0].write(replace(first, base=base, trees=trees).padded())
+    )

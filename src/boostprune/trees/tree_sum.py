@@ -3,19 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.core.threads import in_parts, spans
+from boostprune.trees.links import Link
 
-LINKS = {
-    "identity": lambda raw: raw,
-    "log": np.exp,
-    "logistic": expit,  # with several outputs, each against the rest
-    "softmax": lambda raw: softmax(raw, axis=1),
-    "average": lambda raw: raw,  # of trees whose every leaf is a distribution
-    "positive": lambda raw: raw,  # likewise, of trees with no negative leaf
-}
 _ROWS_PER_BLOCK, _ROWS_PER_PART = 8192, 32_768
 
 
@@ -115,7 +107,7 @@ class TreeSum:
 
     base: np.ndarray
     trees: list[Tree]
-    link: str
+    link: Link
     whole_rounds: bool = False
     is_symmetric: bool = False
     is_mean: bool = False
@@ -159,16 +151,7 @@ class TreeSum:
 
     def outputs(self, columns: np.ndarray) -> np.ndarray:
         """Return one column of values, or a column of probabilities for each class."""
-        return self.linked(self.raw(columns))
-
-    def linked(self, raw: np.ndarray) -> np.ndarray:
-        """Return the outputs for a raw sum."""
-        response = LINKS[self.link](raw)
-        if self.link != "logistic":
-            return response
-        if len(self.base) == 1:
-            return np.hstack([1 - response, response])
-        return response / response.sum(axis=1, keepdims=True)
+        return self.link.outputs(self.raw(columns))
 
     def padded(self) -> "TreeSum":
         """Add the one-leaf trees that a library needs, and order the trees round by round."""

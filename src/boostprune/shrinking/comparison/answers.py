@@ -10,8 +10,9 @@ import numpy as np
 from boostprune.core.checks import count_rows
 from boostprune.core.wrappers import unwrap
 from boostprune.shrinking.rows import Reader, Rows
-from boostprune.trees.formats.base import UNKNOWN, LossName, with_both_classes
+from boostprune.trees.formats.base import with_both_classes
 from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.losses import Loss
 from boostprune.trees.size import count_leaves
 
 CHECKED_ROWS = 2000  # of a booster, whose trees are its whole model
@@ -42,9 +43,9 @@ class Answers:
     reader: Reader | None = None
 
     @property
-    def loss(self) -> LossName:
-        """What the model was trained to minimise."""
-        return UNKNOWN if self.reader is None else self.reader.format.loss
+    def loss(self) -> Loss | None:
+        """What the model was trained to minimise, if that is known."""
+        return None if self.reader is None else self.reader.format.loss
 
     def take(self, rows: np.ndarray) -> "Answers":
         """Keep some rows."""
@@ -127,17 +128,17 @@ def _of_trees(model: Any, rows: Rows, missing: float | None) -> Answers:
     """Ask a model of a known library, whose `predict` may give probabilities or margins."""
     shell, trees = rows.reader.shell, rows.reader.format
     if type(shell.core).__name__ in ("Booster", "CatBoost"):
-        some = rows.take(np.arange(0, len(rows), len(rows) // CHECKED_ROWS + 1)).inner
+        some = rows.table.take(rows.spaced(CHECKED_ROWS)).inner
         trees.check(shell.core, trees.tree_sum, some, trees.encode(some), "As read")
-        outputs = trees.outputs(shell.core, rows.inner)
+        outputs = trees.outputs(shell.core, rows.table.inner)
     else:
         if missing is not None:
             core = copy.copy(shell.core)
             core.missing = missing
             model = shell.rebuild(core)
         if trees.classes is None or hasattr(model, "predict_proba"):
-            return _predicted(model, rows.X, trees.classes)
-        outputs = with_both_classes(model.predict(rows.X))  # a regressor with a logistic link
+            return _predicted(model, rows.table.X, trees.classes)
+        outputs = with_both_classes(model.predict(rows.table.X))  # a regressor with a logistic link
     if trees.classes is None:
         return Answers(outputs)
     return Answers(outputs, trees.classes, outputs.argmax(axis=1), True)

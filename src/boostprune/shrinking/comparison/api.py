@@ -14,6 +14,7 @@ from boostprune.shrinking.comparison.answers import Answers, ask, leaves_if_any
 from boostprune.shrinking.comparison.measures import Measure, Truth, measures_for, read_labels
 from boostprune.shrinking.comparison.reasons import reasons_changed
 from boostprune.shrinking.comparison.result import ALL, LARGE, QUANTILES, Comparison
+from boostprune.trees.losses import Ndcg
 
 MOST_GROUPS, EXPLAINED_ROWS = 200, 5000
 
@@ -77,7 +78,7 @@ def compare_models(
         old, new = old.in_order(order), new.in_order(order)
     old, new = old.at(threshold), new.at(threshold)
     queries = None if groups is None else query_codes(groups, n_rows, "groups")
-    if queries is None and old.loss.name == "ranking":
+    if queries is None and isinstance(old.loss, Ndcg):
         raise ValueError("These models rank. Pass groups, with the id of each row's query.")
     if queries is not None and (classes is not None or threshold is not None):
         raise ValueError("groups is for rankers, which have no classes and take no threshold.")
@@ -221,7 +222,7 @@ def _summary(rows: pd.DataFrame, old: Answers) -> dict[str, Any]:
         flags["reason_changed"] = rows["reason_changed"]
         if "was_yes" in rows:
             flags["reason_changed_if_yes"] = rows["reason_changed"][was_yes]
-    if old.classes is None and old.loss.name != "ranking" and (old.outputs > 0).all():
+    if old.classes is None and not isinstance(old.loss, Ndcg) and (old.outputs > 0).all():
         flags["moved_much"] = rows["change"].abs() > LARGE * rows["before"]
     found = {"rows": len(rows), "mean_change": rows["change"].mean()}
     found["mean_distance"] = rows["change"].abs().mean()

@@ -12,7 +12,7 @@ from boostprune.scoring import metrics
 from boostprune.scoring.estimate import Estimate, deal_groups
 from boostprune.scoring.ranking import NDCG, ndcg
 from boostprune.shrinking.comparison.answers import Answers
-from boostprune.shrinking.losses import Pinball, Tweedie
+from boostprune.trees.losses import Pinball, Tweedie
 
 CALIBRATION_BINS = 10
 
@@ -130,18 +130,18 @@ def _share(hits: Any, among: Any, truth: Truth) -> Estimate:
 
 
 def _of_values(before: Answers) -> list[tuple[str, str, metrics.Metric]]:
-    named, (name, parameter) = metrics.REGRESSION_METRICS, before.loss
+    named, loss = metrics.REGRESSION_METRICS, before.loss
     found = [
         ("RMSE", "lower", _negated(named["neg_root_mean_squared_error"])),
         ("Mean absolute error", "lower", _negated(named["neg_mean_absolute_error"])),
     ]
-    if name == "quantile":
-        found.append(("Pinball loss", "lower", partial(_mean_loss, Pinball(parameter))))
+    if isinstance(loss, Pinball):
+        found.append(("Pinball loss", "lower", partial(_mean_loss, loss)))
         found.append(
-            ("Coverage", f"near {parameter:g}", lambda o, y, w: w @ (y <= o[:, 0]) / w.sum())
+            ("Coverage", f"near {loss.parameter:g}", lambda o, y, w: w @ (y <= o[:, 0]) / w.sum())
         )
-    elif name == "tweedie":
-        found.append(("Deviance", "lower", partial(_mean_loss, Tweedie(parameter))))
+    elif isinstance(loss, Tweedie):
+        found.append(("Deviance", "lower", partial(_mean_loss, loss)))
         found.append(
             ("Predicted over actual total", "near 1", lambda o, y, w: w @ o[:, 0] / (w @ y))
         )

@@ -54,7 +54,7 @@ def _strongest(pushes: np.ndarray, features: np.ndarray, is_signed: bool) -> np.
 
 def _prepared(reader: Reader, X: Any) -> Any:
     """Return the rows as the trees take them, in their order. CatBoost finds columns by name."""
-    inner, names = reader.rows(X, None, None, None).inner, reader.format.feature_names
+    inner, names = reader.rows(X, None, None, None).table.inner, reader.format.feature_names
     is_named = isinstance(inner, pd.DataFrame) and names and set(names) <= set(inner.columns)
     return inner[names] if is_named else inner
 

@@ -15,11 +15,11 @@ class Diagonal:
     """Splits of one tree are orthogonal once they are centred, which this does."""
 
     def __init__(self, student: Student) -> None:
-        self.per_row = student.loss.hessian(student.response)
+        self.per_row = student.datafit.hessian(student.response)
         self.masses = student.totals(self.per_row[:, :, None])[:, 0]
         student.recentre(self.masses)
         share = student.share[: student.size]
-        self.of_splits = self.masses * share * (1 - share) + student.loss.ridge
+        self.of_splits = self.masses * share * (1 - share) + student.datafit.ridge
         self.of_intercepts = self.per_row.sum(axis=1) + 1e-12
 
     def solve(self, slopes: np.ndarray, constant: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,7 +42,7 @@ class Explicit(Diagonal):
         def inverse(group: int) -> np.ndarray:
             splits = self.splits[group]
             products = _products(student, splits, self.per_row[group])
-            return _inverse(products, self.of_splits[splits], student.loss.ridge)
+            return _inverse(products, self.of_splits[splits], student.datafit.ridge)
 
         self.inverses = in_parts(inverse, range(student.n_groups))
 

@@ -20,7 +20,7 @@ def cut(student: Student, curvature: Diagonal, n_leaves: int) -> None:
     excess = student.n_leaves - n_leaves
     if excess <= 0 or not len(student.splits):
         return
-    if student.form.is_symmetric:
+    if student.template.is_symmetric:
         nodes = _whole_levels(student, curvature, n_leaves)
     elif isinstance(curvature, Explicit):
         plans = [
@@ -96,7 +96,7 @@ def _just_enough(student: Student, nodes: np.ndarray, n_leaves: int) -> np.ndarr
     )
     trees = (np.bincount(student.group[roots], minlength=student.n_groups) - ended).clip(1)
     padded = (
-        student.n_groups * trees.max(axis=1) if student.form.whole_rounds else trees.sum(axis=1)
+        student.n_groups * trees.max(axis=1) if student.template.whole_rounds else trees.sum(axis=1)
     )
     sizes = len(student.splits) - 1 - np.arange(len(nodes)) + padded
     return nodes[: np.count_nonzero(sizes > n_leaves) + 1]

@@ -2,27 +2,32 @@
 
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import entr, softmax
 
-from boostprune.shrinking.solver import losses
 from boostprune.shrinking.solver.bins import Bins
+from boostprune.shrinking.solver.datafit import Datafit, QuantileFit, Term
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.synthetic import lacking_rows, near_rows
-from boostprune.trees.formats.base import Format, LossName
-from boostprune.trees.tree_sum import LINKS, TreeSum
+from boostprune.trees.formats.base import Format
+from boostprune.trees.losses import Loss, Pinball, Targets
+from boostprune.trees.tree_sum import TreeSum
 
-RIDGE_TUNED_AT = 20_000  # rows
-VOTE_LOG_ODDS = 4  # for a vote with the mean lead; chosen on the eight calibration datasets
+
+class Lesson(NamedTuple):
+    """The labels of the real rows, shaped like their outputs, and the weight of each."""
+
+    truth: np.ndarray
+    weights: np.ndarray
 
 
 @dataclass(frozen=True)
 class Examples:
     """The real rows come first. Arrays of outputs are shaped (rows, outputs).
 
-    `answers` are the original's responses, under any `offset`. `labels` and `label_weights` are
-    for the real rows alone.
+    `answers` are the original's responses, under any `offset`.
     """
 
     cells: np.ndarray  # (features, rows)
@@ -31,8 +36,7 @@ class Examples:
     answers: np.ndarray
     weights: np.ndarray
     offset: np.ndarray | None = None
-    labels: np.ndarray | None = None
-    label_weights: np.ndarray | None = None
+    labels: Lesson | None = None
 
     def take(self, is_kept: np.ndarray) -> "Examples":
         """Keep the marked rows."""
@@ -44,18 +48,17 @@ class Examples:
             self.answers[is_kept],
             self.weights[is_kept],
             None if self.offset is None else self.offset[is_kept],
-            None if self.labels is None else self.labels[is_real],
-            None if self.label_weights is None else self.label_weights[is_real],
+            self.labels and Lesson(self.labels.truth[is_real], self.labels.weights[is_real]),
         )
 
-    def sharpened(self) -> "Examples":
+    def sharpened(self, log_odds: float) -> "Examples":
         """Turn shares of a vote into probabilities, by the mean lead of the real rows' winners.
 
         Boosting makes each member err where the others do not, so even a sure vote is close.
         """
         ranked = np.sort(self.answers[: self.n_real])
         lead = max(float(np.mean(ranked[:, -1] - ranked[:, -2])), 1e-9)
-        return replace(self, answers=softmax(self.answers * VOTE_LOG_ODDS / lead, axis=1))
+        return replace(self, answers=softmax(self.answers * log_odds / lead, axis=1))
 
     def with_class_weights(self, class_weights: np.ndarray) -> "Examples":
         """Weigh each answer by the class weight that is expected there.
@@ -86,61 +89,59 @@ def make_examples(
     wanted = min(int(settings.synthetic_per_row * n_rows), settings.most_synthetic)
     count = max(wanted, settings.fewest_synthetic)
     blocks = chain(
-        near_rows(columns, bins, count, wanted / n_rows, rng),
-        lacking_rows(columns, bins, model.category_profiles(), count // 2, rng),
+        near_rows(columns, bins, count, wanted / n_rows, settings, rng),
+        lacking_rows(columns, bins, model.category_profiles(), count // 2, settings, rng),
     )
     parts: list[tuple] = [(bins.encode(columns).T, raw, np.arange(n_rows), np.ones(n_rows))]
     parts += [(bins.encode(rows).T, teacher.raw(rows), *rest) for rows, *rest in blocks]
     cells, raw, sources, factors = map(np.concatenate, zip(*parts, strict=True))
     offset = None if offset is None else offset[sources]
-    answers = LINKS[original.link](raw if offset is None else raw + offset)
+    answers = original.link.response(raw if offset is None else raw + offset)
     cells = np.ascontiguousarray(cells.T)
     return Examples(cells, sources, n_rows, answers, weights[sources] * factors, offset)
 
 
-def make_loss(examples: Examples, form: TreeSum, name: LossName, settings: Settings) -> losses.Loss:
-    """Return the loss of a student with the link of `form`, for an original trained on `name`."""
+def make_datafit(examples: Examples, template: TreeSum, loss: Loss, settings: Settings) -> Datafit:
+    """Return what a student like `template` minimises, for an original trained on `loss`."""
 
     def grouped(outputs: np.ndarray) -> np.ndarray:
-        outputs = outputs[:, -len(form.base) :]  # one logistic output stands for a forest's two
+        outputs = outputs[:, -len(template.base) :]  # one logistic output stands for a forest's two
         return np.ascontiguousarray(
-            outputs.reshape(len(outputs), -1, form.width).transpose(1, 0, 2)
+            outputs.reshape(len(outputs), -1, template.width).transpose(1, 0, 2)
         )
 
-    n_real, labels = examples.n_real, examples.labels
-    unit = examples.weights[:n_real].mean()
-    weights, targets = examples.weights / unit, grouped(examples.answers).copy()
-    weights[n_real:] *= settings.synthetic_weight
+    real, labels = slice(examples.n_real), examples.labels
+    unit = examples.weights[real].mean()
+    weights, means = examples.weights / unit, grouped(examples.answers).copy()
+    weights[examples.n_real :] *= settings.synthetic_weight
     offset = None if examples.offset is None else grouped(examples.offset)
-    loss: losses.Loss | None = None
-    if labels is not None and examples.label_weights is not None:
-        say = settings.label_share * examples.label_weights / unit
-        weights[:n_real] *= 1 - settings.label_share
-        if name.name == "quantile":
-            noise = _logistic_scale(examples, name.parameter)
-            loss = losses.Pinball(
-                targets, weights, offset, name.parameter, noise, labels[:, 0], say
+    smooth = loss.under(template.link)
+    datafit: Datafit | None = None
+    if labels is not None:
+        say = settings.label_share * labels.weights / unit
+        weights[real] *= 1 - settings.label_share
+        if isinstance(loss, Pinball):
+            noise = _logistic_scale(loss, labels, examples.answers[real])
+            datafit = QuantileFit(
+                smooth,
+                Targets.of(means, weights + np.pad(say, (0, len(weights) - len(say)))),
+                offset,
+                pinball=loss,
+                answers=Term(means[0, :, 0], weights, noise),
+                labels=Term(labels.truth[:, 0], say, noise / settings.label_sharpness),
             )
-        else:  # these losses are linear in the target, so two terms are one of their mean
-            weights[:n_real] += say
-            real = targets[:, :n_real]
-            real += (grouped(labels) - real) * (say / weights[:n_real].clip(1e-300))[:, None]
-    if form.link == "log":
-        loss = losses.Tweedie(targets, weights, offset, name.parameter or 1)
-    elif loss is None:
-        kinds = {"logistic": losses.Logistic, "softmax": losses.Softmax}
-        loss = kinds.get(form.link, losses.SquaredError)(targets, weights, offset)
-    curvature = max(
-        loss.hessian(grouped(examples.answers)).mean(axis=0).sum() / weights.sum(), 1e-9
-    )
-    loss.ridge = settings.ridge * curvature * float(loss.weights.sum() / RIDGE_TUNED_AT) ** 0.5
-    return loss
+        else:  # the loss is linear in the target, so two terms are one of their mean
+            weights[real] += say
+            shares = say / weights[real].clip(1e-300)
+            means[:, real] += (grouped(labels.truth) - means[:, real]) * shares[:, None]
+    datafit = datafit or Datafit(smooth, Targets.of(means, weights), offset)
+    curvature = datafit.hessian(grouped(examples.answers)).mean(axis=0).sum() / weights.sum()
+    growth = float(datafit.weights.sum() / settings.ridge_rows) ** 0.5
+    return replace(datafit, ridge=settings.ridge * max(curvature, 1e-9) * growth)
 
 
-def _logistic_scale(examples: Examples, quantile: float) -> float:
+def _logistic_scale(loss: Pinball, labels: Lesson, answers: np.ndarray) -> float:
     """Return the scale of logistic noise that would give the original's pinball loss."""
-    assert examples.labels is not None
-    answers = examples.answers[: examples.n_real]
-    errors = (examples.labels - answers)[:, 0]
-    pinball = np.average(errors * (quantile - (errors < 0)), weights=examples.label_weights)
-    return float(max(pinball / (entr(quantile) + entr(1 - quantile)), 1e-3 * answers.std(), 1e-100))
+    pinball = np.average(loss.of_rows(labels.truth, answers), weights=labels.weights)
+    entropy = entr(loss.parameter) + entr(1 - loss.parameter)
+    return float(max(pinball / entropy, 1e-3 * answers.std(), 1e-100))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boostprune.core.kernel import inner_kernel, kernel
-from boostprune.shrinking.solver.losses import LOGISTIC, QUADRATIC, Local
+from boostprune.shrinking.solver.datafit import LOGISTIC, QUADRATIC, Local
 from boostprune.shrinking.solver.sharing import favours
 from boostprune.shrinking.solver.student import Student
 
@@ -29,13 +29,13 @@ class _Nodes(NamedTuple):
 
 def move_thresholds(student: Student) -> None:
     """Give every numeric split its best nearby threshold, and every category its better side."""
-    local, values = student.loss.local(student.response), student.values()
+    local, values = student.datafit.local(student.response), student.values()
     odds = np.exp(values[:, 0].clip(-100, 100))
     nodes = _Nodes(student.left, student.feature, student.mask_start, student.masks, values, odds)
     features = student.bins.n_bins, student.bins.is_categorical, student.bins.first
     families = local.family == QUADRATIC, local.family == LOGISTIC
     before, masks = student.objective, student.masks.copy()
-    _move(
+    _move_all(
         nodes,
         *student.layout[1:],
         student.cells.by_feature,
@@ -52,7 +52,7 @@ def move_thresholds(student: Student) -> None:
 
 
 @kernel
-def _move(
+def _move_all(
     nodes: _Nodes,
     group: np.ndarray,
     slot: np.ndarray,

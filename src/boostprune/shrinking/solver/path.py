@@ -9,19 +9,16 @@ import numpy as np
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
 from boostprune.shrinking.solver.cut import cut, precut
-from boostprune.shrinking.solver.distillation import Examples, make_loss
+from boostprune.shrinking.solver.datafit import Datafit
+from boostprune.shrinking.solver.distillation import Examples, make_datafit
 from boostprune.shrinking.solver.histograms import Cells
-from boostprune.shrinking.solver.losses import Loss
 from boostprune.shrinking.solver.move import move_thresholds
 from boostprune.shrinking.solver.refit import refit, refit_average, refit_monotone
 from boostprune.shrinking.solver.regrow import regrow
 from boostprune.shrinking.solver.settings import Limits, Settings
 from boostprune.shrinking.solver.student import Student
-from boostprune.trees.formats.base import LossName
+from boostprune.trees.losses import Loss
 from boostprune.trees.tree_sum import TreeSum
-
-TREE_SPACING = 2.5  # a forest of whole models gets √leaves / TREE_SPACING trees
-EXPLICIT_ITERATIONS, AVERAGE_SWEEPS, MONOTONE_SWEEPS = 2, 2, 4
 
 
 def sizes_between(smallest: int, largest: int, step: float = Settings.step) -> list[int]:
@@ -34,20 +31,20 @@ def sizes_between(smallest: int, largest: int, step: float = Settings.step) -> l
 
 @dataclass(frozen=True)
 class Paths:
-    """One original and what its students learn from. Each student has the link of `form`."""
+    """One original and what its students learn from. Each student has the link of `template`."""
 
     original: TreeSum
-    form: TreeSum
+    template: TreeSum
     bins: Bins
     examples: Examples
-    loss_name: LossName
+    loss: Loss  # the original's
     limits: Limits
     settings: Settings
 
     @cached_property
-    def loss(self) -> Loss:
+    def datafit(self) -> Datafit:
         """What every student minimises."""
-        return make_loss(self.examples, self.form, self.loss_name, self.settings)
+        return make_datafit(self.examples, self.template, self.loss, self.settings)
 
     @cached_property
     def cells(self) -> Cells:
@@ -57,7 +54,7 @@ class Paths:
     @cached_property
     def can_cut(self) -> bool:
         """Whether the original's own trees mean the same in the result, and may stand in it."""
-        return self.form.link == self.original.link and self.limits.admit(self.original)
+        return self.template.link == self.original.link and self.limits.admit(self.original)
 
     def sizes(self, smallest: int, largest: int) -> list[int]:
         """Return the ascending sizes at which a path stops."""
@@ -78,11 +75,13 @@ class Paths:
                 yield student
 
     def growing(self, sizes: list[int]) -> Iterator[Student]:
-        """Likewise from the first size."""
+        """Yield one student again and again, as it grows from nothing through some sizes."""
         student = self.student()
         for size in sizes:
             # Shallow trees hold few leaves each, so more of them are needed.
-            n_trees = max(size**0.5 // TREE_SPACING, size >> min(self.limits.depth, 30), 1)
+            n_trees = max(
+                size**0.5 // self.settings.tree_spacing, size >> min(self.limits.depth, 30), 1
+            )
             while student.is_average and len(student.roots) < min(
                 n_trees, self.limits.trees or size
             ):
@@ -97,28 +96,28 @@ class Paths:
         is_growing = is_small or not is_from_above or student.n_leaves < size
         if is_growing:
             count = max(size - student.n_leaves, 0) + int(settings.surplus * size) + 2
-            regrow(student, count, 1.0 if is_from_above else settings.discount, settings.rated_rows)
+            regrow(student, count, 1.0 if is_from_above else settings.discount, settings)
         largest = np.bincount(student.group[student.splits], minlength=1).max()
         is_explicit = (
             is_small and not student.is_average and largest <= 1.5 * settings.explicit_splits
         )
         if is_explicit:
-            refit(student, curvature := Explicit(student), EXPLICIT_ITERATIONS)
+            refit(student, curvature := Explicit(student), settings.explicit_iterations)
         elif is_growing:
             self.settle(student, settings.iterations)
         cut(student, curvature if is_explicit else Diagonal(student), size)
-        if is_small and not student.form.is_symmetric:
+        if is_small and not student.template.is_symmetric:
             move_thresholds(student)
-        is_corrected = is_explicit and not student.form.is_symmetric
+        is_corrected = is_explicit and not student.template.is_symmetric
         self.settle(student, settings.iterations // 2 if is_corrected else settings.iterations)
 
     def student(self) -> Student:
-        """Return one without trees."""
+        """Return a student without trees."""
         return Student(
-            self.form,
+            self.template,
             self.bins,
             self.cells,
-            self.loss,
+            self.datafit,
             self.limits,
             self.settings.shares_thresholds,
         )
@@ -126,8 +125,8 @@ class Paths:
     def settle(self, student: Student, iterations: int) -> None:
         """Refit the leaves, within their constraints."""
         if student.is_average:
-            refit_average(student, AVERAGE_SWEEPS)
+            refit_average(student, self.settings.average_sweeps)
         else:
             refit(student, Diagonal(student), iterations)
         if student.signs.any():
-            refit_monotone(student, MONOTONE_SWEEPS)
+            refit_monotone(student, self.settings.monotone_sweeps)

@@ -8,7 +8,6 @@ from boostprune.shrinking.solver.curvature import Diagonal
 from boostprune.shrinking.solver.student import Student
 
 _HALVINGS = 30
-_LEAST_POSITIVE = 1e-3  # of the mean, for a leaf of a Poisson forest
 
 
 def refit(student: Student, curvature: Diagonal, iterations: int, tolerance: float = 1e-3) -> None:
@@ -16,12 +15,12 @@ def refit(student: Student, curvature: Diagonal, iterations: int, tolerance: flo
 
     It ends early once a step gains less than `tolerance` of what the first one did.
     """
-    loss, size, splits = student.loss, student.size, student.splits
+    datafit, size, splits = student.datafit, student.size, student.splits
     direction = previous = np.zeros(0)
     first_gain = old_product = 0.0
     for iteration in range(iterations):
-        per_row = loss.gradient(student.response)
-        totals, slopes = student.totals(per_row), loss.ridge * student.coef[:size]
+        per_row = datafit.gradient(student.response)
+        totals, slopes = student.totals(per_row), datafit.ridge * student.coef[:size]
         slopes[splits] += (
             totals[student.left[splits]] - student.share[splits, None] * totals[splits]
         )
@@ -48,13 +47,15 @@ def refit(student: Student, curvature: Diagonal, iterations: int, tolerance: flo
 
 def _step(student: Student, coef: np.ndarray, constant: np.ndarray, slope: float) -> bool:
     """Move along a direction if that lowers the objective."""
-    loss, old = student.loss, student.coef[: student.size]
+    datafit, old = student.datafit, student.coef[: student.size]
     change, before = student.spread(student.values(coef), constant), student.objective
-    length = -slope / (loss.curvature(student.response, change) + loss.ridge * np.vdot(coef, coef))
+    length = -slope / (
+        datafit.curvature(student.response, change) + datafit.ridge * np.vdot(coef, coef)
+    )
     for _ in range(_HALVINGS):
         raw, new = student.raw + length * change, old + length * coef
-        value, response = loss.evaluate(raw)
-        if value + loss.ridge / 2 * np.vdot(new, new) <= before:
+        value, response = datafit.evaluate(raw)
+        if value + datafit.ridge / 2 * np.vdot(new, new) <= before:
             student.raw, student.value, student.response = raw, value, response
             old[:] = new
             student.intercept += length * constant
@@ -65,8 +66,9 @@ def _step(student: Student, coef: np.ndarray, constant: np.ndarray, slope: float
 
 def refit_average(student: Student, sweeps: int) -> None:
     """Fit one tree after another, keeping each leaf a distribution, or else positive."""
-    loss, roots, values = student.loss, student.roots, student.values()
-    weights, residual = loss.weights[:, None], (loss.targets - student.response)[0]
+    datafit, roots, values = student.datafit, student.roots, student.values()
+    weights, residual = datafit.weights[:, None], (datafit.targets.means - student.response)[0]
+    mean = datafit.start()[0, 0]
     leaves = np.flatnonzero(student.left[: student.size] == 0)
     for root in np.tile(roots, sweeps):
         of_tree = leaves[student.slot[leaves] == student.slot[root]]
@@ -79,10 +81,7 @@ def refit_average(student: Student, sweeps: int) -> None:
             (weights[:, 0], leaf_of, np.arange(student.n_rows + 1)), (len(of_tree), student.n_rows)
         )
         wanted = values[of_tree] + members @ residual / (members.sum(axis=1)[:, None] + 1)
-        if student.form.link == "average":
-            allowed = onto_simplex(wanted, 1 / len(roots))
-        else:
-            allowed = wanted.clip(_LEAST_POSITIVE * loss.start()[0, 0] / len(roots))
+        allowed = student.template.link.allowed_leaves(wanted, len(roots), mean)
         residual -= (allowed - values[of_tree]).take(leaf_of, axis=0)
         values[of_tree] = allowed
     student.set_values(values)
@@ -99,10 +98,10 @@ def refit_monotone(student: Student, sweeps: int) -> None:
     gaps = (values[nodes[pairs[:, 0]]] - values[nodes[pairs[:, 1]]] for nodes, _, pairs in trees)
     if not any((signs * gap > 0).any() for gap in gaps):
         return
-    loss = student.loss
+    datafit = student.datafit
     for _ in range(1 if student.is_average else sweeps):
         diagonal = Diagonal(student)
-        values, slopes = student.values(), loss.gradient(student.response)
+        values, slopes = student.values(), datafit.gradient(student.response)
         change = np.empty_like(slopes[:1])
         for nodes, left, pairs in trees:
             group = student.group[nodes[0]]
@@ -118,15 +117,15 @@ def refit_monotone(student: Student, sweeps: int) -> None:
                 totals = np.zeros_like(new)
                 passes.gather(*layout, slopes[group : group + 1], totals)
                 share, coef = student.share[nodes], student.coef[nodes]
-                step = totals[left] - share[:, None] * totals + loss.ridge * coef
+                step = totals[left] - share[:, None] * totals + datafit.ridge * coef
                 step = (step / diagonal.of_splits[nodes, None]).clip(
-                    -loss.largest_step, loss.largest_step
+                    -datafit.loss.largest_step, datafit.loss.largest_step
                 )
                 new[0] -= totals[0] / diagonal.of_intercepts[group] / student.n_groups
                 passes.descend(left, share, coef - step, new)
             for column, sign in enumerate(signs):
                 ordered = sign * new[:, column]
-                monotone.project(ordered, diagonal.masses[nodes] + loss.ridge, pairs)
+                monotone.project(ordered, diagonal.masses[nodes] + datafit.ridge, pairs)
                 monotone.repair(ordered, pairs)
                 new[:, column] = sign * ordered
             change[:] = 0
@@ -135,10 +134,3 @@ def refit_monotone(student: Student, sweeps: int) -> None:
             values[nodes] = new
         student.set_values(values)
         student.refresh()
-
-
-def onto_simplex(points: np.ndarray, total: float) -> np.ndarray:
-    """Return the nearest non-negative rows with this sum (Duchi et al., 2008)."""
-    excess = np.cumsum(-np.sort(-points), axis=1) - total
-    shift = (excess / np.arange(1, points.shape[1] + 1)).max(axis=1, keepdims=True)
-    return np.maximum(points - shift, 0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from boostprune.core.threads import in_parts, spans
 from boostprune.shrinking.solver import sharing
+from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.split_search import (
     add_gains,
     best_split,
@@ -17,18 +18,18 @@ from boostprune.shrinking.solver.split_search import (
 )
 from boostprune.shrinking.solver.student import Student
 
-MAX_DEPTH, MAX_SYMMETRIC_DEPTH = 24, 6
-HALVINGS = 8
-NEARLY = 0.7  # of the best stale gain, which a fresh one must reach
+_HALVINGS = 8
 
 
-def regrow(student: Student, count: int, discount: float, rated_rows: int) -> None:
+def regrow(student: Student, count: int, discount: float, settings: Settings) -> None:
     """Add about `count` splits, each at the best leaf or as the root of a new tree.
 
     A gain is multiplied by `discount` for each level of depth, because a shallow split opens more
     for later ones. Gains go stale as the residuals change, so the best is rated again first.
     """
-    grower = (_LevelGrower if student.form.is_symmetric else _Grower)(student, discount, rated_rows)
+    grower = (_LevelGrower if student.template.is_symmetric else _Grower)(
+        student, discount, settings
+    )
     before, n_nodes = student.objective, student.size
     nodes = grower.first_candidates()
     gains = in_parts(lambda span: list(map(grower.rate, nodes[span])), spans(len(nodes), 32))
@@ -38,14 +39,14 @@ def regrow(student: Student, count: int, discount: float, rated_rows: int) -> No
         node = heapq.heappop(queue)[1]
         if (gain := grower.rate(node)) <= 0:
             continue
-        if queue and gain < -queue[0][0] * NEARLY:
+        if queue and gain < -queue[0][0] * settings.nearly_best:
             heapq.heappush(queue, (-gain, node))
             continue
         for new in grower.split(node):
             heapq.heappush(queue, (-grower.rate(new), new))
     student.refresh()
     # Where classes are nearly separable, many steps under one quadratic model can overshoot.
-    for _ in range(HALVINGS):
+    for _ in range(_HALVINGS):
         if student.objective <= before:
             break
         student.coef[student.left >= n_nodes] /= 2
@@ -56,14 +57,17 @@ def regrow(student: Student, count: int, discount: float, rated_rows: int) -> No
 class _Grower:
     """Rates leaves under a quadratic model of the loss, whose slopes it keeps up to date."""
 
-    def __init__(self, student: Student, discount: float, rated_rows: int) -> None:
+    def __init__(self, student: Student, discount: float, settings: Settings) -> None:
         self.student, self.discount, self.n_added = student, discount, 0
-        hessian = student.loss.hessian(student.response)[:, :, None]
-        self.slopes = np.concatenate([student.loss.gradient(student.response), hessian], axis=2)
-        self.rated_rows = max(rated_rows, 2 * student.bins.n_bins.max())
+        hessian = student.datafit.hessian(student.response)[:, :, None]
+        self.slopes = np.concatenate([student.datafit.gradient(student.response), hessian], axis=2)
+        self.rated_rows = max(settings.rated_rows, 2 * student.bins.n_bins.max())
         self.n_trees = np.bincount(student.group[student.roots], minlength=student.n_groups)
         self.depth = dict(enumerate(student.depths().tolist()))
-        self.most_depth = min(MAX_DEPTH, student.limits.depth)
+        self.most_depth = min(
+            student.limits.depth,
+            settings.symmetric_depth if student.template.is_symmetric else settings.depth,
+        )
         self.above: dict[int, frozenset[int]] = defaultdict(frozenset)  # columns on a node's path
         self.has_paths = bool(student.limits.groups) or student.limits.partners is not None
         for node in student.splits.tolist() if self.has_paths else ():
@@ -126,8 +130,7 @@ class _Grower:
         room = np.full((2, student.width), np.inf)  # how far the leaf's value may fall and rise
         if student.is_average:
             room[0] = self.values[leaf]
-        if student.form.link == "average":
-            room[1] = 1 / self.n_trees[0] - self.values[leaf]
+            room[1] = student.template.link.largest_response / self.n_trees[0] - self.values[leaf]
         feature, gain = best_split(
             self._fill(leaf),
             bins.first,
@@ -136,22 +139,22 @@ class _Grower:
             self.features_after(self.above[leaf]),
             student.signs,
             self.favours,
-            student.loss.ridge,
+            student.datafit.ridge,
             room,
             mask,
         )
         if gain > 0 and len(rows := student.rows(leaf)) > self.rated_rows:
             # The best of many estimates is too high, and more so the fewer rows they saw.
             cells, slopes = student.cells.by_feature[feature], self.slopes[student.group[leaf]]
-            gain = min(gain, gain_of(rows, cells, mask, slopes, student.loss.ridge))
+            gain = min(gain, gain_of(rows, cells, mask, slopes, student.datafit.ridge))
         return gain * self.discount ** self.depth[leaf], feature, mask
 
     def _divide(self, leaf: int, feature: int, mask: np.ndarray) -> list[int]:
-        student, loss = self.student, self.student.loss
+        student, datafit = self.student, self.student.datafit
         child = student.divide(leaf, feature, mask)
         sides, coef = (student.rows(child), student.rows(child + 1)), student.coef[leaf]
         student.share[leaf] = settle(
-            *sides, self.slopes[student.group[leaf]], loss.ridge, loss.largest_step, coef
+            *sides, self.slopes[student.group[leaf]], datafit.ridge, datafit.loss.largest_step, coef
         )
         self.depth[child] = self.depth[child + 1] = self.depth[leaf] + 1
         if self.has_paths:
@@ -170,7 +173,7 @@ class _Grower:
     def _seed(self, group: int) -> list[int]:
         is_ahead = self.n_trees[group] > self.n_trees.mean() + 1  # the others would need padding
         is_full = self.n_trees[group] >= (self.student.limits.trees or 2**62) // len(self.n_trees)
-        if self.student.is_average or is_full or (is_ahead and self.student.form.whole_rounds):
+        if self.student.is_average or is_full or (is_ahead and self.student.template.whole_rounds):
             return []
         root = self.student.add_root(group)
         self.seeds.add(root)
@@ -193,8 +196,8 @@ class _LevelGrower(_Grower):
     def _search(self, root: int) -> tuple[float, int, np.ndarray]:
         leaves, bins = self._leaves(root), self.student.bins
         gains = np.zeros(bins.first[-1])
-        for leaf in leaves if len(leaves) < 2 ** min(MAX_SYMMETRIC_DEPTH, self.most_depth) else ():
-            add_gains(self._fill(leaf), bins.first, self.student.loss.ridge, gains)
+        for leaf in leaves if len(leaves) < 2**self.most_depth else ():
+            add_gains(self._fill(leaf), bins.first, self.student.datafit.ridge, gains)
         gains *= self.favours
         feature_of = np.repeat(np.arange(len(bins.n_bins)), bins.n_bins)
         gains *= np.isin(feature_of, self.features_after(self.above[leaves[0]]))

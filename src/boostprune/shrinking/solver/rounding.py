@@ -24,8 +24,8 @@ def rounded(student: Student, step: float) -> tuple[TreeSum, float]:
     Each tree in turn takes the steps that best undo the others' errors. Leaves that must stay in
     order, positive or distributions are only rounded, which keeps them so.
     """
-    exact, model = student.values(), student.model()
-    weights = student.loss.hessian(student.response)
+    exact = student.values()
+    weights = student.datafit.hessian(student.response)
     is_free = not student.is_average and not student.signs.any()
     errors, values, trees = np.zeros_like(student.raw), exact.copy(), []
     for nodes, left in student.trees():
@@ -38,20 +38,14 @@ def rounded(student: Student, step: float) -> tuple[TreeSum, float]:
     for group, leaves, leaf_of in trees * (SWEEPS if is_free else 1):
         wanted = values[leaves]
         if is_free:
-            masses = np.bincount(leaf_of, weights[group], len(leaves)) + student.loss.ridge
+            masses = np.bincount(leaf_of, weights[group], len(leaves)) + student.datafit.ridge
             sums = [np.bincount(leaf_of, weights[group] * e, len(leaves)) for e in errors[group].T]
-            pull = np.transpose(sums) + student.loss.ridge * (wanted - exact[leaves])
+            pull = np.transpose(sums) + student.datafit.ridge * (wanted - exact[leaves])
             wanted = wanted - pull / masses[:, None]
-        new = _on_steps(wanted, step, model.link)
+        new = student.template.link.rounded_leaves(wanted, step)
         errors[group] += (new - values[leaves])[leaf_of]
         values[leaves] = new
     bias = np.einsum("gr,grw->gw", weights, errors) / weights.sum(axis=1)[:, None]
     bias *= not student.is_average
     excess = np.einsum("gr,grw->", weights, np.square(errors - bias[:, None])) / 2
     return student.model(values, student.intercept - bias), float(excess)
-
-
-def _on_steps(values: np.ndarray, step: float, link: str) -> np.ndarray:
-    if link == "average":  # rounding the running sums keeps each leaf's total
-        return step * np.diff(np.rint(values.clip(0).cumsum(axis=1) / step), axis=1, prepend=0)
-    return step * np.rint(values / step).clip(1 if link == "positive" else -np.inf)

@@ -12,11 +12,6 @@ from boostprune.trees.tree_sum import TreeSum
 
 Result = TypeVar("Result")
 
-NEAR = 4  # cutting can beat growing only within so many times of the original's size
-PATIENCE = 2  # failures in a row that end the way down
-FINE_STEP = 1.08
-BYTE_TRIES = 8
-
 
 class Search:
     """`rate` scores a model, the higher the better; without it, the student's own loss decides.
@@ -32,7 +27,8 @@ class Search:
         tick: Callable[[int], Any] = lambda n_leaves: None,
     ) -> None:
         self.paths, self.rate, self.tick, self._stop = paths, rate, tick, Event()
-        self.smallest, most, settings = paths.form.n_groups, paths.original.n_leaves, paths.settings
+        self.settings = settings = paths.settings
+        self.smallest, most = paths.template.n_groups, paths.original.n_leaves
         if paths.original.is_mean:
             self.grown_up_to = int(settings.forest_grown_up_to * self.smallest**0.5)
         else:
@@ -48,11 +44,7 @@ class Search:
             name: (student.model() for student in self.steps(walk)) for name, walk in walks.items()
         }
         # Leaves that must stay distributions can do worse than a forest's own first trees.
-        counts = (
-            paths.original.rounds_within(sizes)
-            if paths.form.link in ("average", "positive")
-            else []
-        )
+        counts = paths.original.rounds_within(sizes) if paths.template.link.is_average else []
         firsts = map(paths.original.first_rounds, counts)
         self._models["first"] = filter(paths.limits.admit_whole, firsts)
 
@@ -69,7 +61,7 @@ class Search:
             walks.append(
                 self.paths.growing(sizes_between(self.smallest, n_leaves, settings.coarse_step))
             )
-        is_near = NEAR * n_leaves >= original.n_leaves and not original.is_mean
+        is_near = settings.near * n_leaves >= original.n_leaves and not original.is_mean
         if not walks or (can_cut and is_near):
             walks.append(self.paths.cutting(self.paths.sizes(n_leaves, original.n_leaves)))
 
@@ -91,7 +83,7 @@ class Search:
         size = self.paths.original.n_leaves * (max_bytes - fixed) // max(whole - fixed, 1)
         size = min(max(size, self.smallest), most)
         student = self.at_most(size)
-        for tries in range(BYTE_TRIES):
+        for tries in range(self.settings.byte_tries):
             taken = n_bytes(model := student.model())
             if taken <= max_bytes and model.n_leaves >= best.n_leaves:
                 best = model
@@ -106,26 +98,26 @@ class Search:
         """Return the smallest model on either path that passes a test."""
         found = [next(filter(passes, self.models(path)), None) for path in ("grown", "first")]
         original, least = self.paths.original, min((m.n_leaves for m in found if m), default=0)
-        if not least or (NEAR * least >= original.n_leaves and not original.is_mean):
+        if not least or (self.settings.near * least >= original.n_leaves and not original.is_mean):
             failures = 0
             for model in self.models("cut"):
                 failures = 0 if passes(model) else failures + 1
                 if not failures:
                     found.append(model)
-                elif failures >= PATIENCE:
+                elif failures >= self.settings.patience:
                     break
         return min(filter(None, found), key=lambda model: model.n_leaves, default=None)
 
     def trimmed(self, best: TreeSum, passes: Callable[[TreeSum], bool]) -> TreeSum:
         """Cut on in fine steps, since a model cut from above beats one grown to the same size."""
-        sizes = sizes_between(self.smallest, best.n_leaves, FINE_STEP)[:-1]
-        if not sizes or best.n_leaves > self.paths.settings.largest_start:
+        sizes = sizes_between(self.smallest, best.n_leaves, self.settings.fine_step)[:-1]
+        if not sizes or best.n_leaves > self.settings.largest_start:
             return best
         failures = 0
         for student in self.steps(self.paths.cutting(sizes, start=best)):
             if passes(model := student.model()):
                 best, failures = model, 0
-            elif (failures := failures + 1) >= PATIENCE:
+            elif (failures := failures + 1) >= self.settings.patience:
                 break
         return best
 

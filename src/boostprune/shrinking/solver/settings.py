@@ -44,22 +44,72 @@ class Limits:
 
 @dataclass(frozen=True)
 class Settings:
-    """One rule for all tables. The values were chosen on the study's `develop` tables."""
+    """Every threshold of the solver that decides which models it finds.
 
+    They are one rule for all tables, and were chosen on the study's `develop` tables. Tuning
+    changes `label_share`, `ridge` and `synthetic_weight`.
+    """
+
+    # The sample of X on which trees are grown.
+    rows_per_leaf: int = 200
+    smallest_sample: int = 40_000  # rows
+    largest_sample: int = 250_000
+    sample_cells: int = 20_000_000  # rows times the columns that the original uses
+
+    # What a student is fitted to.
     label_share: float = 0.0  # of a real row's target; the rest is the original's answer
-    ridge: float = 40.0  # in rows of mean curvature, at 20,000 rows; it grows with their root
+    label_sharpness: float = 5  # how much less a quantile's labels are smoothed than its answers
+    vote_log_odds: float = 4  # for a vote with the mean lead
+    ridge: float = 40.0  # in rows of mean curvature
+    ridge_rows: int = 20_000  # at which it is that; it grows with the root of the rows
+
+    # Synthetic rows, which the original labels.
     synthetic_per_row: float = 1.6
     fewest_synthetic: int = 12_000
     most_synthetic: int = 30_000
     synthetic_weight: float = 1.0  # of one, against a real row
-    rated_rows: int = 40_000  # of a leaf, from which its best split is found
-    step: float = 1.25  # between the sizes on a path
-    coarse_step: float = 1.6  # likewise, when only the last size is wanted
+    share_between: float = 0.75  # of them, which lie towards a neighbour
+    reach: float = 1.5  # how far, in distances to that neighbour
+    lacking_category: float = 0.1  # the most weight, over X's, for one category that X lacks
+    lacking_others: float = 0.04  # the same for the categories that the original does not list
+    all_lacking: float = 0.5  # the same for all that X lacks
+
+    # Tuning, by small trial runs.
+    fewest_to_tune: int = 100  # rows
+    held_out: float = 0.25  # of the rows, on which the trials are scored
+    trial_rows: int = 40_000
+    trial_leaves: int = 200  # times the root of the number of outputs
+    trial_step: float = 2.5  # between the sizes on a trial's path
+    trial_iterations: int = 8  # of each refit under other settings
+    trial_label_share: float = 0.8
+    trial_factor: float = 3  # by which the ridge or the synthetic weight changes
+    trial_changes: int = 2  # in a row, of one setting
+    # Of the loss, to change a setting. A small trial gains a little from less ridge where the final
+    # model loses, and the original has seen the held-out rows, which flatters any closer imitation.
+    least_gain: float = 0.04
+
+    # One step of a path: grow, refit, cut and move.
     surplus: float = 0.3  # of a size, which is grown before cutting back to it
+    discount: float = 0.7  # of a gain, for each level of depth when growing from nothing
+    nearly_best: float = 0.7  # of the best stale gain, which a fresh one must reach
+    rated_rows: int = 40_000  # of a leaf, from which its best split is found
+    depth: int = 24  # beyond which no leaf is split
+    symmetric_depth: int = 6
+    tree_spacing: float = 2.5  # a forest gets the root of its leaves over this many trees
     explicit_splits: int = 1200  # up to here the whole Hessian is affordable
-    discount: float = 0.7  # for each level of depth when growing from nothing
     iterations: int = 6  # of conjugate gradients, with a diagonal preconditioner
+    explicit_iterations: int = 2  # with the whole Hessian
+    average_sweeps: int = 2  # over the trees of a forest
+    monotone_sweeps: int = 4
     shares_thresholds: bool = False  # between splits, to make a C header small
+
+    # The search along the paths.
+    step: float = 1.25  # between the sizes on a path
+    coarse_step: float = 1.6  # when only the last size is wanted
+    fine_step: float = 1.08  # when a model that has passed is trimmed
+    near: int = 4  # cutting can beat growing only within so many times of the original's size
+    patience: int = 2  # failures in a row that end the way down
+    byte_tries: int = 8  # to meet a number of bytes
     largest_start: int = 60_000  # leaves; a larger original is first cut by its own counts
     grown_up_to: int = 1200  # leaves, for one output; a larger boosted model is cut, not grown
     forest_grown_up_to: int = 8000

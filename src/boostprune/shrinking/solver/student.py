@@ -16,8 +16,8 @@ import numpy as np
 from boostprune.core.threads import in_parts
 from boostprune.shrinking.solver import passes
 from boostprune.shrinking.solver.bins import Bins
+from boostprune.shrinking.solver.datafit import Datafit
 from boostprune.shrinking.solver.histograms import Cells
-from boostprune.shrinking.solver.losses import Loss
 from boostprune.shrinking.solver.monotone import ordered_leaves, repair
 from boostprune.shrinking.solver.settings import Limits
 from boostprune.trees.tree_sum import Tree, TreeSum
@@ -30,26 +30,27 @@ _FIELDS = (*_WHOLE_FIELDS, "share", "coef", "offset")
 class Student:
     """Nodes of all trees in one pool, parents first. `left` is 0 at a leaf.
 
-    `form` gives the link and the library's rules. If each tree must be a model by itself
+    `template` is a sum with the result's link and its library's rules.
+    If each tree must be a model by itself
     (`is_average`), each root has an `offset`, and no tree is ever removed. A split's mask is the
     stretch of `masks` from its `mask_start`.
     """
 
     def __init__(
         self,
-        form: TreeSum,
+        template: TreeSum,
         bins: Bins,
         cells: Cells,
-        loss: Loss,
+        datafit: Datafit,
         limits: Limits,
         shares_thresholds: bool = False,
     ) -> None:
-        self.form, self.bins, self.loss, self.limits = form, bins, loss, limits
+        self.template, self.bins, self.datafit, self.limits = template, bins, datafit, limits
         self.signs = np.array([limits.monotone.get(c, 0) for c in bins.columns.tolist()], np.int64)
         self.cells, self.shares_thresholds = cells, shares_thresholds
-        self.is_average = form.link in ("average", "positive")
-        self.intercept = loss.start() * (not self.is_average)
-        self.n_groups, self.n_rows, self.width = loss.targets.shape
+        self.is_average = template.link.is_average
+        self.intercept = datafit.start() * (not self.is_average)
+        self.n_groups, self.n_rows, self.width = datafit.targets.means.shape
         self.size = 0
         self.left, self.group, self.slot, self.start, self.stop = np.zeros((5, 0), int)
         self.feature, self.mask_start = np.zeros((2, 0), int)
@@ -77,13 +78,13 @@ class Student:
         """The size of the model that would be written, with its one-leaf trees."""
         trees = np.bincount(self.group[self.roots], minlength=self.n_groups).clip(1)
         return len(self.splits) + int(
-            self.n_groups * trees.max() if self.form.whole_rounds else trees.sum()
+            self.n_groups * trees.max() if self.template.whole_rounds else trees.sum()
         )
 
     @property
     def objective(self) -> float:
         """The loss and the penalty."""
-        return self.value + self.loss.ridge / 2 * float(np.square(self.coef[self.splits]).sum())
+        return self.value + self.datafit.ridge / 2 * float(np.square(self.coef[self.splits]).sum())
 
     def depths(self) -> np.ndarray:
         """Return each node's distance from its root."""
@@ -133,7 +134,7 @@ class Student:
 
     def add_to_average(self) -> None:
         """Make a constant one more tree of the average."""
-        n_trees, mean = len(self.roots) + 1, self.loss.start()[0]
+        n_trees, mean = len(self.roots) + 1, self.datafit.start()[0]
         self.coef *= 1 - 1 / n_trees
         self.offset *= 1 - 1 / n_trees
         root = self.add_root(0)
@@ -198,7 +199,7 @@ class Student:
         return values
 
     def set_values(self, values: np.ndarray) -> None:
-        """Do the reverse from the leaves' values, which the shares then average upwards."""
+        """Take the coefficients from the leaves' values, which the shares average upwards."""
         passes.ascend(self.left, self.share, values, self.coef)
         roots = self.roots
         if self.is_average:
@@ -248,7 +249,7 @@ class Student:
     def refresh(self) -> None:
         """Work out the outputs and the loss again, after the trees have changed."""
         self.raw = self.spread(self.values(), self.intercept)
-        self.value, self.response = self.loss.evaluate(self.raw)
+        self.value, self.response = self.datafit.evaluate(self.raw)
 
     @property
     def layout(self) -> tuple[np.ndarray, ...]:
@@ -281,7 +282,7 @@ class Student:
         base = (self.intercept if intercept is None else intercept).flatten()
         trees = [self._tree(nodes, left, values[nodes]) for nodes, left in self.trees()]
         trees = trees or [Tree.constant(np.zeros(self.width))]
-        model = replace(self.form, base=base, trees=trees, is_mean=False)
+        model = replace(self.template, base=base, trees=trees, is_mean=False)
         return model.padded()
 
     def _tree(self, nodes: np.ndarray, left: np.ndarray, values: np.ndarray) -> Tree:

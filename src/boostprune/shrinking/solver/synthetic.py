@@ -12,12 +12,8 @@ from scipy.spatial import cKDTree
 
 from boostprune.core.kernel import kernel
 from boostprune.shrinking.solver.bins import Bins, Feature
+from boostprune.shrinking.solver.settings import Settings
 
-SHARE_BETWEEN = 0.75  # of the synthetic rows, which lie towards a neighbour
-REACH = 1.5  # how far, in distances to that neighbour
-# The most weight, as a share of the real rows', for what they lack: a category, all others, and
-# all.
-LACKING_CATEGORY, LACKING_OTHERS, ALL_LACKING = 0.1, 0.04, 0.5
 _COMPARED_FEATURES, _COMPARED_ROWS, _NEIGHBOURS = 32, 8, 3
 _FEWEST_COPIES, _BLOCK_CELLS = 4, 4_000_000
 
@@ -31,7 +27,12 @@ class Block(NamedTuple):
 
 
 def near_rows(
-    columns: np.ndarray, bins: Bins, count: int, weight: float, rng: np.random.Generator
+    columns: np.ndarray,
+    bins: Bins,
+    count: int,
+    weight: float,
+    settings: Settings,
+    rng: np.random.Generator,
 ) -> Iterator[Block]:
     """Yield `count` rows that together have `weight` times that of the real ones.
 
@@ -41,7 +42,7 @@ def near_rows(
     neighbours = _neighbours(columns, bins, rng)
     every_source = np.sort(np.resize(rng.permutation(n_rows), count))
     for sources in np.array_split(every_source, -(-count * n_features // _BLOCK_CELLS)):
-        is_between = rng.random(len(sources)) < SHARE_BETWEEN
+        is_between = rng.random(len(sources)) < settings.share_between
         near = neighbours[rng.integers(len(neighbours), size=len(sources)), sources]
         partners = np.where(is_between, near, rng.integers(n_rows, size=len(sources)))
         swapped = rng.integers(n_features, size=(2, len(sources)))
@@ -50,7 +51,7 @@ def near_rows(
         places, rows = np.nonzero(made != other)
         start, end, is_near = made[places, rows], other[places, rows], is_between[rows]
         is_swapped = (swapped[0, rows] == places) | (swapped[1, rows] == places)
-        step = np.where(is_near, REACH * rng.random(len(rows)), is_swapped)
+        step = np.where(is_near, settings.reach * rng.random(len(rows)), is_swapped)
         with np.errstate(invalid="ignore", over="ignore"):
             between = start + step * (end - start)
         is_smooth = is_near & np.isfinite(between) & ~bins.is_categorical[places]
@@ -59,7 +60,12 @@ def near_rows(
 
 
 def lacking_rows(
-    columns: np.ndarray, bins: Bins, profiles: list, most: int, rng: np.random.Generator
+    columns: np.ndarray,
+    bins: Bins,
+    profiles: list,
+    most: int,
+    settings: Settings,
+    rng: np.random.Generator,
 ) -> Iterator[Block]:
     """Yield copies of real rows with a value that the original tells apart, but no real row has.
 
@@ -70,14 +76,14 @@ def lacking_rows(
     found: list[tuple] = [
         ([place], [value], share)
         for place, feature in enumerate(bins.features)
-        for value, share in _lacking(feature, columns[place])
+        for value, share in _lacking(feature, columns[place], settings)
     ]
     for of_original, values in profiles:
-        found += _lacking_profiles(columns, bins, of_original, values)
+        found += _lacking_profiles(columns, bins, of_original, values, settings)
     if not found:
         return
     shares = np.array([share for *_, share in found])
-    shares = shares * min(ALL_LACKING / shares.sum(), 1)
+    shares = shares * min(settings.all_lacking / shares.sum(), 1)
     fewest = np.clip(most // len(found), 1, _FEWEST_COPIES)
     copies = np.maximum((shares * most).astype(int), fewest)
     every_kind = np.repeat(np.arange(len(found)), copies)
@@ -93,19 +99,21 @@ def lacking_rows(
 
 
 def _lacking_profiles(
-    columns: np.ndarray, bins: Bins, of_original: np.ndarray, values: np.ndarray
+    columns: np.ndarray, bins: Bins, of_original: np.ndarray, values: np.ndarray, settings: Settings
 ) -> list:
     is_used = np.isin(of_original, bins.columns)
     places = bins.columns.searchsorted(of_original[is_used])
     if not len(places):
         return []
     counts = Counter(map(tuple, columns[places].T.tolist()))
-    share = min(np.median(list(counts.values())) / columns.shape[1], LACKING_CATEGORY)
+    share = min(np.median(list(counts.values())) / columns.shape[1], settings.lacking_category)
     known = dict.fromkeys(map(tuple, values[:, is_used].tolist()))
     return [(places, profile, share) for profile in known if profile not in counts]
 
 
-def _lacking(feature: Feature, cells: np.ndarray) -> Iterator[tuple[float, float]]:
+def _lacking(
+    feature: Feature, cells: np.ndarray, settings: Settings
+) -> Iterator[tuple[float, float]]:
     """Yield values that the cells lack, each with the share of the rows that it deserves."""
     counts, edges = (
         np.bincount(feature.bins(cells), minlength=len(feature.edges) + 2),
@@ -113,9 +121,11 @@ def _lacking(feature: Feature, cells: np.ndarray) -> Iterator[tuple[float, float
     )
     if feature.is_categorical:
         usual = np.median(counts[counts > 0]) / len(cells)
-        yield from ((code, min(usual, LACKING_CATEGORY)) for code in edges[counts[:-2] == 0])
+        yield from (
+            (code, min(usual, settings.lacking_category)) for code in edges[counts[:-2] == 0]
+        )
         if not counts[-2]:
-            yield -1, min(usual, LACKING_OTHERS)
+            yield -1, min(usual, settings.lacking_others)
         return
     n_below = np.cumsum(counts[:-2])
     for side, is_empty in enumerate((n_below == 0, n_below == counts[:-1].sum())):

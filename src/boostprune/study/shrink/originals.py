@@ -9,7 +9,7 @@ from sklearn import ensemble
 from sklearn.metrics import log_loss, mean_squared_error
 
 from boostprune.scoring.ranking import DEPTH
-from boostprune.study.shrink.task import Task, query_sizes
+from boostprune.study.shrink.partition import Partition, query_sizes
 
 RATE, PATIENCE, FOREST_TREES = 0.1, 20, 100
 MOST_TREES = 50_000  # the limit of `shrink`; boosting stops long before it
@@ -29,11 +29,13 @@ class Trial(NamedTuple):
     loss: float
 
 
-def train_original(kind: str, task: Task, seed: int) -> tuple[Any, str]:
+def train_original(kind: str, partition: Partition, seed: int) -> tuple[Any, str]:
     """Return the best of a library's three models, and the setting that it has."""
     name, values = SETTINGS[kind]
     train = {"lightgbm": _lightgbm, "xgboost": _xgboost, "catboost": _catboost}.get(kind, _sklearn)
-    trials = {value: train(kind, task, {name: value, "random_state": seed}) for value in values}
+    trials = {
+        value: train(kind, partition, {name: value, "random_state": seed}) for value in values
+    }
     best = min(trials, key=lambda value: trials[value].loss)
     return trials[best].model, f"{name}={best}"
 
@@ -46,37 +48,37 @@ def library(name: str) -> ModuleType:
         raise ValueError(f"The shrinking study needs {name}: pip install {name}") from error
 
 
-def lightgbm_settings(task: Task) -> dict[str, Any]:
+def lightgbm_settings(partition: Partition) -> dict[str, Any]:
     """Return what the original and its retrained rivals share."""
-    settings = {"objective": task.objective, "n_jobs": 1, "verbose": -1}
+    settings = {"objective": partition.objective, "n_jobs": 1, "verbose": -1}
     # Without a penalty, boosting on separable classes diverges. XGBoost has this one by default.
     settings["reg_lambda"] = 1.0
     # Otherwise LightGBM times two ways to add up, and so differs between runs.
     settings |= {"deterministic": True, "force_col_wise": True}
-    if task.monotone.any():
-        settings["monotone_constraints"] = task.monotone.tolist()
+    if partition.monotone.any():
+        settings["monotone_constraints"] = partition.monotone.tolist()
     return settings
 
 
-def _estimator(task: Task) -> str:
+def _estimator(partition: Partition) -> str:
     kinds = {"binary": "Classifier", "multiclass": "Classifier", "lambdarank": "Ranker"}
-    return kinds.get(task.objective, "Regressor")
+    return kinds.get(partition.objective, "Regressor")
 
 
-def _boosting(task: Task) -> dict[str, Any]:
-    return {"n_estimators": MOST_TREES // task.n_groups, "learning_rate": RATE}
+def _boosting(partition: Partition) -> dict[str, Any]:
+    return {"n_estimators": MOST_TREES // partition.n_groups, "learning_rate": RATE}
 
 
-def _lightgbm(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
-    lightgbm, (training, validation, _) = library(kind), task.parts(kind)
+def _lightgbm(kind: str, partition: Partition, settings: dict[str, Any]) -> Trial:
+    lightgbm, (training, validation, _) = library(kind), partition.parts(kind)
     more: dict[str, Any] = {}
     if "offset" in training:
         more = {"init_score": training["offset"], "eval_init_score": [validation["offset"]]}
     if "groups" in training:
         more = {"group": query_sizes(training), "eval_group": [query_sizes(validation)]}
         more["eval_at"] = [DEPTH]
-    model = getattr(lightgbm, f"LGBM{_estimator(task)}")(
-        **settings | _boosting(task) | lightgbm_settings(task)
+    model = getattr(lightgbm, f"LGBM{_estimator(partition)}")(
+        **settings | _boosting(partition) | lightgbm_settings(partition)
     )
     stop = lightgbm.early_stopping(PATIENCE, verbose=False)
     more |= {"eval_X": validation["X"], "eval_y": validation["y"]}
@@ -85,40 +87,40 @@ def _lightgbm(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
     return Trial(model, -score if "groups" in training else score)
 
 
-def _xgboost(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
-    estimator = getattr(library(kind), f"XGB{_estimator(task)}")
-    model = estimator(n_jobs=1, enable_categorical=True, **settings | _boosting(task))
-    return _stopped(model.set_params(early_stopping_rounds=PATIENCE), kind, task)
+def _xgboost(kind: str, partition: Partition, settings: dict[str, Any]) -> Trial:
+    estimator = getattr(library(kind), f"XGB{_estimator(partition)}")
+    model = estimator(n_jobs=1, enable_categorical=True, **settings | _boosting(partition))
+    return _stopped(model.set_params(early_stopping_rounds=PATIENCE), kind, partition)
 
 
-def _catboost(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
-    estimator = getattr(library(kind), f"CatBoost{_estimator(task)}")
-    model = estimator(thread_count=1, allow_writing_files=False, **settings | _boosting(task))
-    return _stopped(model.set_params(early_stopping_rounds=PATIENCE), kind, task)
+def _catboost(kind: str, partition: Partition, settings: dict[str, Any]) -> Trial:
+    estimator = getattr(library(kind), f"CatBoost{_estimator(partition)}")
+    model = estimator(thread_count=1, allow_writing_files=False, **settings | _boosting(partition))
+    return _stopped(model.set_params(early_stopping_rounds=PATIENCE), kind, partition)
 
 
-def _stopped(model: Any, kind: str, task: Task) -> Trial:
-    training, validation, _ = task.parts(kind)
+def _stopped(model: Any, kind: str, partition: Partition) -> Trial:
+    training, validation, _ = partition.parts(kind)
     watched = [(validation["X"], validation["y"])]
     model.fit(training["X"], training["y"], eval_set=watched, verbose=False)
-    return _scored(model, kind, task)
+    return _scored(model, kind, partition)
 
 
-def _sklearn(kind: str, task: Task, settings: dict[str, Any]) -> Trial:
+def _sklearn(kind: str, partition: Partition, settings: dict[str, Any]) -> Trial:
     if kind == "forest":
-        share = 1 / 3 if task.objective == "regression" else "sqrt"  # Breiman's defaults
-        forest = getattr(ensemble, f"RandomForest{_estimator(task)}")
+        share = 1 / 3 if partition.objective == "regression" else "sqrt"  # Breiman's defaults
+        forest = getattr(ensemble, f"RandomForest{_estimator(partition)}")
         model = forest(FOREST_TREES, max_features=share, **settings)
     else:
         stopping = {"early_stopping": True, "n_iter_no_change": PATIENCE}  # on a share of its own
-        boosting = getattr(ensemble, f"HistGradientBoosting{_estimator(task)}")
-        model = boosting(max_iter=MOST_TREES // task.n_groups, **stopping | settings)
-    return _scored(model.fit(task.training["X"], task.training["y"]), kind, task)
+        boosting = getattr(ensemble, f"HistGradientBoosting{_estimator(partition)}")
+        model = boosting(max_iter=MOST_TREES // partition.n_groups, **stopping | settings)
+    return _scored(model.fit(partition.training["X"], partition.training["y"]), kind, partition)
 
 
-def _scored(model: Any, kind: str, task: Task) -> Trial:
-    X, y = task.as_input(kind, task.validation["X"]), task.validation["y"]
-    if task.objective == "regression":
+def _scored(model: Any, kind: str, partition: Partition) -> Trial:
+    X, y = partition.as_input(kind, partition.validation["X"]), partition.validation["y"]
+    if partition.objective == "regression":
         return Trial(model, mean_squared_error(y, model.predict(X)))
     probabilities = model.predict_proba(X)
     truth = np.eye(probabilities.shape[1])[y]

@@ -14,56 +14,61 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from boostprune.study.shrink.judge import Offer, Scored
+from boostprune.study.shrink.partition import Partition
 from boostprune.study.shrink.retraining import Offers
-from boostprune.study.shrink.task import Task
+from boostprune.study.shrink.standings import Offer, Scored
 
 PENALTIES = (0.001, 0.01, 0.1)
 MOST_LEAVES = 2000  # it takes far longer for each leaf than the other methods do
 STOPS = 20  # at which it refits all leaves and offers its model
 
 
-def greedy_forests(task: Task, most_leaves: Callable[[], int]) -> Offers:
+def greedy_forests(partition: Partition, most_leaves: Callable[[], int]) -> Offers:
     """Yield models of each penalty. With more classes than two, each class has a forest."""
-    training, *others = _as_numbers(task)
-    y, n_validation = task.training["y"], len(task.validation["y"])
-    classes = range(task.n_groups) if task.objective == "multiclass" else [1]
-    targets = [y] if task.objective == "regression" else [2.0 * (y == c) - 1 for c in classes]
+    training, *others = _as_numbers(partition)
+    y, n_validation = partition.training["y"], len(partition.validation["y"])
+    classes = range(partition.n_groups) if partition.objective == "multiclass" else [1]
+    targets = [y] if partition.objective == "regression" else [2.0 * (y == c) - 1 for c in classes]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         np.savetxt(folder / "x", training, "%.17g")
         np.savetxt(folder / "others", np.vstack(others), "%.17g")
         for penalty in PENALTIES:
-            each = min(most_leaves(), MOST_LEAVES) // task.n_groups
-            runs = [_run(folder, target, task, penalty, each) for target in targets]
+            each = min(most_leaves(), MOST_LEAVES) // partition.n_groups
+            runs = [_run(folder, target, partition, penalty, each) for target in targets]
             for stops in zip(*runs, strict=False):
-                outputs = _outputs(np.column_stack([raw for _, raw in stops]), task)
+                outputs = _outputs(np.column_stack([raw for _, raw in stops]), partition)
                 score = partial(Scored, outputs[n_validation:])
                 yield Offer(sum(leaves for leaves, _ in stops), score), outputs[:n_validation]
 
 
-def _as_numbers(task: Task) -> list[np.ndarray]:
+def _as_numbers(partition: Partition) -> list[np.ndarray]:
     """It knows neither categories nor gaps, so a category gets a column, and a gap the low end."""
-    lowest = np.nanmin(task.training["X"], axis=0) - 1
+    lowest = np.nanmin(partition.training["X"], axis=0) - 1
 
     def converted(X: np.ndarray) -> np.ndarray:
         X = np.where(np.isnan(X), lowest, X)
         return np.hstack(
-            [X[:, [p]] == np.arange(n) if n else X[:, [p]] for p, n in enumerate(task.n_levels)]
+            [
+                X[:, [p]] == np.arange(n) if n else X[:, [p]]
+                for p, n in enumerate(partition.n_categories)
+            ]
         )
 
-    return [converted(part["X"]) for part in (task.training, task.validation, task.test)]
+    return [
+        converted(part["X"]) for part in (partition.training, partition.validation, partition.test)
+    ]
 
 
 def _run(
-    folder: Path, target: np.ndarray, task: Task, penalty: float, n_leaves: int
+    folder: Path, target: np.ndarray, partition: Partition, penalty: float, n_leaves: int
 ) -> list[tuple[int, np.ndarray]]:
     """Return the leaves at each stop, and the raw outputs for the rows in the file `others`."""
     np.savetxt(folder / "y", target, "%.17g")
     step = max(n_leaves // STOPS, 1)
     options = [
         "train_x_fn=x,train_y_fn=y,test_x_fn=others,model_fn_prefix=model,SaveLastModelOnly",
-        "loss=LS,NormalizeTarget" if task.objective == "regression" else "loss=Log",
+        "loss=LS,NormalizeTarget" if partition.objective == "regression" else "loss=Log",
         f"reg_L2={penalty},reg_sL2={penalty / 100}",  # the paper's advice for the second
         f"max_leaf_forest={max(n_leaves, 2)},opt_interval={step},test_interval={step}",
     ]
@@ -86,8 +91,8 @@ def _program() -> str:
         raise ValueError("The rival rgf needs its package: pip install rgf-python") from error
 
 
-def _outputs(raw: np.ndarray, task: Task) -> np.ndarray:
-    if task.objective == "regression":
+def _outputs(raw: np.ndarray, partition: Partition) -> np.ndarray:
+    if partition.objective == "regression":
         return raw
-    shares = expit(np.hstack([-raw, raw]) if task.objective == "binary" else raw)
+    shares = expit(np.hstack([-raw, raw]) if partition.objective == "binary" else raw)
     return shares / shares.sum(axis=1, keepdims=True)

@@ -5,44 +5,45 @@ from dataclasses import replace
 
 import numpy as np
 
-from boostprune.shrinking.run import Shrinking
 from boostprune.shrinking.solver.path import sizes_between
-from boostprune.shrinking.solver.search import FINE_STEP
-from boostprune.trees.tree_sum import LINKS, TreeSum
+from boostprune.shrinking.task import Task
+from boostprune.trees.tree_sum import TreeSum
 
 _SELECTION_CELLS = 50_000
 
 
-def first_rounds(run: Shrinking, most_leaves: int) -> Iterator[TreeSum]:
+def first_rounds(task: Task, most_leaves: int) -> Iterator[TreeSum]:
     """Yield ever longer starts of the original."""
-    counts = run.original.rounds_within(sizes_between(1, most_leaves, FINE_STEP))
-    return map(run.original.first_rounds, counts)
+    counts = task.original.rounds_within(sizes_between(1, most_leaves, task.settings.fine_step))
+    return map(task.original.first_rounds, counts)
 
 
-def selected_trees(run: Shrinking, most_leaves: int) -> Iterator[TreeSum]:
+def selected_trees(task: Task, most_leaves: int) -> Iterator[TreeSum]:
     """Choose whole rounds by orthogonal least squares on the original's raw outputs.
 
     Boosted rounds get the fitted weights, and a forest's trees equal ones.
     """
-    whole, step = run.original, run.original.n_groups
-    columns = np.ascontiguousarray(run.training.columns[:, : _SELECTION_CELLS // len(whole.base)])
+    whole, step = task.original, task.original.n_groups
+    columns = np.ascontiguousarray(
+        task.training.rows.table.columns[:, : _SELECTION_CELLS // len(whole.base)]
+    )
     rounds = [whole.trees[first : first + step] for first in range(0, len(whole.trees), step)]
     parts = np.array(
         [
-            replace(whole, base=0 * whole.base, trees=trees).with_only(run.reader.used).raw(columns)
+            replace(whole, base=0 * whole.base, trees=trees)
+            .with_only(task.reader.used)
+            .raw(columns)
             for trees in rounds
         ]
     )
-    response = LINKS[whole.link](whole.base + parts.sum(axis=0))
-    curvature = (
-        response * (1 - response) if whole.link in ("logistic", "softmax") else 1 + 0 * response
-    )
+    response = whole.link.response(whole.base + parts.sum(axis=0))
+    curvature = whole.link.slope(response) if whole.link.is_log_odds else np.ones_like(response)
     means = (parts * curvature).sum(axis=1) / curvature.sum(axis=0)
     flat = ((parts - means[:, None]) * np.sqrt(curvature)).reshape(len(rounds), -1)
     products = flat @ flat.T + 1e-9 * np.eye(len(rounds))
     leaves = np.array([sum(tree.n_leaves for tree in trees) for trees in rounds])
     order = _forward_order(products, leaves, most_leaves)
-    for count in sizes_between(1, len(order), FINE_STEP):
+    for count in sizes_between(1, len(order), task.settings.fine_step):
         kept = order[:count]
         weights = np.linalg.solve(products[np.ix_(kept, kept)], products[kept].sum(axis=1))
         base = whole.base + means.sum(axis=0) - weights @ means[kept]

@@ -20,6 +20,7 @@ from boostprune.trees.c import floats, probes
 from boostprune.trees.c.interpreter import Interpreter
 from boostprune.trees.c.layout import Layout
 from boostprune.trees.c.probes import Probes
+from boostprune.trees.links import LOG
 
 TOLERANCE = 1e-5  # of an answer's scale
 # Limits on the rows of the second check: in all, times the trees, and times the columns.
@@ -195,9 +196,9 @@ class Check:
 
     def _is_off(self, raw: np.ndarray, X: Any) -> np.ndarray:
         model = replace(self.sums.model, base=self.sums.base)
-        ours, theirs = model.linked(raw), self.features.answers(X)
+        ours, theirs = model.link.outputs(raw), self.features.answers(X)
         theirs, scale = theirs[:, -ours.shape[1] :], max(self.scale, np.abs(raw).max())
-        if model.link == "log":
+        if model.link == LOG:
             scale = max(scale, 1) * theirs
         elif self.inputs.format.classes is not None:
             scale = 1

@@ -9,6 +9,7 @@ import numpy as np
 
 from boostprune.trees.c.inputs import Inputs, Split, Test
 from boostprune.trees.c.leaves import encode_leaves, is_a_vote
+from boostprune.trees.links import AVERAGE, IDENTITY, LOG, LOGISTIC, SOFTMAX
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 MOST_FLOAT_TERMS = 300  # beyond which a sum of floats can drift by 1e-5
@@ -70,9 +71,9 @@ class Sums:
     def link(self) -> str:
         """What `predict` does to the sum, or "" for nothing."""
         link = self.model.link
-        if link == "logistic" and len(self.base) > 1:
+        if link == LOGISTIC and len(self.base) > 1:
             return "one against the rest"
-        return link if link in ("log", "logistic", "softmax") else ""
+        return link.name if link in (LOG, LOGISTIC, SOFTMAX) else ""
 
     @cached_property
     def walks(self) -> list[Walk]:
@@ -101,9 +102,9 @@ class Sums:
 def _with_one_output(model: TreeSum) -> TreeSum:
     """Of two classes, the second's output says all. Votes are smaller as they are."""
     are_votes = model.width == 2 and all(is_a_vote(t.value[t.left < 0]) for t in model.trees)
-    if model.link not in ("average", "softmax") or (are_votes and model.link == "average"):
+    if model.link not in (AVERAGE, SOFTMAX) or (are_votes and model.link == AVERAGE):
         return model
-    link, signs = ("logistic", [-1, 1]) if model.link == "softmax" else ("identity", [0, 1])
+    link, signs = (LOGISTIC, [-1, 1]) if model.link == SOFTMAX else (IDENTITY, [0, 1])
     weights = np.array(signs, float)[:, None]
     trees = [
         replace(tree, value=tree.value @ weights[tree.output :][: model.width], output=0)

@@ -4,16 +4,18 @@ import pickle
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse
 from packaging.version import Version
+from sklearn.utils.validation import check_is_fitted
 
 from boostprune.core.checks import check_targets
+from boostprune.scoring.footprint import DEFAULT_PROTOCOLS
+from boostprune.trees.losses import Loss, Ndcg
 from boostprune.trees.tree_sum import TreeSum
 
-DEFAULT_PROTOCOLS = (4, 5)  # of pickle: up to Python 3.13, and from 3.14 on
 RETRAIN = "Retrain it with fewer or smaller trees"
 CUSTOM = (
     "its objective is a custom one, so the meaning of its probabilities is unknown. Pass its "
@@ -22,15 +24,24 @@ CUSTOM = (
 SEVERAL_TARGETS = "it predicts several targets. Fit and shrink one model for each"
 
 
-class LossName(NamedTuple):
-    """What a model was trained to minimise, by a name of `shrinking.losses`."""
+class Reading(NamedTuple):
+    """How to read a model, in what its file leaves open. Each format heeds those that apply."""
 
-    name: str
-    parameter: float = 0.0
+    is_free: bool = False  # that the small model may take a form that gets smaller
+    missing: float | None = None  # the number that was taken as missing in training
+    at_best_round: bool = False  # that rounds after the best are left out, if `predict` keeps them
 
 
-SQUARED, LOG_LOSS, UNKNOWN = LossName("squared"), LossName("log_loss"), LossName("unknown")
-RANKING = LossName("ranking")
+class Marker(NamedTuple):
+    """A number that may have stood for a missing value in training.
+
+    `columns` are some rows' with NaN in its place. With `is_clear`, they fill the leaves far more
+    like the training rows than before.
+    """
+
+    value: float
+    columns: np.ndarray
+    is_clear: bool
 
 
 class Training(NamedTuple):
@@ -63,6 +74,7 @@ class Format:
     through them is checked against the library's predictions.
     """
 
+    models: tuple[type, ...] = ()  # by exact class, since a subclass may predict differently
     precision = 1e-9  # of a prediction, relative to the largest terms of the sum
     is_forest = False  # so that it has no learning rate
     counts_votes = False  # so that its outputs are shares of a vote, and not probabilities
@@ -72,6 +84,7 @@ class Format:
     touching_side = ""
     absent_is_missing = False  # so that what a sparse matrix leaves out is missing, and not zero
     takes_offset = False  # in training, which no model records
+    takes_marker = False  # a number that stands for a missing value, which no model records
     takes_fractions = False  # as labels of two classes
     takes_any_threshold = True  # and not only those that the model has
     takes_codes = True  # of categories as plain numbers, and NaN as the trees' own missing value
@@ -79,7 +92,8 @@ class Format:
     lists_unknown = False  # as the code after a feature's last
     missing_markers: tuple[float, float] | None = None  # the ends of the numbers that are missing
     takes_text = False  # in place of pandas categories
-    loss = UNKNOWN
+    loss: Loss | None = None  # if it is known
+    best_rounds = 0  # the first rounds that alone are read, if the model has later ones
     class_weights: np.ndarray | str | None = None  # in the order of `classes`, or "balanced"
     class_shares: np.ndarray | None = None  # of the weight that it was trained on, if it says
     # By the trees' columns. They are empty without constraints, and None if the model does not say.
@@ -90,6 +104,27 @@ class Format:
 
     def __init__(self, model: Any) -> None:
         self.model, self.monotone, self.interactions = model, {}, []
+
+    @classmethod
+    def takes(cls, model: Any) -> bool:
+        """Whether this is the format of a model."""
+        return type(model) in cls.models
+
+    @classmethod
+    def open(cls, model: Any, reading: Reading) -> "Format":
+        """Read a model that this format takes."""
+        check_is_fitted(model)
+        return cls(model)
+
+    @property
+    def as_read(self) -> Any:
+        """The model, such that its own `predict` gives the answers of the tree sum."""
+        return self.model
+
+    @property
+    def is_ranker(self) -> bool:
+        """Whether only the order of its answers within a query counts."""
+        return isinstance(self.loss, Ndcg)
 
     def check_columns(self, X: Any) -> None:
         """Refuse columns that the library would misread, or fail on obscurely."""
@@ -142,6 +177,19 @@ class Format:
         """Return by feature the categories that are known without a table."""
         return self.category_places({}).lists
 
+    def guess_categories(self, X: Any, y: Any, places: list[int], source: str) -> dict[int, list]:
+        """Return the lists for which `categories` gave None, as a table shows them."""
+        raise NotImplementedError
+
+    def likely_markers(
+        self, columns: np.ndarray, weights: np.ndarray, raw_offset: np.ndarray | None
+    ) -> list[Marker]:
+        """Return the numbers that, if missing, make rows more like those of training.
+
+        `columns` has only those that the trees use.
+        """
+        return []
+
     def raw_offset(self, offset: np.ndarray) -> np.ndarray:
         """Return what an offset, as the library takes it, adds to the tree sum."""
         return offset
@@ -173,10 +221,9 @@ class Format:
         if not set(tree_sum.used_columns) <= set(range(len(columns))):
             raise ValueError("The model is damaged: it splits on a feature that it does not have.")
         raw, theirs = tree_sum.raw(columns), self.outputs(model, X)
-        ours = tree_sum.linked(raw)
+        ours = tree_sum.link.outputs(raw)
         terms = np.abs(raw).max() + max(np.abs(tree.value).max() for tree in tree_sum.trees)
-        allowed = self.precision * (terms + (tree_sum.link not in ("identity", "positive")))
-        allowed = allowed * (ours if tree_sum.link == "log" else 1)
+        allowed = self.precision * tree_sum.link.rounding_error(terms, ours)
         if ours.shape != theirs.shape or not (np.abs(ours - theirs) <= allowed).all():
             raise RuntimeError(
                 f"{when}, the trees of this {type(model).__name__} do not give the library's own "
@@ -202,6 +249,16 @@ class Format:
             self.class_weights = "balanced"
         elif isinstance(declared, dict) and self.classes is not None:
             self.class_weights = np.array([declared.get(c, 1.0) for c in self.classes.tolist()])
+
+
+FORMATS: list[type[Format]] = []
+AnyFormat = TypeVar("AnyFormat", bound=type[Format])
+
+
+def register(model_format: AnyFormat) -> AnyFormat:
+    """Add a class to the formats that `open_model` tries."""
+    FORMATS.append(model_format)
+    return model_format
 
 
 def check_version(library: Any, oldest: str) -> None:
@@ -256,5 +313,5 @@ def set_bits(words: np.ndarray) -> np.ndarray:
 
 
 def bit_set(members: np.ndarray, n_words: int) -> np.ndarray:
-    """Do the reverse."""
+    """Return the bit set, in 32-bit words, that has these members."""
     return np.packbits(np.isin(np.arange(32 * n_words), members), bitorder="little").view("<u4")

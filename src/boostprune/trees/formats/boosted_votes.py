@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.utils.validation import validate_data
 
 from boostprune.ensemble import tree as own
+from boostprune.ensemble.boosted_trees import BoostedTrees
+from boostprune.trees import links, losses
 from boostprune.trees.formats import base
 from boostprune.trees.formats.sklearn_histogram import HistogramBoosting, boosting_in_place_of
 from boostprune.trees.formats.sklearn_trees import read_tree
@@ -21,32 +24,41 @@ from boostprune.trees.tree_sum import Tree, TreeSum
 
 
 class Votes(base.Format):
-    """What the two share."""
+    """Trees whose leaves each hold one label, and whose outputs are shares of the vote."""
 
     is_forest = counts_votes = True
-    loss = base.LossName("brier")
+    loss = losses.Brier()
     classes: np.ndarray
 
-    def __init__(self, model: Any, levels: dict[int, list]) -> None:
+    def __init__(self, model: Any, categories_of: dict[int, list]) -> None:
         super().__init__(model)
-        self.classes, self.n_features, self.levels = model.classes_, model.n_features_in_, levels
+        self.classes, self.n_features, self.categories_of = (
+            model.classes_,
+            model.n_features_in_,
+            categories_of,
+        )
 
     @cached_property
     def boosting(self) -> HistogramBoosting:
         """The format that a small model is written in."""
-        return boosting_in_place_of(self.model, self.levels)
+        return boosting_in_place_of(self.model, self.categories_of)
 
     def _add_up(self, trees: list[Tree], weights: np.ndarray) -> None:
         for tree, share in zip(trees, weights / weights.sum(), strict=True):
             tree.value = share * np.eye(len(self.classes))[tree.value.argmax(axis=1)]
-        self.tree_sum = TreeSum(np.zeros(len(self.classes)), trees, "average", is_mean=True)
+        self.tree_sum = TreeSum(np.zeros(len(self.classes)), trees, links.AVERAGE, is_mean=True)
 
     def check_columns(self, X: Any) -> None:
         if scipy.sparse.issparse(X):
             raise self.refusal("its small form takes no sparse rows. Pass a dense X")
 
 
+@base.register
 class AdaBoost(Votes):
+    """scikit-learn's AdaBoost of plain trees."""
+
+    models = (AdaBoostClassifier,)
+
     def __init__(self, model: Any) -> None:
         super().__init__(model, {})
         if not all(hasattr(member, "tree_") for member in model.estimators_):
@@ -79,7 +91,7 @@ class OwnTrees(Votes):
         is_split, categories = tree.left > 0, {}
         for node in np.flatnonzero(is_split & np.isnan(tree.threshold)).tolist():
             listed = base.set_bits(tree.left_categories[node].view(np.uint32))
-            categories[node] = listed[listed <= len(self.levels[tree.feature[node]])]
+            categories[node] = listed[listed <= len(self.categories_of[tree.feature[node]])]
         left = np.where(is_split, tree.left, -1)
         return Tree(
             left,
@@ -93,26 +105,27 @@ class OwnTrees(Votes):
         ).tidy()
 
     def categories(self, found: Callable[[int], list[str]]) -> dict[int, list | None]:
-        return dict(self.levels)
+        return dict(self.categories_of)
 
     def encode(self, X: Any) -> np.ndarray:
         return base.as_columns(self.model._checked(X))
 
 
+@base.register
 class OwnBoosting(OwnTrees):
-    """The same, with columns and categories numbered as the small form does it.
+    """`BoostedTrees`, with columns and categories numbered as the small form does it.
 
     That reads an unknown category as a missing one, and so the original is asked likewise.
     """
 
-    takes_codes = False
+    models, takes_codes = (BoostedTrees,), False
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
-        known = self.boosting.known_categories()
+        listed_there = self.boosting.known_categories()
         codes = {
-            feature: pd.Index(known[feature], dtype=object).get_indexer(levels)
-            for feature, levels in self.levels.items()
+            feature: pd.Index(listed_there[feature], dtype=object).get_indexer(known)
+            for feature, known in self.categories_of.items()
         }
         for tree in self.tree_sum.trees:
             for node, listed in tree.categories.items():
@@ -123,11 +136,11 @@ class OwnBoosting(OwnTrees):
     def check_columns(self, X: Any) -> None:
         super().check_columns(X)
         base.check_width(X, self.n_features)
-        if self.levels and not isinstance(X, pd.DataFrame):
+        if self.categories_of and not isinstance(X, pd.DataFrame):
             raise ValueError("X must be a DataFrame with the columns that `fit` was given.")
-        for feature, levels in self.levels.items():
+        for feature, known in self.categories_of.items():
             column = X.iloc[:, feature].dropna()
-            if len(column) > 50 and not column.isin(levels).any():
+            if len(column) > 50 and not column.isin(known).any():
                 raise ValueError(f"Column {column.name!r} has none of the model's categories.")
 
     def features_of(self, column: int) -> list[int]:
@@ -140,8 +153,8 @@ class OwnBoosting(OwnTrees):
         return self.boosting.encode(X)
 
     def outputs(self, model: Any, X: Any) -> np.ndarray:
-        X = X.copy() if self.levels else X
-        for feature, levels in self.levels.items():
+        X = X.copy() if self.categories_of else X
+        for feature, known in self.categories_of.items():
             column = X.iloc[:, feature].astype(object)
-            X.isetitem(feature, column.where(column.isin(levels)))
+            X.isetitem(feature, column.where(column.isin(known)))
         return super().outputs(model, X)

@@ -19,33 +19,36 @@ import catboost
 import numpy as np
 import pandas as pd
 import scipy.sparse
+from sklearn.exceptions import NotFittedError
 
 from boostprune.core.checks import check_targets
+from boostprune.trees import links, losses
 from boostprune.trees.formats import base
-from boostprune.trees.tree_sum import LINKS, Tree, TreeSum
+from boostprune.trees.tree_sum import Tree, TreeSum
 
-# By CatBoost's name: the link, the loss, and the setting and the default of its parameter.
-_LOSSES: dict[str, tuple[str, str, str, float]] = {
-    "RMSE": ("identity", "squared", "", 0),
-    "MAE": ("identity", "quantile", "", 0.5),
-    "Quantile": ("identity", "quantile", "alpha", 0.5),
-    "Expectile": ("identity", "expectile", "alpha", 0.5),
-    "Huber": ("identity", "huber", "delta", 1),
-    "MAPE": ("identity", "relative", "", 0),
-    "Lq": ("identity", "power", "q", 2),
-    "LogCosh": ("identity", "log_cosh", "", 0),
-    "": ("identity", "unknown", "", 0),
-    "Poisson": ("log", "tweedie", "", 1),
-    "Tweedie": ("log", "tweedie", "variance_power", 1.5),
-    "Logloss": ("logistic", "log_loss", "", 0),
-    "CrossEntropy": ("logistic", "log_loss", "", 0),
-    "MultiClassOneVsAll": ("logistic", "log_loss", "", 0),
-    "MultiClass": ("softmax", "log_loss", "", 0),
+# By CatBoost's name: the link, the loss, and the setting and the default of any parameter.
+_LOSSES: dict[str, tuple] = {
+    "RMSE": (links.IDENTITY, losses.SquaredError),
+    "MAE": (links.IDENTITY, losses.Pinball, ("", 0.5)),
+    "Quantile": (links.IDENTITY, losses.Pinball, ("alpha", 0.5)),
+    "Expectile": (links.IDENTITY, losses.Expectile, ("alpha", 0.5)),
+    "Huber": (links.IDENTITY, losses.Huber, ("delta", 1)),
+    "MAPE": (links.IDENTITY, losses.RelativeError),
+    "Lq": (links.IDENTITY, losses.PowerError, ("q", 2)),
+    "LogCosh": (links.IDENTITY, losses.LogCosh),
+    "": (links.IDENTITY, None),
+    "Poisson": (links.LOG, losses.Tweedie, ("", 1)),
+    "Tweedie": (links.LOG, losses.Tweedie, ("variance_power", 1.5)),
+    "Logloss": (links.LOGISTIC, losses.LogLoss),
+    "CrossEntropy": (links.LOGISTIC, losses.LogLoss),
+    "MultiClassOneVsAll": (links.LOGISTIC, losses.LogLoss),
+    "MultiClass": (links.SOFTMAX, losses.LogLoss),
 }
 _UNKNOWN = "no such category"
 _RANKING = ("Pair", "Yeti", "Query", "Stochastic", "Lambda", "Group")
 
 
+@base.register
 class CatBoost(base.Format):
     """With `is_free`, symmetric trees are written in the depthwise form."""
 
@@ -73,15 +76,25 @@ class CatBoost(base.Format):
         stored = self.document.pop("oblivious_trees" if is_symmetric else "trees")
         trees = [(self._symmetric if is_symmetric else self._nested)(t, scale) for t in stored]
         n_outputs = trees[0].value.shape[1]
-        if link in ("logistic", "softmax"):
+        if link.is_log_odds:
             labels = model.classes_ if len(model.classes_) else np.arange(max(n_outputs, 2))
             self.classes = np.array(np.asarray(labels).tolist())
         self.tree_sum = TreeSum(np.resize(np.array(bias or [0], float), n_outputs), trees, link)
         self.tree_sum.is_symmetric = is_symmetric and not is_free
         self.n_features = len(model.feature_names_)
-        if link == "identity" and n_outputs > 1:
+        if link == links.IDENTITY and n_outputs > 1:
             raise self.refusal(base.SEVERAL_TARGETS)
         self._read_training()
+
+    @classmethod
+    def takes(cls, model: Any) -> bool:
+        return isinstance(model, catboost.CatBoost)
+
+    @classmethod
+    def open(cls, model: Any, reading: base.Reading) -> base.Format:
+        if not model.is_fitted():
+            raise NotFittedError(f"This {type(model).__name__} is not fitted.")
+        return cls(model, reading.is_free)
 
     def _check_model(self) -> None:
         if not type(self.model).__module__.startswith("catboost."):
@@ -93,12 +106,12 @@ class CatBoost(base.Format):
             reason = "CatBoost cannot export the models behind its text and embeddings"
             raise self.refusal(f"{reason}. {base.RETRAIN}")
 
-    def _read_loss(self) -> str:
+    def _read_loss(self) -> links.Link:
         """Note the loss, and return its link."""
         kind = self.objective.get("type", "")
         if kind.startswith(_RANKING) or isinstance(self.model, catboost.CatBoostRanker):
-            self.loss = base.RANKING
-            return "identity"
+            self.loss = losses.Ndcg()
+            return links.IDENTITY
         if kind.startswith(("PythonUser", "UserPer")):
             if len(self.model.classes_):
                 raise self.refusal(f"it classifies under a custom objective. {base.RETRAIN}")
@@ -107,12 +120,10 @@ class CatBoost(base.Format):
             raise self.refusal(base.SEVERAL_TARGETS)
         if kind not in _LOSSES:
             raise self.refusal(f"the loss {kind} has no known link. {base.RETRAIN}")
-        link, name, setting, default = _LOSSES[kind]
-        parameter = (self.objective.get("params") or {}).get(setting, default)
-        self.loss, self.takes_fractions = (
-            base.LossName(name, float(parameter)),
-            kind == "CrossEntropy",
-        )
+        link, loss, *parameters = _LOSSES[kind]
+        given = self.objective.get("params") or {}
+        self.loss = loss and loss(*(float(given.get(*parameter)) for parameter in parameters))
+        self.takes_fractions = kind == "CrossEntropy"
         return link
 
     def _read_training(self) -> None:
@@ -293,7 +304,7 @@ class CatBoost(base.Format):
 
     def outputs(self, model: Any, X: Any) -> np.ndarray:
         raw = catboost.CatBoost.predict(model, X, prediction_type="RawFormulaVal")
-        response = LINKS[self.tree_sum.link](np.reshape(raw, (len(raw), -1)))
+        response = self.tree_sum.link.response(np.reshape(raw, (len(raw), -1)))
         if self.classes is None:
             return response
         probabilities = base.with_both_classes(

@@ -1,31 +1,24 @@
 """Find the format of a model. A library is imported only when one of its models is given."""
 
-from collections.abc import Callable
 from typing import Any
 
-from sklearn import ensemble as sk
-from sklearn.exceptions import NotFittedError
-from sklearn.utils.validation import check_is_fitted
+from boostprune.trees.formats.base import FORMATS, Format, Reading
+from boostprune.trees.formats.boosted_votes import Votes
+from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
+from boostprune.trees.links import AVERAGE
 
-from boostprune.ensemble.boosted_trees import BoostedTrees
-from boostprune.trees.formats.base import Format
-from boostprune.trees.formats.boosted_votes import AdaBoost, OwnBoosting
-from boostprune.trees.formats.sklearn_histogram import HistogramBoosting
-from boostprune.trees.formats.sklearn_trees import Forest, GradientBoosting
 
-# By exact class: a subclass may predict differently.
-_OF_SKLEARN: dict[type, Callable[[Any], Format]] = {
-    BoostedTrees: OwnBoosting,
-    sk.AdaBoostClassifier: AdaBoost,
-    sk.RandomForestClassifier: Forest,
-    sk.RandomForestRegressor: Forest,
-    sk.ExtraTreesClassifier: Forest,
-    sk.ExtraTreesRegressor: Forest,
-    sk.GradientBoostingClassifier: GradientBoosting,
-    sk.GradientBoostingRegressor: GradientBoosting,
-    sk.HistGradientBoostingClassifier: HistogramBoosting,
-    sk.HistGradientBoostingRegressor: HistogramBoosting,
-}
+def format_of(model: Any) -> type[Format]:
+    """Return the format that takes a model, or raise a TypeError that names those that exist."""
+    _import_formats({kind.__module__.partition(".")[0] for kind in type(model).__mro__})
+    for candidate in FORMATS:
+        if candidate.takes(model):
+            return candidate
+    known = ", ".join(kind.__name__ for own in FORMATS for kind in own.models)
+    raise TypeError(
+        f"Cannot shrink a {type(model).__name__}. Pass a model of XGBoost, LightGBM or CatBoost, "
+        f"or one of {known}. For other ensembles, see `prune`."
+    )
 
 
 def open_model(
@@ -33,34 +26,39 @@ def open_model(
 ) -> Format:
     """Read a fitted model, or raise a TypeError that says why it cannot be shrunk.
 
-    `is_free` is for CatBoost, and the other two are for XGBoost.
+    The other arguments are the fields of `Reading`.
     """
-    name = type(model).__name__
-    libraries = {kind.__module__.partition(".")[0] for kind in type(model).__mro__}
-    if missing is not None and "xgboost" not in libraries:
+    found = format_of(model)
+    if missing is not None and not found.takes_marker:
+        name = type(model).__name__
         raise ValueError(f"missing is for XGBoost. A {name} takes NaN for a missing value.")
-    if "catboost" in libraries and hasattr(model, "is_fitted"):
-        from boostprune.trees.formats.catboost_json import CatBoost
+    return found.open(model, Reading(is_free, missing, at_best_round))
 
-        if not model.is_fitted():
-            raise NotFittedError(f"This {name} is not fitted.")
-        return CatBoost(model, is_free)
-    if "lightgbm" in libraries and (name == "Booster" or hasattr(model, "fit")):
-        from boostprune.trees.formats.lightgbm_text import LightGBM
 
-        return LightGBM(model)
-    if "xgboost" in libraries and (name == "Booster" or hasattr(model, "fit")):
-        from boostprune.trees.formats.xgboost_json import XGBoost
+def writer_for(original: Format, is_free: bool) -> Format:
+    """Return the format that a small model is written in: the original's own, unless `is_free`."""
+    if isinstance(original, Votes):
+        if not is_free:
+            raise original.refusal(
+                "its leaves hold labels, which cannot be refitted. Pass form='free' to get a "
+                "HistGradientBoostingClassifier, or use `prune`"
+            )
+        return original.boosting
+    if is_free and original.tree_sum.link == AVERAGE:
+        return boosting_in_place_of(original.model, {})
+    return original
 
-        return XGBoost(model, missing, at_best_round)
-    if name == "BalancedRandomForestClassifier" and type(model).__module__.startswith("imblearn."):
-        check_is_fitted(model)
-        return Forest(model)
-    if type(model) not in _OF_SKLEARN:
-        known = ", ".join(kind.__name__ for kind in _OF_SKLEARN)
-        raise TypeError(
-            f"Cannot shrink a {name}. Pass a model of XGBoost, LightGBM or CatBoost, or one of "
-            f"{known}. For other ensembles, see `prune`."
-        )
-    check_is_fitted(model)
-    return _OF_SKLEARN[type(model)](model)
+
+def _import_formats(packages: set[str]) -> None:
+    """Let the formats of some packages register.
+
+    The imports are spelt out, since a study follows them to see which code its results rest on.
+    """
+    if "catboost" in packages:
+        from boostprune.trees.formats import catboost_json  # noqa: F401
+    if "lightgbm" in packages:
+        from boostprune.trees.formats import lightgbm_text  # noqa: F401
+    if "xgboost" in packages:
+        from boostprune.trees.formats import xgboost_json  # noqa: F401
+    if "sklearn" in packages:
+        from boostprune.trees.formats import sklearn_trees  # noqa: F401

@@ -11,28 +11,29 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
+from boostprune.trees import links, losses
 from boostprune.trees.formats import base
 from boostprune.trees.formats.lightgbm_categories import place_lists
 from boostprune.trees.tree_sum import Tree, TreeSum
 
-# By objective: the link, the loss, and the setting or the value of its parameter.
-_OBJECTIVES: dict[str, tuple[str, str, str | float]] = {
-    "regression": ("identity", "squared", 0),
-    "regression_l1": ("identity", "quantile", 0.5),
-    "quantile": ("identity", "quantile", "alpha"),
-    "huber": ("identity", "huber", "alpha"),
-    "fair": ("identity", "fair", "fair_c"),
-    "mape": ("identity", "relative", 0),
-    "lambdarank": ("identity", "ranking", 0),
-    "rank_xendcg": ("identity", "ranking", 0),
-    "custom": ("identity", "unknown", 0),
-    "poisson": ("log", "tweedie", 1),
-    "gamma": ("log", "tweedie", 2),
-    "tweedie": ("log", "tweedie", "tweedie_variance_power"),
-    "binary": ("logistic", "log_loss", 0),
-    "multiclassova": ("logistic", "log_loss", 0),
-    "cross_entropy": ("logistic", "log_loss", 0),
-    "multiclass": ("softmax", "log_loss", 0),
+# By objective: the link, the loss, and the setting or the value of any parameter.
+_OBJECTIVES: dict[str, tuple] = {
+    "regression": (links.IDENTITY, losses.SquaredError),
+    "regression_l1": (links.IDENTITY, losses.Pinball, 0.5),
+    "quantile": (links.IDENTITY, losses.Pinball, "alpha"),
+    "huber": (links.IDENTITY, losses.Huber, "alpha"),
+    "fair": (links.IDENTITY, losses.Fair, "fair_c"),
+    "mape": (links.IDENTITY, losses.RelativeError),
+    "lambdarank": (links.IDENTITY, losses.Ndcg),
+    "rank_xendcg": (links.IDENTITY, losses.Ndcg),
+    "custom": (links.IDENTITY, None),
+    "poisson": (links.LOG, losses.Tweedie, 1),
+    "gamma": (links.LOG, losses.Tweedie, 2),
+    "tweedie": (links.LOG, losses.Tweedie, "tweedie_variance_power"),
+    "binary": (links.LOGISTIC, losses.LogLoss),
+    "multiclassova": (links.LOGISTIC, losses.LogLoss),
+    "cross_entropy": (links.LOGISTIC, losses.LogLoss),
+    "multiclass": (links.SOFTMAX, losses.LogLoss),
 }
 # The bits of decision_type: categorical, missing values go left, and two for what is missing.
 _CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
@@ -40,6 +41,7 @@ _ZERO = float(np.float32(1e-35))  # what LightGBM takes for zero
 _END = "end of trees"
 
 
+@base.register
 class LightGBM(base.Format):
     """A Booster, or a scikit-learn wrapper."""
 
@@ -62,7 +64,7 @@ class LightGBM(base.Format):
             int(about["num_tree_per_iteration"]),
         )
         link, self.zero_is_missing = _OBJECTIVES[objective][0], np.zeros(self.n_features, bool)
-        if link in ("logistic", "softmax"):
+        if link.is_log_odds:
             self.classes = np.asarray(getattr(model, "classes_", np.arange(max(n_outputs, 2))))
         self._read_training(objective)
         is_mean = "\naverage_output" in self.head
@@ -70,6 +72,14 @@ class LightGBM(base.Format):
         read = [self._read(tree, scale, place % n_outputs) for place, tree in enumerate(trees)]
         self.missing_markers = (-_ZERO, _ZERO) if self.zero_is_missing.any() else None
         self.tree_sum = TreeSum(np.zeros(n_outputs), read, link, whole_rounds=True, is_mean=is_mean)
+
+    @classmethod
+    def takes(cls, model: Any) -> bool:
+        return isinstance(model, lightgbm.Booster | lightgbm.LGBMModel)
+
+    @classmethod
+    def open(cls, model: Any, reading: base.Reading) -> base.Format:
+        return cls(model)
 
     def _check(self, objective: str, details: list[str], trees: list[dict]) -> None:
         if objective == "custom" and self.about["num_tree_per_iteration"] != "1":
@@ -86,13 +96,12 @@ class LightGBM(base.Format):
 
     def _read_training(self, objective: str) -> None:
         """Read the loss and the constraints. Files from before 2019 list no settings."""
-        settings, (_, name, parameter) = self.settings, _OBJECTIVES[objective]
-        if not isinstance(parameter, str):
-            self.loss = base.LossName(name, parameter)
-        elif parameter in settings:
-            self.loss = base.LossName(name, float(settings[parameter]))
+        settings, (_, loss, *parameters) = self.settings, _OBJECTIVES[objective]
+        values = [settings.get(p) if isinstance(p, str) else p for p in parameters]
+        if loss is not None and None not in values:
+            self.loss = loss(*np.array(values, float).tolist())
         if isinstance(self.model, lightgbm.LGBMRanker):  # also under a custom objective
-            self.loss = base.RANKING
+            self.loss = losses.Ndcg()
         self.takes_fractions = objective == "cross_entropy"
         self._read_class_weights(getattr(self.model, "class_weight", None))
         if objective == "binary" and self.class_weights is None:

@@ -7,26 +7,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import is_regressor
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
+from boostprune.trees import links, losses
 from boostprune.trees.formats import base
 from boostprune.trees.formats.sklearn_trees import retrained_like
 from boostprune.trees.structure import path_columns
 from boostprune.trees.tree_sum import Tree, TreeSum
 
-_LOSSES = {
-    "squared_error": ("identity", base.SQUARED),
-    "absolute_error": ("identity", base.LossName("quantile", 0.5)),
-    "poisson": ("log", base.LossName("tweedie", 1)),
-    "gamma": ("log", base.LossName("tweedie", 2)),
-    "log_loss": ("logistic", base.LOG_LOSS),
+_LOSSES: dict[str, tuple[links.Link, losses.Loss]] = {
+    "squared_error": (links.IDENTITY, losses.SquaredError()),
+    "absolute_error": (links.IDENTITY, losses.Pinball(0.5)),
+    "poisson": (links.LOG, losses.Tweedie(1)),
+    "gamma": (links.LOG, losses.Tweedie(2)),
+    "log_loss": (links.LOGISTIC, losses.LogLoss()),
 }
 _WORDS, _MOST_CATEGORIES = 8, 255  # of a set of categories
 
 
+@base.register
 class HistogramBoosting(base.Format):
     """Its trees read the columns with the categorical ones first."""
 
+    models = (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
     takes_codes = compares_floats = False
     touching_side = "left"
 
@@ -41,7 +44,7 @@ class HistogramBoosting(base.Format):
             is_numeric = ~model.is_categorical_
         self.order = np.argsort(is_numeric, kind="stable").tolist()
         if model.loss == "quantile":
-            link, self.loss = "identity", base.LossName("quantile", model.quantile)
+            link, self.loss = links.IDENTITY, losses.Pinball(model.quantile)
         else:
             link, self.loss = _LOSSES[model.loss]
         self._read_class_weights(getattr(model, "class_weight", None))
@@ -52,7 +55,7 @@ class HistogramBoosting(base.Format):
         ]
         start = model._baseline_prediction.flatten()
         self.tree_sum = TreeSum(
-            start, trees, "softmax" if start[1:].size else link, whole_rounds=True
+            start, trees, links.SOFTMAX if start[1:].size else link, whole_rounds=True
         )
         self._read_constraints()
 
@@ -120,23 +123,23 @@ class HistogramBoosting(base.Format):
         return HistogramBoosting(retrained_like(self.model, rows, settings))
 
 
-def boosting_in_place_of(like: Any, levels: dict[int, list]) -> HistogramBoosting:
+def boosting_in_place_of(like: Any, categories_of: dict[int, list]) -> HistogramBoosting:
     """Return an empty boosted classifier with a model's features and classes, to be written to.
 
-    `levels` has the categories of each categorical feature.
+    `categories_of` lists the categories of each categorical feature.
     """
     if getattr(like, "is_categorical_", None) is not None:
         raise TypeError("form='free' is not possible for a forest with categorical_features.")
-    if (most := max(map(len, levels.values()), default=0)) > _MOST_CATEGORIES:
+    if (most := max(map(len, categories_of.values()), default=0)) > _MOST_CATEGORIES:
         raise TypeError(
             f"A feature has {most} categories, and form='free' can hold {_MOST_CATEGORIES}."
         )
     y = np.resize(like.classes_, max(2 * len(like.classes_), most))
     X = pd.DataFrame(np.arange(len(y))[:, None] + np.zeros(like.n_features_in_))
-    for feature, categories in levels.items():
+    for feature, categories in categories_of.items():
         X[feature] = [categories[row % len(categories)] for row in range(len(y))]
     X.columns = getattr(like, "feature_names_in_", X.columns)
-    is_categorical = np.isin(range(X.shape[1]), list(levels)) if levels else None
+    is_categorical = np.isin(range(X.shape[1]), list(categories_of)) if categories_of else None
     model = HistGradientBoostingClassifier(
         max_iter=1, categorical_features=is_categorical, random_state=0
     )

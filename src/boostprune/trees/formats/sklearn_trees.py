@@ -5,17 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn import ensemble
 from sklearn.base import clone, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils.validation import validate_data
 
+from boostprune.trees import links, losses
 from boostprune.trees.formats import base
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 _BY_BIT_SET = 1  # the `split_kind` of a categorical split, from scikit-learn 1.10 on
-_CRITERIA = {
-    "poisson": ("positive", base.LossName("tweedie", 1)),
-    "absolute_error": ("identity", base.LossName("quantile", 0.5)),
+_CRITERIA: dict[str, tuple[links.Link, losses.Loss]] = {
+    "poisson": (links.POSITIVE, losses.Tweedie(1)),
+    "absolute_error": (links.IDENTITY, losses.Pinball(0.5)),
 }
 _OF_THE_TRAINING = (
     "_n_samples",
@@ -26,9 +28,16 @@ _OF_THE_TRAINING = (
 )
 
 
+@base.register
 class Forest(base.Format):
     """A random forest or extra trees. A classifier's leaves must stay distributions."""
 
+    models: tuple[type, ...] = (
+        ensemble.RandomForestClassifier,
+        ensemble.RandomForestRegressor,
+        ensemble.ExtraTreesClassifier,
+        ensemble.ExtraTreesRegressor,
+    )
     is_forest = True
 
     def __init__(self, model: Any) -> None:
@@ -40,9 +49,9 @@ class Forest(base.Format):
         if model.monotonic_cst is not None:
             self.monotone = base.signs_by_column(model.monotonic_cst)
         self._read_class_weights(model.class_weight)
-        link, self.loss = _CRITERIA.get(model.criterion, ("identity", base.SQUARED))
+        link, self.loss = _CRITERIA.get(model.criterion, (links.IDENTITY, losses.SquaredError()))
         if self.classes is not None:
-            link, self.loss = "average", base.LossName("brier")
+            link, self.loss = links.AVERAGE, losses.Brier()
             self.class_shares = np.mean([t.tree_.value[0, 0] for t in model.estimators_], axis=0)
         trees = [read_tree(self, tree, 1 / len(model.estimators_)) for tree in model.estimators_]
         self.tree_sum = TreeSum(np.zeros(trees[0].value.shape[1]), trees, link, is_mean=True)
@@ -64,14 +73,30 @@ class Forest(base.Format):
 
     def retrained(self, rows: base.Training, **size: Any) -> base.Format:
         settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
-        if hasattr(self.model, "sampling_strategy"):  # which balances the classes by itself
-            rows = rows._replace(weights=None)
         return Forest(retrained_like(self.model, rows, settings | {"oob_score": False}))
 
 
+@base.register
+class BalancedForest(Forest):
+    """The forest of imbalanced-learn, which balances the classes by itself."""
+
+    models = ()  # since that package is optional
+
+    @classmethod
+    def takes(cls, model: Any) -> bool:
+        kind = type(model)
+        is_own = kind.__module__.startswith("imblearn.")
+        return is_own and kind.__name__ == "BalancedRandomForestClassifier"
+
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
+        return super().retrained(rows._replace(weights=None), **size)
+
+
+@base.register
 class GradientBoosting(Forest):
     """It is written with a learning rate of 1, and the constant in its first round."""
 
+    models = (ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor)
     is_forest = False
 
     def __init__(self, model: Any) -> None:
@@ -83,18 +108,20 @@ class GradientBoosting(Forest):
         self.classes = None if is_regressor(model) else model.classes_
         self.n_features = model.n_features_in_
         self.loss = {
-            "squared_error": base.SQUARED,
-            "absolute_error": base.LossName("quantile", 0.5),
-            "quantile": base.LossName("quantile", model.alpha),
-            "huber": base.UNKNOWN,  # its threshold changes from round to round
-        }.get(model.loss, base.LOG_LOSS)
+            "squared_error": losses.SquaredError(),
+            "absolute_error": losses.Pinball(0.5),
+            "quantile": losses.Pinball(model.alpha),
+            "huber": None,  # its threshold changes from round to round
+        }.get(model.loss, losses.LogLoss())
         self.slope = 2.0 if model.loss == "exponential" else 1.0
         scale, n_outputs = model.learning_rate * self.slope, model.estimators_.shape[1]
         trees = [
             read_tree(self, e, scale, t % n_outputs) for t, e in enumerate(model.estimators_.flat)
         ]
         self.start = model._raw_predict_init(np.zeros((1, model.n_features_in_)))[0] * self.slope
-        link = "identity" if self.classes is None else "logistic" if n_outputs == 1 else "softmax"
+        link = links.IDENTITY
+        if self.classes is not None:
+            link = links.LOGISTIC if n_outputs == 1 else links.SOFTMAX
         self.tree_sum = TreeSum(self.start, trees, link, whole_rounds=True)
 
     def encode(self, X: Any) -> np.ndarray:

@@ -12,6 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import xgboost
 
+from boostprune.trees.formats.base import Format
+
 
 class CategoryLists:
     """By feature, whole numbers or the stored bytes of each name. Empty if there is no list."""
@@ -57,6 +59,65 @@ class CategoryLists:
             names.append(name)
             rest, unused = rest[len(name.encode()) :], [text for text in unused if text != name]
         return names
+
+
+def guess_lists(
+    model: Format, X: pd.DataFrame, y: pd.Series | None, places: list[int], source: str
+) -> dict[int, list]:
+    """Find the categories of a file that lists none. X has the sorted values as such.
+
+    They were either the sorted values, as pandas makes them, or whole numbers that are the codes.
+    """
+    ordered = {place: X.iloc[:, place].cat.categories.tolist() for place in places}
+    readings = [ordered]
+    if all(
+        isinstance(v, int | float) and v % 1 == 0 and 0 <= v < 2**24
+        for vs in ordered.values()
+        for v in vs
+    ):
+        readings.append(
+            {place: list(range(int(max(vs, default=0)) + 1)) for place, vs in ordered.items()}
+        )
+        if readings[0] == readings[1]:
+            return ordered
+    advice = (
+        "Save the model with XGBoost 3.1 or later, or write the codes 0, 1, ... in those columns."
+    )
+    problem = f"The model does not list the categories of {X.columns[places].tolist()}"
+    if y is None:
+        raise ValueError(f"{problem}, so --target is needed to check a guess. {advice}")
+    truth = y.to_numpy(float)[:, None] if y.dtype.kind == "f" else pd.get_dummies(y).to_numpy(float)
+
+    def error(lists: dict[int, list]) -> float:
+        rows = X.copy()
+        for place, known in lists.items():
+            rows.isetitem(place, rows.iloc[:, place].cat.set_categories(known))
+        return float(
+            np.square(
+                model.tree_sum.outputs(model.encode(rows))[:, -truth.shape[1] :] - truth
+            ).sum()
+        )
+
+    best = min(readings, key=error)
+    trees = model.tree_sum.trees
+    is_short = any(
+        codes.max(initial=0) >= len(best[tree.feature[node]])
+        for tree in trees
+        for node, codes in tree.categories.items()
+        if tree.feature[node] in best
+    )
+    turned = [
+        best | {place: known[turn:] + known[:turn]}
+        for place, known in best.items()
+        for turn in (1, -1)
+    ]
+    if (
+        is_short
+        or error(best) > 1.05 * min(map(error, turned))
+        or error(best) > len(y) * truth.var(axis=0).sum()
+    ):
+        raise ValueError(f"{problem}, and the sorted values of {source} do not fit it. {advice}")
+    return best
 
 
 def _starts(text: str, rest: bytes) -> bool:

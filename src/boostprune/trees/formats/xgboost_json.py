@@ -8,35 +8,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xgboost
-from scipy.special import logit, softmax
+from scipy.special import softmax
 
+from boostprune.trees import links, losses
 from boostprune.trees.formats import base
-from boostprune.trees.formats.xgboost_categories import CategoryLists
+from boostprune.trees.formats.xgboost_categories import CategoryLists, guess_lists
+from boostprune.trees.formats.xgboost_markers import likely_markers
 from boostprune.trees.tree_sum import Tree, TreeSum
 
-# By objective: the link, the loss, and the setting or the value of its parameter.
-_OBJECTIVES: dict[str, tuple[str, str, str | float]] = {
-    "reg:squarederror": ("identity", "squared", 0),
-    "reg:absoluteerror": ("identity", "quantile", 0.5),
-    "reg:quantileerror": ("identity", "quantile", "quantile_alpha"),
-    "reg:pseudohubererror": ("identity", "pseudo_huber", "huber_slope"),
-    "reg:squaredlogerror": ("identity", "squared_log", 0),
-    "rank:ndcg": ("identity", "ranking", 0),
-    "rank:map": ("identity", "ranking", 0),
-    "rank:pairwise": ("identity", "ranking", 0),
-    "count:poisson": ("log", "tweedie", 1),
-    "reg:gamma": ("log", "tweedie", 2),
-    "reg:tweedie": ("log", "tweedie", "tweedie_variance_power"),
-    "binary:logistic": ("logistic", "log_loss", 0),
-    "reg:logistic": ("logistic", "log_loss", 0),
-    "multi:softprob": ("softmax", "log_loss", 0),
-    "multi:softmax": ("softmax", "log_loss", 0),
+# By objective: the link, the loss, and the setting or the value of any parameter.
+_OBJECTIVES: dict[str, tuple] = {
+    "reg:squarederror": (links.IDENTITY, losses.SquaredError),
+    "reg:absoluteerror": (links.IDENTITY, losses.Pinball, 0.5),
+    "reg:quantileerror": (links.IDENTITY, losses.Pinball, "quantile_alpha"),
+    "reg:pseudohubererror": (links.IDENTITY, losses.PseudoHuber, "huber_slope"),
+    "reg:squaredlogerror": (links.IDENTITY, losses.SquaredLogError),
+    "rank:ndcg": (links.IDENTITY, losses.Ndcg),
+    "rank:map": (links.IDENTITY, losses.Ndcg),
+    "rank:pairwise": (links.IDENTITY, losses.Ndcg),
+    "count:poisson": (links.LOG, losses.Tweedie, 1),
+    "reg:gamma": (links.LOG, losses.Tweedie, 2),
+    "reg:tweedie": (links.LOG, losses.Tweedie, "tweedie_variance_power"),
+    "binary:logistic": (links.LOGISTIC, losses.LogLoss),
+    "reg:logistic": (links.LOGISTIC, losses.LogLoss),
+    "multi:softprob": (links.SOFTMAX, losses.LogLoss),
+    "multi:softmax": (links.SOFTMAX, losses.LogLoss),
 }
-# base_score is a response, except under softmax.
-_TO_RAW = {"log": np.log, "logistic": logit}
 _NO_PARENT = 2**31 - 1
 
 
+@base.register
 class XGBoost(base.Format):
     """A Booster, or a scikit-learn wrapper.
 
@@ -45,7 +46,7 @@ class XGBoost(base.Format):
     """
 
     precision, marks_codes, takes_offset = 1e-5, True, True
-    touching_side, absent_is_missing = "right", True
+    touching_side, absent_is_missing, takes_marker = "right", True, True
 
     def __init__(
         self, model: Any, missing: float | None = None, at_best_round: bool = False
@@ -54,6 +55,7 @@ class XGBoost(base.Format):
         base.check_version(xgboost, "2.1")
         declared = getattr(model, "missing", None)
         self.missing = missing if missing is not None else np.nan if declared is None else declared
+        self.may_lack_marker = missing is None and np.isnan(self.missing)
         if not np.isnan(self.missing):
             self.missing_markers = (float(np.float32(self.missing)),) * 2
         self.booster = model if isinstance(model, xgboost.Booster) else model.get_booster()
@@ -64,18 +66,20 @@ class XGBoost(base.Format):
         self._check(kind["name"], about)
         forest = kind.get("gbtree", kind)["model"]
         n_trees = len(forest["trees"])
-        self.rounds = (0, 0)  # all of them
         if (at_best_round or model is not self.booster) and "best_iteration" in learner[
             "attributes"
         ]:
-            self.rounds = (0, int(learner["attributes"]["best_iteration"]) + 1)
-            n_trees = forest["iteration_indptr"][self.rounds[1]]
+            self.best_rounds = int(learner["attributes"]["best_iteration"]) + 1
+            n_trees = forest["iteration_indptr"][self.best_rounds]
         if not n_trees:
             raise self.refusal("it has no trees. Train it for a round or more")
         link, n_outputs = _OBJECTIVES[self.objective][0], max(int(about["num_class"]), 1)
         self.n_features = int(about["num_feature"])
-        if link in ("logistic", "softmax"):
-            self.classes, self.takes_fractions = np.arange(max(n_outputs, 2)), link == "logistic"
+        if link.is_log_odds:
+            self.classes, self.takes_fractions = (
+                np.arange(max(n_outputs, 2)),
+                link == links.LOGISTIC,
+            )
         self.lists = CategoryLists(forest.get("cats", {}).get("enc", []))
         self._read_training()
         # DART's weights stand beside the trees in 3.4, and a level above them in 3.2.
@@ -84,10 +88,24 @@ class XGBoost(base.Format):
             _read(forest["trees"][t], weights[t], forest["tree_info"][t]) for t in range(n_trees)
         ]
         score = np.resize(np.float32(json.loads(about["base_score"])), n_outputs).astype(float)
-        self.tree_sum = TreeSum(_TO_RAW.get(link, np.array)(score), trees, link, whole_rounds=True)
+        start = score if link == links.SOFTMAX else link.raw_of(score, 0)  # else it is a response
+        self.tree_sum = TreeSum(start, trees, link, whole_rounds=True)
         self.tree_sum = self.tree_sum.padded()  # parallel trees are stored class by class
         self.tree_sum.is_mean = len(forest["iteration_indptr"]) == 2
         forest["trees"] = []
+
+    @classmethod
+    def takes(cls, model: Any) -> bool:
+        return isinstance(model, xgboost.Booster | xgboost.XGBModel)
+
+    @classmethod
+    def open(cls, model: Any, reading: base.Reading) -> base.Format:
+        return cls(model, reading.missing, reading.at_best_round)
+
+    @property
+    def as_read(self) -> Any:
+        is_cut = self.best_rounds and self.model is self.booster
+        return self.booster[: self.best_rounds] if is_cut else self.model
 
     def _check(self, kind: str, about: dict) -> None:
         if kind == "gblinear":
@@ -106,12 +124,11 @@ class XGBoost(base.Format):
 
     def _read_training(self) -> None:
         """Read the loss and the constraints. A loaded file has lost the latter."""
-        settings, (link, name, parameter) = self._objective_settings, _OBJECTIVES[self.objective]
-        if isinstance(parameter, str):
-            parameter = float(settings[parameter].strip("[]()"))
+        settings, (link, loss, *parameters) = self._objective_settings, _OBJECTIVES[self.objective]
+        values = (settings[p].strip("[]()") if isinstance(p, str) else p for p in parameters)
         if not callable(getattr(self.model, "objective", None)):
-            self.loss = base.LossName(name, parameter)
-        if link == "logistic":
+            self.loss = loss(*map(float, values))
+        if link == links.LOGISTIC:
             self.class_weights = np.array([1, float(settings.get("scale_pos_weight", 1))])
         trained = json.loads(self.booster.save_config())["learner"]["gradient_booster"]
         trained = trained.get("gbtree", trained)["tree_train_param"]
@@ -139,6 +156,17 @@ class XGBoost(base.Format):
                     known = None
                 lists[place] = seen.get(place) if known is None else known
         return base.CategoryPlaces(lists)
+
+    def guess_categories(self, X: Any, y: Any, places: list[int], source: str) -> dict[int, list]:
+        return guess_lists(self, X, y, places, source)
+
+    def likely_markers(
+        self, columns: np.ndarray, weights: np.ndarray, raw_offset: np.ndarray | None
+    ) -> list[base.Marker]:
+        if not self.may_lack_marker or self.is_ranker:  # whose leaves record pairs, and not rows
+            return []
+        model = self.tree_sum.with_only(self.tree_sum.used_columns)
+        return list(likely_markers(model, columns, weights, raw_offset))
 
     def check_columns(self, X: Any) -> None:
         base.check_width(X, self.n_features)
@@ -200,7 +228,7 @@ class XGBoost(base.Format):
         is_margin = self.objective == "multi:softmax"
         response = model.inplace_predict(
             X,
-            iteration_range=self.rounds if model is self.model else (0, 0),
+            iteration_range=(0, self.best_rounds if model is self.model else 0),
             predict_type="margin" if is_margin else "value",
             missing=self.missing,
         )
@@ -218,7 +246,10 @@ class XGBoost(base.Format):
             X, missing=self.missing, feature_types=kinds, enable_categorical=True
         )
         found = self.booster.predict(
-            matrix, pred_contribs=True, iteration_range=self.rounds, validate_features=False
+            matrix,
+            pred_contribs=True,
+            iteration_range=(0, self.best_rounds),
+            validate_features=False,
         )
         return found.reshape(len(found), -1, self.n_features + 1)[:, :, :-1]
 

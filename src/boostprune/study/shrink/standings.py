@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boostprune.shrinking.objective import Objective
-from boostprune.shrinking.rows import Rows
+from boostprune.shrinking.criteria import Criteria
+from boostprune.shrinking.objective import Labels
 from boostprune.shrinking.solver.path import sizes_between
-from boostprune.shrinking.tolerance import RELATIVE_TOLERANCE, OwnLoss
+from boostprune.shrinking.tolerance import OwnLoss
 
 # The default's test is easier on a model that stays close to the original, as ours do. So under
 # "lenient", a rival also passes if its validation loss is no higher than that of our choice.
@@ -30,16 +30,16 @@ class Offer(NamedTuple):
     score: Callable[[], Scored]
 
 
-class Judge:
+class Standings:
     """Keeps, for one original, each rival's smallest model that passes under each rule.
 
     `our_loss` is the validation loss of the model that `shrink` chose. `frontier` has each method's
     best model for each of `sizes`, by the place of that size.
     """
 
-    def __init__(self, rows: Rows, objective: Objective, n_leaves: int, ours: np.ndarray) -> None:
-        self.rows, self.objective, self.n_leaves = rows, objective, n_leaves
-        self.test = OwnLoss(rows, objective, RELATIVE_TOLERANCE)
+    def __init__(self, labels: Labels, n_leaves: int, ours: np.ndarray) -> None:
+        self.labels, self.n_leaves = labels, n_leaves
+        self.test = OwnLoss(labels, Criteria.relative_tolerance, Criteria())
         self.our_loss = self.loss(ours)
         self.sizes = sizes_between(1, n_leaves)
         self.chosen: dict[tuple[str, str], Offer] = {}  # by method and rule
@@ -47,7 +47,7 @@ class Judge:
 
     def loss(self, outputs: np.ndarray) -> float:
         """Return the original's own kind of loss on the validation rows."""
-        return self.objective.mean_loss(self.rows, outputs).value
+        return self.labels.mean_loss(outputs).value
 
     def smallest(self, method: str | None = None, rule: str = "strict") -> int:
         """Return the size that a further model must be below, to beat one method or all so far."""

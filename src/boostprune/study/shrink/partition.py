@@ -13,13 +13,13 @@ Part = dict[str, Any]  # X and y, with any offset or groups, named as `shrink` n
 
 
 @dataclass(frozen=True)
-class Task:
+class Partition:
     """X holds floats, with categories as codes. `monotone` has a sign or 0 for each column."""
 
     training: Part
     validation: Part
     test: Part
-    n_levels: np.ndarray
+    n_categories: np.ndarray
     monotone: np.ndarray
 
     @property
@@ -48,12 +48,12 @@ class Task:
         """LightGBM and XGBoost get categories as such. Others read their codes as numbers."""
         if library == "lightgbm" and np.mean(self.training["X"] != 0) < SPARSE_SHARE:
             return sparse.csr_matrix(X)
-        if library not in ("lightgbm", "xgboost") or not self.n_levels.any():
+        if library not in ("lightgbm", "xgboost") or not self.n_categories.any():
             return X
         table = pd.DataFrame(X).add_prefix("x")
-        for place in np.flatnonzero(self.n_levels):
+        for place in np.flatnonzero(self.n_categories):
             codes = np.nan_to_num(X[:, place], nan=-1).astype(int)
-            table.isetitem(place, pd.Categorical.from_codes(codes, range(self.n_levels[place])))
+            table.isetitem(place, pd.Categorical.from_codes(codes, range(self.n_categories[place])))
         return table
 
     def parts(self, library: str) -> list[Part]:
@@ -62,7 +62,7 @@ class Task:
         return [part | {"X": self.as_input(library, part["X"])} for part in parts]
 
 
-def deal(table: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
+def deal(table: dict[str, np.ndarray], rng: np.random.Generator) -> Partition:
     """Split a stored table at random. A query's rows stay together, and in a run."""
     units = table.get("groups", np.arange(len(table["y"])))
     names, unit_of = np.unique(units, return_inverse=True)
@@ -76,7 +76,7 @@ def deal(table: dict[str, np.ndarray], rng: np.random.Generator) -> Task:
         level = np.log(training["y"].sum() / np.exp(training["offset"]).sum())
         for part in (training, validation, test):
             part["offset"] += level
-    return Task(training, validation, test, table["n_levels"], table["monotone"])
+    return Partition(training, validation, test, table["n_levels"], table["monotone"])
 
 
 def query_sizes(part: Part) -> np.ndarray | None:

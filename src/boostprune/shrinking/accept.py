@@ -1,0 +1,129 @@
+"""The fourth stage: settle on one model, and say what the user should know about it."""
+
+import numpy as np
+
+from boostprune.shrinking import sizes
+from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES
+from boostprune.shrinking.diagnosis import MISFIT
+from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.search import Found
+from boostprune.shrinking.task import Task
+from boostprune.shrinking.tolerance import check_decidable, tolerance_test
+from boostprune.shrinking.write import Choice
+from boostprune.trees.tree_sum import TreeSum
+
+_LEAK = "A feature seems to be made from the labels of X, so only the original was imitated."
+_MORE = "A larger budget would keep more; `shrink_curve` shows how much."
+
+
+def accept_at_once(task: Task) -> Choice | None:
+    """Return the result of a task that needs no search, and refuse one that no search can meet."""
+    budget, original = task.budget, task.original
+    if task.is_sized and sizes.fits(task, original):
+        if task.calibration and not task.calibration.folds.is_whole:
+            return Choice(task, original)
+        limits = " and ".join(budget.given(SIZES + LIMITS))
+        note = f"The model is already within {limits}, so this is a copy."
+        return Choice(task, None, notes=(note,))
+    smallest = task.writer.tree_sum.n_groups
+    if (budget.max_leaves or smallest) < smallest:
+        raise ValueError(f"max_leaves must be at least {smallest}, for a tree of each class.")
+    if original.n_leaves == len(original.trees):
+        return Choice(task, original.as_constant())
+    if task.has_tolerance:
+        check_decidable(task)
+    return None
+
+
+def accept(found: Found) -> Choice:
+    """Take the better of what was found. A size that misses its tolerance is an error."""
+    task, small, first = found.task, found.rebuilt, found.first_rounds
+    if small is None:
+        return _copy(task)
+    if first and _is_better(task, first, small) and (task.is_sized or tolerance_test(task)(first)):
+        small = first
+    if task.is_sized and task.has_tolerance and not tolerance_test(task)(small):
+        score, budget = task.scores[0], task.budget
+        change = score(small) - score.original
+        raise ValueError(
+            f"The best model within {budget.spelt(SIZES + LIMITS)} is not shown to be within "
+            f"{budget.spelt(TOLERANCES)}. Its {score.name} changes by {change.value:+.3g} ± "
+            f"{change.margin():.2g}. Allow more, or give more rows."
+        )
+    warnings = _cost(task, small), _unused_labels(task)
+    notes = _kept_trees(small, task.original), _LEAK if task.leaks else None
+    return Choice(task, small, tuple(filter(None, warnings)), tuple(filter(None, notes)))
+
+
+def _copy(task: Task) -> Choice:
+    """Keep the original, since no smaller model is within the tolerance."""
+    usual = f"relative_tolerance={task.criteria.relative_tolerance:g}"
+    asked, n_rows = task.budget.spelt(TOLERANCES) or usual, len(task.held_out.rows)
+    advice = "Give more rows, a larger tolerance or max_leaves."
+    if not sizes.fits(task, task.original):
+        raise ValueError(
+            f"{n_rows} validation rows show no model that keeps to the limits to be within "
+            f"{asked}. {advice}"
+        )
+    warning = (
+        f"{n_rows} validation rows show no smaller model to be within {asked}, so this is a "
+        f"copy. {advice}"
+    )
+    return Choice(task, None, (warning,), is_missed=True)
+
+
+def _is_better(task: Task, first: TreeSum, small: TreeSum) -> bool:
+    """Whether the original's first rounds beat the rebuilt model."""
+    if task.validation is not None:
+        # By chance alone, they would often replace a model that is far closer to the original.
+        lead = task.scores[0](first) - task.scores[0](small)
+        return lead.value > task.criteria.clear_lead * np.nan_to_num(lead.standard_error)
+    # On X itself, the first trees of a forest only recall the labels. Between its rows, a model
+    # that learnt from the labels may differ from the original for the better. So both must agree.
+    objectives = [task.between]
+    if isinstance(task.training, Labels) and not task.doubt:
+        objectives.append(task.training)
+    return all(each.loss_of(first).value < each.loss_of(small).value for each in objectives)
+
+
+def _cost(task: Task, model: TreeSum) -> str | None:
+    """Say so if the model keeps little of what the original gains, or of how its answers vary."""
+    if isinstance(labels := task.held_out, Labels):
+        before = labels.mean_loss(labels.rows.answers).value
+        gain = labels.mean_loss(labels.constant).value - before
+        excess = labels.loss_of(model).value - before
+        if not excess > task.criteria.costly * gain > 0:
+            return None
+        return (
+            f"On the validation rows, the small model loses {excess / gain:.0%} of what the "
+            f"original gains over a constant. {_MORE}"
+        )
+    between = task.between
+    lost, spread = between.loss_of(model).value, between.spread
+    if task.format.counts_votes:  # whose shares are no probabilities, so only the winner counts
+        winners = between.truth.argmax(axis=1)
+        lost = np.mean(between.rows.outputs(model).argmax(axis=1) != winners)
+        spread = 1 - np.square(np.bincount(winners) / len(winners)).sum()
+    if not (share := lost / max(spread, 1e-300)) > task.criteria.unfaithful:
+        return None
+    return f"The small model misses {min(share, 1):.0%} of how the original's answers vary. {_MORE}"
+
+
+def _unused_labels(task: Task) -> str | None:
+    if task.doubt != MISFIT:
+        return None
+    return f"{MISFIT}. So its own outputs were imitated, and y was not used."
+
+
+def _kept_trees(model: TreeSum, original: TreeSum) -> str | None:
+    """Say so if the model is only a start of the original."""
+    start = original.first_rounds(len(model.trees) // original.n_groups or 1)
+    if len(model.trees) != len(start.trees) or not all(
+        np.array_equal(tree.feature, own.feature) and np.array_equal(tree.value, own.value)
+        for tree, own in zip(model.trees, start.trees, strict=True)
+    ):
+        return None
+    return (
+        f"These are merely the first {len(model.trees):,} of the original's "
+        f"{len(original.trees):,} trees, since no rebuilt model did better."
+    )

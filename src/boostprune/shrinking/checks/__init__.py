@@ -1,0 +1,1 @@
+"""The checks of a user's rows. `catalogue.py` lists them."""

@@ -1,0 +1,83 @@
+"""The third stage: walk the solver's paths to the models that could meet the budget."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from boostprune.shrinking import sizes
+from boostprune.shrinking.solver import flash
+from boostprune.shrinking.solver.search import Search
+from boostprune.shrinking.task import Task
+from boostprune.shrinking.tolerance import tolerance_test
+from boostprune.shrinking.tune import Plan
+from boostprune.shrinking.write import native_model
+from boostprune.trees.tree_sum import TreeSum
+
+Tick = Callable[[int], object]  # which is told the number of leaves at each step
+
+
+@dataclass(frozen=True)
+class Found:
+    """What a search has found.
+
+    `rebuilt` is the solver's model, or None if none is within the tolerance. `first_rounds` is the
+    longest start of the original that is no larger, if there is one. A result must not trail it.
+    """
+
+    task: Task
+    rebuilt: TreeSum | None
+    first_rounds: TreeSum | None = None
+
+
+def search(plan: Plan, tick: Tick = lambda n_leaves: None) -> Found:
+    """Find the best model of a size, or else the smallest within a tolerance."""
+    task = plan.task
+    if task.is_sized:
+        most = task.budget.max_leaves or task.original.n_leaves
+        return Found(task, _best_of_size(plan, tick), _first_rounds(task, most))
+    rebuilt = _smallest_within_tolerance(plan, tick)
+    return Found(task, rebuilt, rebuilt and _first_rounds(task, rebuilt.n_leaves))
+
+
+def _best_of_size(plan: Plan, tick: Tick) -> TreeSum:
+    task, paths, budget = plan.task, plan.paths, plan.task.budget
+    rate = None if task.validation is None else lambda model: task.scores[0](model).value
+    most = min(budget.max_leaves or task.original.n_leaves, task.original.n_leaves)
+    if paths.limits.trees is not None:
+        most = min(most, paths.limits.trees << min(paths.limits.depth, 30))
+    if budget.max_flash is not None:
+        return flash.within_flash(
+            Search(flash.sharing(paths), rate, tick),
+            budget.max_flash,
+            lambda model: sizes.flash(task, model, task.writer),
+            most,
+        )
+    if budget.max_bytes is not None:
+        return Search(paths, rate, tick).within_bytes(
+            budget.max_bytes,
+            lambda model: sizes.n_bytes(task, native_model(task, model)),
+            sizes.n_bytes(task, task.shell.core),
+            most,
+        )
+    return Search(paths, rate, tick).at_most(most).model()
+
+
+def _smallest_within_tolerance(plan: Plan, tick: Tick) -> TreeSum | None:
+    task, walk, passes = plan.task, Search(plan.paths, tick=tick), tolerance_test(plan.task)
+    small = walk.smallest_that(passes)
+    if small is not None and task.scores[0].objective.n_cases >= task.criteria.cases_to_trim:
+        return walk.trimmed(small, passes)
+    return small
+
+
+def _first_rounds(task: Task, most_leaves: int) -> TreeSum | None:
+    """Return the longest start of the original that fits the budget, by bisection."""
+    original = task.original
+    if task.writer.tree_sum.link != original.link:
+        return None
+    most = max(original.rounds_within([most_leaves]), default=0)
+    low, high = 0, most
+    while low < high:
+        middle = high if (low, high) == (0, most) else (low + high + 1) // 2
+        is_within = sizes.fits(task, original.first_rounds(middle))
+        low, high = (middle, high) if is_within else (low, middle - 1)
+    return original.first_rounds(low) if low else None

@@ -1,0 +1,47 @@
+"""The five stages of shrinking, and the one way through them.
+
+    read_task -> tune -> search -> accept -> write
+          Task    Plan     Found    Choice    Result
+
+Each takes a frozen value and returns one, so no answer depends on the order of calls. `shrink`, the
+command, the curve, the study and the benchmarks all start from `read_task`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import joblib
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from boostprune.core.checks import check_count
+from boostprune.core.threads import threads
+from boostprune.core.warn import warn
+from boostprune.shrinking.accept import accept, accept_at_once
+from boostprune.shrinking.search import search
+from boostprune.shrinking.task import Task
+from boostprune.shrinking.tune import tune
+from boostprune.shrinking.write import Result, write
+
+
+def solve(task: Task, progress: bool = False) -> Result:
+    """Take a task through the other four stages, with a progress bar if one is wanted."""
+    with tqdm(unit=" steps", leave=False, disable=not progress) as bar:
+
+        def tick(n_leaves: int) -> None:
+            bar.set_postfix(leaves=n_leaves, refresh=False)
+            bar.update()
+
+        choice = accept_at_once(task) or accept(search(tune(task), tick))
+    for warning in choice.warnings:
+        warn(warning)
+    return write(choice)
+
+
+@contextmanager
+def using(n_jobs: int) -> Iterator[None]:
+    """Give the kernels some threads, where -1 is all."""
+    count = joblib.cpu_count() if n_jobs == -1 else check_count("n_jobs", n_jobs)
+    # BLAS on one thread adds in one order, so the result does not depend on the machine's cores.
+    with threads(count), threadpool_limits(1, "blas"):
+        yield

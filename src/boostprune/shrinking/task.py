@@ -1,0 +1,126 @@
+"""A model, its rows and a budget, once they are read and checked. Every later stage takes this."""
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boostprune.core.wrappers import Shell
+from boostprune.shrinking.budget import SIZES, TOLERANCES, Budget
+from boostprune.shrinking.calibration import Calibration
+from boostprune.shrinking.criteria import Criteria
+from boostprune.shrinking.objective import Objective, Score
+from boostprune.shrinking.rows import BLOCK_CELLS, Reader, Rows
+from boostprune.shrinking.solver.bins import Bins
+from boostprune.shrinking.solver.settings import Limits, Settings
+from boostprune.shrinking.solver.synthetic import near_rows
+from boostprune.trees.c.planned import PlannedHeader
+from boostprune.trees.formats.base import Format
+from boostprune.trees.tree_sum import TreeSum
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Task:
+    """What `read_task` returns. No stage changes it, and what it works out later is always alike.
+
+    Attributes
+    ----------
+    reader : Reader
+        The original's format, and the wrappers around it.
+    writer : Format
+        The format of the result, which is the original's unless the form is free.
+    everything : Rows
+        All of X, but for any rows that are set aside for a calibration.
+    training, validation : Objective
+        On the sample of X that the solver sees, and on any validation rows.
+    doubt : str
+        Why the labels are not what the model predicts, or "" if they are.
+    leaks : bool
+        Whether a feature gives the labels of X away.
+    limits : Limits
+        The constraints of the model and of the budget, by the trees' columns.
+    """
+
+    reader: Reader
+    writer: Format
+    budget: Budget
+    everything: Rows
+    training: Objective
+    validation: Objective | None
+    doubt: str
+    leaks: bool
+    limits: Limits
+    header: PlannedHeader
+    missing: float | None
+    calibration: Calibration | None
+    settings: Settings
+    criteria: Criteria
+    random_state: np.random.Generator  # which is never drawn from: see `rng`
+    between_seed: int
+
+    @property
+    def format(self) -> Format:
+        """The original's format."""
+        return self.reader.format
+
+    @property
+    def shell(self) -> Shell:
+        """The original's native model, and the steps before it."""
+        return self.reader.shell
+
+    @property
+    def original(self) -> TreeSum:
+        """The original's trees."""
+        return self.format.tree_sum
+
+    @property
+    def is_sized(self) -> bool:
+        """Whether the best model of a size is wanted, and not the smallest within a tolerance."""
+        return bool(self.budget.given(SIZES)) or self.validation is None
+
+    @property
+    def has_tolerance(self) -> bool:
+        """Whether the result must be shown to be as good as the original."""
+        return not self.is_sized or bool(self.budget.given(TOLERANCES))
+
+    def rng(self) -> np.random.Generator:
+        """Return a new generator, which gives the same numbers after every call."""
+        return copy.deepcopy(self.random_state)
+
+    @cached_property
+    def bins(self) -> Bins:
+        """The conditions that the original tests."""
+        return Bins(self.original)
+
+    @cached_property
+    def between(self) -> Objective:
+        """Imitation on synthetic rows near those of X, which no model can have memorised."""
+        rows, n_columns = self.training.rows, len(self.original.used_columns)
+        if not n_columns:
+            return self.training.imitation
+        count = min(self.criteria.between_rows, BLOCK_CELLS // n_columns)
+        rng = np.random.default_rng(self.between_seed)
+        block = next(near_rows(rows.table.columns, self.bins, count, 1, self.settings, rng))
+        return self.training.on(rows.take(block.sources).moved_to(block.columns))
+
+    @property
+    def held_out(self) -> Objective:
+        """What the model's own loss is measured on: rows that trained nothing."""
+        if self.validation is None:
+            return self.between
+        return self.validation.imitation if self.doubt else self.validation
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """The budget's scorings. A user's own gets the labels, even if they are in doubt."""
+        labelled = self.validation or self.held_out
+        return [
+            (self.held_out if scoring is None else labelled).score(scoring, self.budget.positive)
+            for scoring in self.budget.scorings
+        ]
+
+    def rebuild(self, core: Any) -> Any:
+        """Return the whole model, with other trees within the original's wrappers."""
+        return (self.calibration or self.shell).rebuild(core)

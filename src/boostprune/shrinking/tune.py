@@ -1,0 +1,166 @@
+"""The second stage: choose what the solver learns from, by quick trial runs on a part of X."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boostprune.core.threads import in_parts
+from boostprune.scoring.estimate import Estimate
+from boostprune.shrinking.diagnosis import MISFIT
+from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.solver.curvature import Diagonal
+from boostprune.shrinking.solver.cut import worth_of
+from boostprune.shrinking.solver.distillation import Examples, make_examples
+from boostprune.shrinking.solver.path import Paths
+from boostprune.shrinking.solver.settings import Settings
+from boostprune.shrinking.solver.student import Student
+from boostprune.shrinking.task import Task
+from boostprune.trees.tree_sum import TreeSum
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The ways to smaller models, and the task with any doubt that the trials have raised."""
+
+    task: Task
+    paths: Paths
+
+
+def tune(task: Task) -> Plan:
+    """Return the paths for a task, with the settings and the features that suit its size."""
+    budget, rng = task.budget, task.rng()
+    size = budget.max_leaves or (budget.max_flash or 0) // 3 or task.original.n_leaves // 4
+    paths = Paths(
+        task.original,
+        task.writer.tree_sum,
+        task.bins,
+        _examples(task, rng),
+        task.training.loss,
+        task.limits,
+        task.settings,
+    )
+    is_taught = paths.examples.labels is not None
+    if is_taught and len(task.training.rows) >= task.settings.fewest_to_tune:
+        if settings := _best_settings(task, paths, size, rng):
+            paths = replace(paths, settings=settings)
+        else:
+            task = replace(task, doubt=MISFIT)
+    if budget.max_features is not None:
+        features = {c: task.format.features_of(c) for c in task.bins.columns.tolist()}
+        columns = _best_columns(paths, features, budget.max_features, size)
+        paths = replace(paths, limits=replace(paths.limits, columns=columns))
+    return Plan(task, paths)
+
+
+def _examples(task: Task, rng: np.random.Generator) -> Examples:
+    """Return real and synthetic rows with the original's answers, and any labels to be learnt."""
+    objective, rows = task.training, task.training.rows
+    real = rows.table.columns, rows.table.raw, rows.weights, rows.raw_offset
+    examples = make_examples(task.format, task.bins, *real, task.settings, rng)
+    if objective.class_weights is not None:
+        examples = examples.with_class_weights(objective.class_weights)
+    if task.doubt or task.leaks or (lesson := objective.lesson()) is None:
+        return examples
+    if task.format.counts_votes:
+        examples = examples.sharpened(task.settings.vote_log_odds)
+    return replace(examples, labels=lesson)
+
+
+def _best_settings(
+    task: Task, paths: Paths, size: int, rng: np.random.Generator
+) -> Settings | None:
+    """Return the settings, or None if the labels tell of another task than the model's.
+
+    Labels count fully only if a trial with them clearly beats one without. On noisy data it does
+    not, since the original's answers are the labels with much of the noise removed.
+    """
+    settings, full = paths.settings, paths.settings.trial_label_share
+    trial, held = _hold_out(task, paths, rng)
+
+    def student_under(share: float) -> Student:
+        return _trial(replace(trial, settings=replace(settings, label_share=share)), size)
+
+    students = in_parts(student_under, [0, full])
+    without, taught = (student.model() for student in students)
+    if _is_easily_beaten(held, taught) and not task.format.counts_votes:
+        return None
+    gain = held.loss_of(without) - held.loss_of(taught)
+    share = full if _is_clear(gain) else full / 2 if gain.value > 0 else 0
+    if isinstance(validation := task.validation, Labels):
+        share *= not _is_clear(validation.loss_of(taught) - validation.loss_of(without))
+    trial = replace(trial, settings=replace(settings, label_share=share))
+    return _best_penalties(trial, students[bool(share)], held)
+
+
+def _hold_out(task: Task, paths: Paths, rng: np.random.Generator) -> tuple[Paths, Labels]:
+    """Return the paths of a trial, and rows from which none of its examples is made."""
+    assert isinstance(task.training, Labels)
+    settings, examples, n_rows = paths.settings, paths.examples, len(task.training.rows)
+    is_held = rng.random(n_rows) < settings.held_out
+    is_real = np.arange(len(examples.sources)) < n_rows
+    is_kept = rng.random(len(is_real)) < np.where(is_real, settings.trial_rows / n_rows, 0.5)
+    trial = replace(paths, examples=examples.take(is_kept & ~is_held[examples.sources]))
+    return trial, task.training.take(np.flatnonzero(is_held))
+
+
+def _is_easily_beaten(held: Labels, trial: TreeSum) -> bool:
+    """Whether a small trial gains more over the original than that does over a constant.
+
+    An offset that was left out shows as much that is easy to learn, and that the model has not.
+    """
+    original = held.mean_loss(held.rows.answers)
+    missed = original - held.loss_of(trial)
+    return missed.value > (held.mean_loss(held.constant) - original).value and _is_clear(missed, 3)
+
+
+def _best_penalties(trial: Paths, student: Student, held: Labels) -> Settings:
+    """Refit a trial's student under other ridges, and under less weight on synthetic rows."""
+
+    def refitted(settings: Settings) -> Estimate:
+        student.datafit = replace(trial, settings=settings).datafit
+        student.refresh()
+        trial.settle(student, settings.trial_iterations)
+        return held.loss_of(student.model())
+
+    settings, least, up = trial.settings, refitted(trial.settings), trial.settings.trial_factor
+    for name, factor in (("ridge", 1 / up), ("ridge", up), ("synthetic_weight", 1 / up)):
+        for _ in range(settings.trial_changes):
+            other = replace(settings, **{name: getattr(settings, name) * factor})
+            found = refitted(other)
+            gain = least - found
+            if not _is_clear(gain, 2) or gain.value < settings.least_gain * abs(least.value):
+                break
+            settings, least = other, found
+    return settings
+
+
+def _is_clear(gain: Estimate, standard_errors: float = 1) -> bool:
+    return gain.value > standard_errors * gain.standard_error
+
+
+def _best_columns(
+    paths: Paths, features_of: dict[int, list[int]], count: int, most_leaves: int
+) -> frozenset[int]:
+    """Return the columns of `count` features, by dropping the least useful third in turn."""
+    features = {feature for used in features_of.values() for feature in used}
+    while True:
+        columns = frozenset(c for c, used in features_of.items() if features.issuperset(used))
+        if len(features) <= count:
+            return columns
+        student = _trial(replace(paths, limits=replace(paths.limits, columns=columns)), most_leaves)
+        splits, worth = student.splits, dict.fromkeys(sorted(features), 0.0)
+        tested = paths.bins.columns[student.feature[splits]].tolist()
+        for column, gain in zip(tested, worth_of(student, Diagonal(student))[splits], strict=True):
+            for feature in features_of[column]:
+                worth[feature] += gain
+        n_useful = sum(gain > 0 for gain in worth.values())
+        n_kept = max(min(2 * len(features) // 3, n_useful), count)
+        features = set(sorted(worth, key=lambda feature: -worth[feature])[:n_kept])
+
+
+def _trial(paths: Paths, most_leaves: int) -> Student:
+    n_groups = paths.template.n_groups
+    size = max(min(most_leaves, int(paths.settings.trial_leaves * n_groups**0.5)), 2 * n_groups)
+    paths = replace(paths, settings=replace(paths.settings, step=paths.settings.trial_step))
+    *_, student = paths.growing(paths.sizes(min(4 * n_groups, size), size))
+    return student

@@ -1,0 +1,58 @@
+"""The fifth stage: turn the chosen trees into a model of their library, and check that."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+from boostprune.shrinking.task import Task
+from boostprune.trees.formats.dispatch import open_model
+from boostprune.trees.tree_sum import TreeSum
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The accepted trees, or None if the original stays as it is.
+
+    `warnings` are for the user, and `notes` only for the report.
+    """
+
+    task: Task
+    trees: TreeSum | None
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    is_missed: bool = False  # that no smaller model is shown to be within the tolerance
+
+    @property
+    def tree_sum(self) -> TreeSum:
+        """The trees of the result, which may be the original's."""
+        return self.trees or self.task.original
+
+
+@dataclass(frozen=True)
+class Result:
+    """A choice as the library's own `core`, and as the whole `model` within its wrappers."""
+
+    choice: Choice
+    core: Any
+    model: Any
+
+
+def write(choice: Choice) -> Result:
+    """Return new models, which share nothing with the original."""
+    task, trees = choice.task, choice.trees
+    core = copy.deepcopy(task.shell.core) if trees is None else native_model(task, trees)
+    if task.budget.max_flash is not None:
+        task.header.check(open_model(core, missing=task.missing))
+    if task.calibration and trees is None:
+        return Result(choice, core, copy.deepcopy(task.calibration.folds.model))
+    return Result(choice, core, task.rebuild(core))
+
+
+def native_model(task: Task, trees: TreeSum) -> Any:
+    """Return the library's model without wrappers, once it has been reloaded and checked."""
+    writer, rows = task.writer, task.training.rows
+    model = writer.write(trees.recounted(rows.table.columns, task.reader.used))
+    if 0 < (getattr(model, "max_depth", None) or 0) < trees.depth:
+        model.max_depth = trees.depth
+    rows.check_trees(writer, writer.reloaded(model), trees, "As written")
+    return model
