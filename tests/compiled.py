@@ -83,9 +83,9 @@ def code_of(category, codes, comment):
     if not pd.isna(category):
         return codes.get(category, -1)
     if category is None:
-        return codes.get(None, -1 if "-1 for None" in comment else np.nan)
+        return codes.get(None, -1 if "-1 for Python's None" in comment else np.nan)
     listed = [code for known, code in codes.items() if known != known]
-    return listed[0] if listed else -1 if "-1 for the table's NaN" in comment else np.nan
+    return listed[0] if listed else -1 if "-1 for a NaN" in comment else np.nan
 
 
 AVR_MAIN = """

@@ -40,6 +40,8 @@ MORE = {
     "ours": (BoostedTrees(15, random_state=0).fit, "three", "text"),
     "ours, two": (PrunedEnsemble(BoostedTrees(15), k=5, vote="majority").fit, "two", "frame"),
     "ada": (sk.AdaBoostClassifier(DecisionTreeClassifier(max_depth=2)).fit, "three", "complete"),
+    "ada two": (sk.AdaBoostClassifier(n_estimators=9).fit, "two", "complete"),
+    "cat ova": (cat("CatBoostClassifier", loss_function="MultiClassOneVsAll"), "three", "array"),
     "cat single tables": (cat("CatBoostClassifier", max_ctr_complexity=1), "three", "text"),
     "two by softmax": (lgb("Booster", objective="multiclass", num_class=2), "two", "array"),
     "constant": (lgb("LGBMRegressor", min_child_samples=999), "value", "array"),
@@ -83,8 +85,10 @@ def export(model):
 
 def answers(model, rows):
     shell = unwrap(model)
-    if isinstance(shell.core, BoostedTrees):
+    if hasattr(model, "predict_proba"):
         return model.predict_proba(rows)
+    if getattr(model, "params", {}).get("objective") == "multiclassova":
+        return model.predict(rows)
     return open_model(shell.core).outputs(shell.core, shell.transform(rows))
 
 
@@ -136,7 +140,7 @@ def test_it_answers_as_the_library_does(kind, tmp_path):
     expected = np.vstack(expected)
     expected = expected[:, 1:] if expected.shape[1] == 2 else expected
     np.testing.assert_allclose(found, expected, rtol=2e-5, atol=2e-6)
-    if layout.sums.link == "logistic":
+    if layout.link == "logistic" and not layout.sums.response.shift:
         np.testing.assert_allclose(1 / (1 + np.exp(-raw)), found, atol=1e-6)
     assert layout.flash - 600 < flash(header, tmp_path) <= layout.flash
 
@@ -184,7 +188,7 @@ def test_what_has_no_header():
         VIEWS["text"](X), 1 * is_odd
     )
     for model, options, message in [
-        (make_pipeline(PCA(2), BOOSTING).fit(rows, y), {}, "its PCA does more than select"),
+        (make_pipeline(PCA(2), BOOSTING).fit(rows, y), {}, "its PCA is not a selector"),
         (CalibratedClassifierCV(BOOSTING, cv=2).fit(rows, y), {}, "its calibration"),
         (sk.BaggingClassifier(n_estimators=2).fit(rows, y), {}, "Cannot export a Bagging"),
         (fitted("cat tables"), {}, "stores only hashes"),

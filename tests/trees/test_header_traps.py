@@ -135,7 +135,7 @@ def test_an_ordered_category_is_listed_under_its_own_feature(rng, lightgbm, agre
     assert "does not record" not in agrees(model, X, X=X)
     X["flag"] = rng.integers(0, 3, 900)  # which now looks just like the codes of the size
     model.fit(X, y)
-    assert 'has the categories "S", "M", "L"' in to_c(model)
+    assert "whether it is x[1] or x[2] that" in to_c(model)
     agrees(model, X, X=X)
 
 
@@ -225,6 +225,61 @@ def test_a_row_that_floats_cannot_hold_is_named(lightgbm):
     with pytest.raises(ValueError, match=r"row \d+ of X.* in column 0\. Use doubles"):
         to_c(model, X=X)
     to_c(model, X=X, inputs="double")
+
+
+def test_infinity_goes_its_own_way(rng, agrees):
+    X = rng.choice([0, 1, 2, np.inf], (300, 1))
+    last = sk.HistGradientBoostingRegressor(max_iter=5)
+    for model in (last, make_pipeline(make_column_transformer(("passthrough", [0])), last)):
+        agrees(model.fit(X, np.isinf(X[:, 0]) * 9.0), X)
+
+
+@pytest.mark.parametrize(("start", "step"), [(48.85, 1e-4), (0, 1e39)])
+def test_few_thresholds_can_show_that_floats_will_not_do(start, step, rng, lightgbm, agrees):
+    kinds = rng.integers(0, 6, 600)
+    X = (start + (kinds + rng.random(600)) * step).round(6)[:, None]
+    model = lightgbm.LGBMRegressor(n_estimators=3, num_leaves=6, **QUIET).fit(X, kinds % 2)
+    with pytest.raises(ValueError, match="too few digits for column 0"):
+        to_c(model)
+    agrees(model, X, inputs="double")
+
+
+@pytest.mark.parametrize("one_hot_max_size", [0, 10])
+def test_catboost_needs_all_its_categories(one_hot_max_size, rng, agrees):
+    catboost = pytest.importorskip("catboost")
+    X = pd.DataFrame({"city": rng.choice(list("uvwxyz"), 300)})
+    settings = {"cat_features": [0], "one_hot_max_size": one_hot_max_size, **QUIET_CAT}
+    model = catboost.CatBoostRegressor(10, **settings).fit(X, X["city"].map(ord))
+    with pytest.raises(ValueError, match="or more categories of 'city', and X has 2"):
+        to_c(model, X=X[X["city"] < "w"])
+    with pytest.raises(ValueError, match="None of the model's categories of 'city'"):
+        to_c(model, categories={"city": list("UVWXYZ")})
+    agrees(model, X, X=X)
+
+
+def test_pipelines_of_other_shapes(rng, xgboost, agrees):
+    X = pd.DataFrame({"z": rng.normal(size=300).round(1)})
+    X["city"] = pd.Categorical(rng.choice(["a", "b", "c", None], 300))
+    y, last = X["z"] + X["city"].cat.codes, xgboost.XGBRegressor(n_estimators=5, n_jobs=1)
+    columns = make_column_transformer((steps.StandardScaler(), ["z"]), remainder="passthrough")
+    last.set_params(enable_categorical=True)
+    agrees(make_pipeline(columns.set_output(transform="pandas"), last).fit(X, y), X)
+    rows = scipy.sparse.csr_matrix(X[["z"]] * 3)
+    agrees(make_pipeline(steps.MaxAbsScaler(), last).fit(rows, y), rows, X=rows)
+    rows, imputer = X[["city"]].astype(object), SimpleImputer(strategy="most_frequent")
+    imputer.set_params(add_indicator=True)
+    agrees(make_pipeline(imputer, steps.OneHotEncoder(), last).fit(rows, y), rows)
+    days = pd.DataFrame({"day": pd.to_datetime(X["city"].cat.codes + 2, unit="D").dt.as_unit("ns")})
+    assert '"1970-01-02 00:00:00"' in to_c(make_pipeline(steps.OneHotEncoder(), last).fit(days, y))
+
+
+def test_rows_with_other_columns_are_refused_as_such(rng, lightgbm):
+    X, y = seconds(rng)
+    model = lightgbm.LGBMClassifier(n_estimators=2, **QUIET).fit(X, y)
+    with pytest.raises(ValueError, match="X has 3 columns"):
+        to_c(model, X=X.assign(y=y))
+    with pytest.raises(ValueError, match="order of training"):
+        to_c(model, X=X[["when", "noise"]])
 
 
 def spoil_thresholds(patch):

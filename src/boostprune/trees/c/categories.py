@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +36,13 @@ class Coding:
             raise ValueError(
                 f"A feature has {len(known):,} categories; the limit is {MOST_CODES:,}."
             )
+        if any(
+            isinstance(category, float) and 2**53 <= abs(category) < np.inf for category in known
+        ):
+            raise ValueError(
+                "The model has rounded categories of more than 15 digits, so it cannot list them. "
+                "Train it on those as text."
+            )
         is_own = may_be_own and all(
             not isinstance(c, str) and c in range(LARGEST_OWN_CODE + 1) for c in known
         )
@@ -65,7 +73,8 @@ class Coding:
         known = [category for category in self.codes if not pd.isna(category)]
         if not known or any(isinstance(category, str) for category in known):
             return _UNKNOWN_TEXT
-        return max(known) + 1
+        last = max(known)
+        return last + (timedelta(days=1) if isinstance(last, date | timedelta) else 1)
 
     @cached_property
     def _by_code(self) -> dict[int, Any]:

@@ -10,7 +10,6 @@ one. It must follow a short decimal, unless the model shows that its values are 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, NoReturn
 
@@ -19,6 +18,7 @@ import numpy as np
 from boostprune.trees.c import floats, probes
 from boostprune.trees.c.interpreter import Interpreter
 from boostprune.trees.c.layout import Layout
+from boostprune.trees.c.options import rows_of
 from boostprune.trees.c.probes import Probes
 from boostprune.trees.links import LOG
 
@@ -72,7 +72,9 @@ class Check:
         by_feature = defaultdict(list)
         for place, feature in enumerate(self.owners.tolist()):
             by_feature[feature].append(place)
-        self.features.accepting(list(by_feature), np.nan)  # which is faster for all at once
+        numeric = [feature for feature in by_feature if feature not in self.features.codings]
+        for features, value in ((by_feature, np.nan), (numeric, np.inf), (numeric, -np.inf)):
+            self.features.accepting(list(features), value)  # which is faster for all at once
         parts = [
             probes.of_feature(self.inputs, feature, places, [self.rules[p] for p in places])
             for feature, places in by_feature.items()
@@ -179,26 +181,23 @@ class Check:
 
     def _check_rows(self, X: Any) -> None:
         for block in self.features.blocks(X.shape[0]):
-            rows = X.iloc[block] if hasattr(X, "iloc") else X[block]
+            rows = rows_of(X, block)
             with np.errstate(over="ignore"):
                 x = self.features.coded(rows).astype(self.inputs.dtype).astype(float)
             for place in np.flatnonzero(self._is_off(self._raw(x), rows)).tolist():
-                alone = slice(place, place + 1)
-                parted = self._parted(
-                    x[place], rows.iloc[alone] if hasattr(X, "iloc") else rows[alone]
-                )
+                parted = self._parted(x[place], rows_of(rows, slice(place, place + 1)))
                 for split, value in zip(*parted, strict=True):
                     self._refuse(split, value, f"row {block.start + place} of X, with ")
                 self._refuse_trees()
 
     def _raw(self, x: np.ndarray) -> np.ndarray:
-        return self.interpreter.raw(x) * self.sums.gain + self.sums.left_out
+        raw = self.interpreter.raw(x) + self.sums.left_out
+        return raw[:, 1:] if self.sums.is_pair else raw
 
     def _is_off(self, raw: np.ndarray, X: Any) -> np.ndarray:
-        model = replace(self.sums.model, base=self.sums.base)
-        ours, theirs = model.link.outputs(raw), self.features.answers(X)
+        ours, theirs = self.sums.response(raw), self.features.answers(X)
         theirs, scale = theirs[:, -ours.shape[1] :], max(self.scale, np.abs(raw).max())
-        if model.link == LOG:
+        if self.sums.response.link == LOG:
             scale = max(scale, 1) * theirs
         elif self.inputs.format.classes is not None:
             scale = 1

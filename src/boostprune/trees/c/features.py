@@ -17,6 +17,7 @@ from boostprune.core.wrappers import Shell
 from boostprune.trees.c.categories import UNKNOWN_CODE, Coding, by_position
 from boostprune.trees.c.steps import Source, trace
 from boostprune.trees.formats.base import CategoryPlaces, Format, as_columns
+from boostprune.trees.links import LOGISTIC
 
 BLOCK_CELLS = 1_000_000
 
@@ -37,6 +38,8 @@ class Features:
         steps = [step for step in shell.steps if not hasattr(step, "fit_resample")]
         self.has_steps = bool(steps)
         self._read_names(steps)
+        if X is not None and not steps and not scipy.sparse.issparse(X):
+            model_format.check_columns(X)
         self.sources = [Source(feature) for feature in range(len(self.names))]
         encoded: dict[int, list] = {}
         for step in steps:
@@ -160,8 +163,12 @@ class Features:
 
     def answers(self, X: Any) -> np.ndarray:
         """Return the library's own values or probabilities, shaped (rows, outputs)."""
+        core, rows, model = self.shell.core, self.transformed(X), self.format.tree_sum
         with warnings.catch_warnings(action="ignore"):
-            return self.format.outputs(self.shell.core, self.transformed(X))
+            # For these two, a format's outputs are not the library's own probabilities.
+            if self.format.counts_votes or (model.link == LOGISTIC and len(model.base) > 1):
+                return _probabilities(core, rows)
+            return self.format.outputs(core, rows)
 
     def cells(self, columns: np.ndarray, values: np.ndarray, dtype: Any) -> np.ndarray:
         """Return what each of some columns holds if its feature has the value beside it.
@@ -227,7 +234,8 @@ class Features:
         """Whether the model can be asked about a category that it does not know."""
         if self._is_given_codes:  # LightGBM would read the code of an ordered one as a number
             return self.format.marks_codes or feature not in self.codings
-        if self.format.marks_codes and not self.is_asked:  # XGBoost misreads an unknown name
+        coding = self.codings.get(feature)
+        if self.format.marks_codes and coding and coding.is_pandas:  # it misreads an unknown name
             return False
         return bool(self.accepting([feature], UNKNOWN_CODE))
 
@@ -372,6 +380,14 @@ class Features:
 def _rows_within_a_block(width: int) -> int:
     """Return a multiple of 8, for packing bits."""
     return 8 * max(BLOCK_CELLS // width // 8, 1)
+
+
+def _probabilities(model: Any, rows: Any) -> np.ndarray:
+    if hasattr(model, "predict_proba"):
+        return np.asarray(model.predict_proba(rows), float)
+    # A LightGBM booster, or a model of CatBoost's general class.
+    is_general = hasattr(model, "tree_count_")
+    return model.predict(rows, **{"prediction_type": "Probability"} if is_general else {})
 
 
 def _are_equal(first: np.ndarray, second: np.ndarray) -> bool:

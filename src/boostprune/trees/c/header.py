@@ -19,6 +19,8 @@ USE_DOUBLES = (
     'Use doubles: inputs="double" in to_c, header={"inputs": "double"} in shrink, or '
     "--inputs double in a command."
 )
+_OWN_CODE = "Export the pipeline's last step, and do the others in your own code."
+_AS_IN_TRAINING = "Give X the types and the categories that the training rows had."
 _WRAPPERS = {
     "CalibratedClassifierCV": "its calibration is not a tree. Export the model inside it",
     "TransformedTargetRegressor": "its transformation is not a tree. Export its regressor_",
@@ -83,16 +85,15 @@ def checked_layout(model: Any, options: HeaderOptions, at_best_round: bool = Fal
 
 def passing_layout(lay_out: Callable[[HeaderOptions], Layout], options: HeaderOptions) -> Layout:
     """Return a layout that passes the check. Only a remedy that passes it too is suggested."""
+    layout = lay_out(options)
     try:
-        Check(layout := lay_out(options)).run()
+        Check(layout).run()
     except MismatchError as error:
         remedy = USE_DOUBLES
         try:
             Check(lay_out(replace(options, inputs="double"))).run()
         except MismatchError:
-            remedy = (
-                "Prepare that feature in your own code, and export the model without a pipeline."
-            )
+            remedy = _OWN_CODE if layout.inputs.features.has_steps else _AS_IN_TRAINING
         raise ValueError(f"{error} {remedy}") from None
     return layout
 

@@ -12,9 +12,9 @@ import numpy as np
 from boostprune.core.wrappers import Shell
 from boostprune.trees.c import floats
 from boostprune.trees.c.bits import as_mask, members_of
-from boostprune.trees.c.categories import MOST_CODES, UNKNOWN_CODE
+from boostprune.trees.c.categories import MOST_CODES, UNKNOWN_CODE, by_position
 from boostprune.trees.c.features import Features
-from boostprune.trees.c.options import INPUT_TYPES, HeaderOptions, as_rows
+from boostprune.trees.c.options import INPUT_TYPES, HeaderOptions, as_rows, rows_of
 from boostprune.trees.c.thresholds import Thresholds
 from boostprune.trees.formats.base import Format
 
@@ -93,6 +93,12 @@ class Inputs:
         X = as_rows(seen) if self.options.X is None else self.options.X
         self.features = Features(shell, model_format, self.options.categories, X)
         self.thresholds = Thresholds(self.features, self.dtype, self.options.X)
+        if self.options.X is not None:
+            self.features.answers(
+                rows_of(X, slice(1))
+            )  # so that the library names what it cannot read
+        if model_format.takes_text and self.options.X is not None:
+            self._check_all_categories()
         self._of_categories: dict[Split, Rule] = {}
         self._if_missing: dict[int, np.ndarray] = {}
 
@@ -114,6 +120,23 @@ class Inputs:
             rules |= self._by_category(feature, own)
         return rules | self._by_threshold(numeric)
 
+    def _check_all_categories(self) -> None:
+        """Refuse an X that lacks categories of CatBoost, which the header would take as unknown."""
+        features = self.features
+        given = by_position(self.options.categories or {}, features.names)
+        for place in features.places.lists:
+            source, count = features.sources[place], self.format.n_categories(place)
+            if source.kind != "itself" or source.feature in given:
+                continue
+            if (n_seen := len(features.codings[source.feature].codes)) < count - bool(
+                source.imputer
+            ):
+                raise ValueError(
+                    f"The model knows {count:,} or more categories of "
+                    f"{features.label(source.feature)}, and X has {n_seen:,}. Pass all training "
+                    "rows, or name those that you need in categories= or --categories."
+                )
+
     def _by_code(self, feature: int, split: Split) -> Rule:
         """The library takes the codes as they are. One past the last stands for an unknown one."""
         codes, if_missing = as_mask(np.array(split.listed, int)), split.missing_left
@@ -130,10 +153,9 @@ class Inputs:
     def _by_category(self, feature: int, splits: list[Split]) -> dict[Split, Rule]:
         features = self.features
         codes = np.array(list(features.codings[feature].codes.values()))
+        none_is_given = f"None of the model's categories of {features.label(feature)} is given."
         if not len(codes):
-            raise ValueError(
-                f"None of the model's categories of {features.label(feature)} is given."
-            )
+            raise ValueError(none_is_given)
         others = [code for code in (UNKNOWN_CODE, np.nan) if features.accepting([feature], code)]
         asked, parts = np.append(codes, others), []
         for block in features.blocks(len(asked)):
@@ -150,7 +172,22 @@ class Inputs:
             passing = as_mask(codes[known != unknown])
             test = Test(feature, 0.0, passing, bool(missing != unknown))
             self._of_categories[split] = Rule(test, bool(unknown))
-        return {split: self._of_categories[split] for split in splits}
+        rules = {split: self._of_categories[split] for split in splits}
+        is_used = any(rule.test.codes or rule.test.if_missing for rule in rules.values())
+        if self.format.takes_text and not is_used and not self._is_any_known(feature):
+            raise ValueError(none_is_given)
+        return rules
+
+    def _is_any_known(self, feature: int) -> bool:
+        """Whether the model tells any of a feature's categories from an unknown one."""
+        features = self.features
+        codes = [UNKNOWN_CODE, *features.codings[feature].codes.values()][: features.block_size]
+        if not features.accepting([feature], UNKNOWN_CODE):
+            return True
+        x = features.blank_rows(len(codes))
+        x[:, feature] = codes
+        columns = np.nan_to_num(features.columns(features.table(x)))
+        return bool((columns != columns[:, :1]).any())
 
     def _by_threshold(self, splits: list[Split]) -> dict[Split, Rule]:
         keys = {key: n for n, key in enumerate(dict.fromkeys(split[:2] for split in splits))}

@@ -14,6 +14,7 @@ from boostprune.trees.c.bits import Field, packed
 from boostprune.trees.c.inputs import Inputs
 from boostprune.trees.c.sums import Sums
 from boostprune.trees.c.tables import Tables
+from boostprune.trees.links import LOGISTIC
 from boostprune.trees.tree_sum import TreeSum
 
 MAX_LEAVES, MAX_BITS = 2_000_000, 2**32 - 64
@@ -31,7 +32,7 @@ CODE_BYTES = {
     "sets": 70,
     "missing": 20,
     "gaps": 100,
-    "gain": 30,
+    "scale": 40,
     "log": 190,
     "logistic": 230,
     "one against the rest": 270,
@@ -88,6 +89,14 @@ class Layout:
         return self.table_bytes + sum(CODE_BYTES[part] for part in self.parts)
 
     @property
+    def link(self) -> str:
+        """The name of the code that `predict` applies to the sums, or "" for none."""
+        link = self.sums.response.link
+        if link == LOGISTIC and len(self.sums.base) > 1 and not self.sums.is_pair:
+            return "one against the rest"
+        return link.name if link.name in CODE_BYTES else ""
+
+    @property
     def parts(self) -> list[str]:
         """What the code has to do."""
         sums, tests = self.sums, self.tests
@@ -103,8 +112,8 @@ class Layout:
             "sets": tests.n_sets,
             "missing": True in tests.missing_ways,
             "gaps": tests.gaps,
-            "gain": sums.gain != 1,
-            sums.link: sums.link,
+            "scale": sums.response.scale != 1,
+            self.link: self.link,
         }
         return [part for part, is_in in parts.items() if is_in]
 

@@ -12,7 +12,7 @@ from boostprune.trees.c.features import Features
 from boostprune.trees.c.inputs import Inputs, Rule, Test
 from boostprune.trees.c.sums import Walk
 
-LARGEST_PROBE = 1e25  # beyond which a scaler could overflow
+SMALLEST_PROBE, LARGEST_PROBE = 1e-25, 1e25  # beyond which a scaler could leave the floats
 MOST_CATEGORY_PROBES = 500_000  # of one feature; each category is still tried on some split
 SHORT_DIGITS = 6  # which every float keeps apart
 
@@ -34,16 +34,16 @@ def of_feature(inputs: Inputs, feature: int, places: list[int], rules: list[Rule
     special = [np.nan] * bool(features.accepting([feature], np.nan))
     if feature in features.codings or any(test.codes is not None for test in tests):
         special += [UNKNOWN_CODE] * features.takes_unknown(feature)
-        parts = [_categories(_codes(features, feature, tests), tests, splits)]
+        own = _categories(_codes(features, feature, tests), tests, splits)
     else:
         special += [0.0, *features.markers_of(feature)]
-        parts = [_beside_thresholds(tests, splits, inputs.dtype)]
-    parts += [Probes(splits, np.full(len(splits), value)) for value in special]
+        special += [end for end in (-np.inf, np.inf) if features.accepting([feature], end)]
+        own = _beside_thresholds(tests, splits, inputs.dtype)
+    sizes = abs(own.values)
+    is_plain = (sizes == 0) | ((sizes >= SMALLEST_PROBE) & (sizes <= LARGEST_PROBE))
+    parts = [own.take(is_plain), *(Probes(splits, np.full(len(splits), v)) for v in special)]
     at, values = map(np.concatenate, zip(*parts, strict=True))
-    with np.errstate(over="ignore"):
-        return Probes(at, values.astype(inputs.dtype).astype(float)).take(
-            np.flatnonzero(~(abs(values) > LARGEST_PROBE))
-        )
+    return Probes(at, values.astype(inputs.dtype).astype(float))
 
 
 def _codes(features: Features, feature: int, tests: list[Test]) -> np.ndarray:

@@ -56,11 +56,17 @@ def trace(step: Any, sources: list[Source], categories: dict[int, list]) -> list
         return [s._replace(kind="scaled") if s.kind == "itself" else s for s in sources]
     if kind is SimpleImputer:
         return _imputed(step, _noting_floats(step, sources))
-    if kind in _ENCODERS and all(source.kind == "itself" for source in sources):
+    if kind in _ENCODERS and all(source.kind in ("itself", "indicator") for source in sources):
         return _encoded(step, sources, categories)
+    known = ", ".join(each.__name__ for each in (*_SCALERS, SimpleImputer, *_ENCODERS))
+    what = (
+        "reads columns that were scaled or encoded"
+        if kind in _ENCODERS
+        else f"is not a selector, nor one of {known}"
+    )
     raise TypeError(
-        f"Cannot export this pipeline: its {kind.__name__} does more than select, scale, impute or "
-        "encode single columns. Export its last step, and do the others in your own code."
+        f"Cannot export this pipeline: its {kind.__name__} {what}. Export its last step, and do "
+        "the others in your own code."
     )
 
 
@@ -82,7 +88,10 @@ def _imputed(imputer: Any, sources: list[Source]) -> list[Source]:
 
 def _encoded(encoder: Any, sources: list[Source], categories: dict[int, list]) -> list[Source]:
     for source, known in zip(sources, encoder.categories_, strict=True):
-        listed = [*categories.get(source.feature, ()), *known.tolist()]
+        if source.kind == "indicator":
+            continue
+        own = pd.Index(known) if known.dtype.kind in "mM" else known  # which keeps them times
+        listed = [*categories.get(source.feature, ()), *own.tolist()]
         if source.imputer is not None and source.imputer.strategy == "constant":
             # The encoder has its filling only if the training rows had what it replaces.
             is_filled = not set(source.imputer.statistics_).isdisjoint(listed)
@@ -94,7 +103,7 @@ def _encoded(encoder: Any, sources: list[Source], categories: dict[int, list]) -
     if widths is None:
         widths = [len(encoder.get_feature_names_out()) // len(sources)] * len(sources)
     return [
-        source._replace(kind="encoded")
+        source._replace(kind="encoded") if source.kind == "itself" else source
         for source, width in zip(sources, widths, strict=True)
         for _ in range(width)
     ]

@@ -9,7 +9,9 @@ import numpy as np
 
 from boostprune.trees.c.inputs import Inputs, Split, Test
 from boostprune.trees.c.leaves import encode_leaves, is_a_vote
-from boostprune.trees.links import AVERAGE, IDENTITY, LOG, LOGISTIC, SOFTMAX
+from boostprune.trees.c.response import Response
+from boostprune.trees.formats.boosted_votes import AdaBoost
+from boostprune.trees.links import AVERAGE, IDENTITY, LOGISTIC, SOFTMAX
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 MOST_FLOAT_TERMS = 300  # beyond which a sum of floats can drift by 1e-5
@@ -37,7 +39,7 @@ class Sums:
             model = replace(model, base=model.base - self.left_out)
         elif len(model.base) == 2:
             model = _with_one_output(model)
-        self.model, self.width, self.base = model, model.width, model.base.astype(float)
+        self.width, self.base = model.width, model.base.astype(float)
         self.trees = sorted((t for t in model.trees if t.n_leaves > 1), key=lambda t: t.output)
         outputs = np.array([tree.output for tree in self.trees], int) // self.width
         self.ends = np.bincount(outputs, minlength=model.n_groups).cumsum().tolist()
@@ -48,6 +50,9 @@ class Sums:
         for tree, floor in floors:
             self.base[tree.output : tree.output + self.width] += floor
         self.base, self.leaves = self.base / self.gain, leaves.divided(self.gain)
+        self.response = Response(model.link, self.gain)
+        if isinstance(inputs.format, AdaBoost):
+            self.response = Response.of_adaboost(len(inputs.format.classes))
         self.splits = [list(_splits(tree)) for tree in self.trees]
         self.rules = inputs.rules([split for splits in self.splits for split in splits])
 
@@ -66,14 +71,6 @@ class Sums:
         """Whether so many floats are added that the sum is kept in doubles."""
         is_whole = self.leaves.kind == "steps" and self.width == 1
         return not is_whole and bool(np.diff([0, *self.ends]).max() > MOST_FLOAT_TERMS)
-
-    @property
-    def link(self) -> str:
-        """What `predict` does to the sum, or "" for nothing."""
-        link = self.model.link
-        if link == LOGISTIC and len(self.base) > 1:
-            return "one against the rest"
-        return link.name if link in (LOG, LOGISTIC, SOFTMAX) else ""
 
     @cached_property
     def walks(self) -> list[Walk]:

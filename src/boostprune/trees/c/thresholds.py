@@ -10,11 +10,12 @@ import numpy as np
 
 from boostprune.trees.c import floats, readings
 from boostprune.trees.c.features import Features
+from boostprune.trees.c.options import rows_of
 from boostprune.trees.c.readings import Reading
 
 OBSERVED_ROWS = 500
 # Floats are too coarse if their shared cells are more than this share of a feature's range.
-MOST_SHARED, BINS, FEWEST_THRESHOLDS = 3e-3, 255, 10
+MOST_SHARED, BINS, FEWEST_THRESHOLDS = 3e-3, 255, 2
 
 
 class Placed(NamedTuple):
@@ -36,6 +37,13 @@ class Thresholds:
 
     def place(self, columns: np.ndarray, limits: np.ndarray) -> Placed:
         """Place all of a model's distinct numeric splits, since they explain each other."""
+        placed = self._place(columns, limits)
+        # Histograms part infinity from the numbers by a threshold such as 1e300.
+        is_at_the_end = np.isposinf(placed.thresholds) & np.isfinite(limits)
+        thresholds = np.where(is_at_the_end, np.finfo(self.dtype).max, placed.thresholds)
+        return placed._replace(thresholds=thresholds)
+
+    def _place(self, columns: np.ndarray, limits: np.ndarray) -> Placed:
         features, none = self.features, np.zeros(len(limits), bool)
         edges = self.last_left(columns, limits, np.float64)
         if not len(limits) or (features.format.compares_floats and not features.has_steps):
@@ -73,7 +81,12 @@ class Thresholds:
             is_multiple, _keeping(found, grid.values(readings.MULTIPLES), edges), found
         )
         kept = self._keeping_rows(columns, limits, found)
-        is_too_coarse = _merges_whole_numbers(edges) | (_is_dense(edges, owners) & ~grid.is_on)
+        # A library that compares doubles puts its thresholds on a true grid exactly.
+        is_exact = np.isclose(edges, grid.values(readings.DECIMALS), 1e-12, 1e-30)
+        is_on_grid = grid.is_on & (is_exact | is_float | features.format.compares_floats)
+        is_too_coarse = _merges_whole_numbers(edges) | (_is_dense(edges, columns) & ~is_on_grid)
+        if not features.has_steps:  # behind which an edge is sought only among the floats
+            is_too_coarse |= (abs(edges) > np.finfo(np.float32).max) & (abs(edges) < 1e299)
         is_decimal &= (kept == found) & ~is_multiple
         return Placed(kept, is_decimal, is_too_coarse & ~(is_seen & is_float))
 
@@ -130,7 +143,7 @@ class Thresholds:
         sources = [features.source_of(column) for column in new]
         owners, parts = [source.feature for source in sources], []
         for block in features.blocks(X.shape[0]):
-            rows = X.iloc[block] if hasattr(X, "iloc") else X[block]
+            rows = rows_of(X, block)
             cells = np.hstack([part[new] for _, part in features.column_parts(rows)])
             parts.append((features.coded(rows).T[owners], cells))
         x, cells = map(np.hstack, zip(*parts, strict=True))
@@ -176,17 +189,17 @@ def _merges_whole_numbers(edges: np.ndarray) -> np.ndarray:
     return (floats.nearest(whole) == floats.nearest(whole + 1)) & (abs(edges) < 1e30)
 
 
-def _is_dense(edges: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """Whether a feature varies so little for its size that ordinary rows fall in shared cells."""
+def _is_dense(edges: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Whether a column varies so little for its size that ordinary rows fall in shared cells."""
     is_dense = np.zeros(len(edges), bool)
-    for feature in np.unique(owners):
-        own = np.flatnonzero((owners == feature) & (abs(edges) < 1e30))
+    for column in np.unique(columns):
+        own = np.flatnonzero((columns == column) & (abs(edges) < 1e30))
         if len(own) < FEWEST_THRESHOLDS:
             continue
         cells = np.spacing(abs(floats.nearest(edges[own]))).astype(float)
         # Thresholds on floats, or halfway between two, were learnt from floats.
         halves = 2 * edges[own] / cells
-        holds_floats = np.mean(abs(halves - np.rint(halves)) < 1e-6) > 0.75
-        shared = min(len(own), BINS) * np.median(cells)
-        is_dense[own] = shared > MOST_SHARED * np.ptp(edges[own]) and not holds_floats
+        holds_floats = np.mean(abs(halves - np.rint(halves)) < 0.01) > 0.75
+        shared, span = min(len(own), BINS) * np.median(cells), np.ptp(edges[own])
+        is_dense[own] = shared > MOST_SHARED * span and not holds_floats
     return is_dense

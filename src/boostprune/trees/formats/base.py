@@ -173,6 +173,10 @@ class Format:
         """Return the categories that the model lists. `seen` has those of some training columns."""
         return CategoryPlaces(self.categories(lambda feature: []))
 
+    def n_categories(self, feature: int) -> int:
+        """Return how many categories of a feature the model knows at least, if it lists none."""
+        return 0
+
     def known_categories(self) -> dict[int, list | None]:
         """Return by feature the categories that are known without a table."""
         return self.category_places({}).lists

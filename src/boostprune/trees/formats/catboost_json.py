@@ -45,6 +45,7 @@ _LOSSES: dict[str, tuple] = {
     "MultiClass": (links.SOFTMAX, losses.LogLoss),
 }
 _UNKNOWN = "no such category"
+_EMPTY_SLOT = str(2**64 - 1)  # of a table of hashes
 _RANKING = ("Pair", "Yeti", "Query", "Stochastic", "Lambda", "Group")
 
 
@@ -222,6 +223,19 @@ class CatBoost(base.Format):
             is_known = (columns[:, :-1] != columns[:, -1:]).any(axis=0)
             known[place] = list(compress(texts, is_known))
         return dict(known)
+
+    def n_categories(self, feature: int) -> int:
+        info = self.document["features_info"]
+        (own,) = (f for f in info["categorical_features"] if f["flat_feature_index"] == feature)
+        counts = [len(own.get("values") or ())]
+        for table in info.get("ctrs", []):
+            if [part.get("cat_feature_index") for part in table["elements"]] == [
+                own["feature_index"]
+            ]:
+                stored = self.document["ctr_data"][table["identifier"]]
+                hashes = set(stored["hash_map"][:: stored["hash_stride"]])
+                counts.append(len(hashes - {_EMPTY_SLOT}))
+        return max(counts)
 
     def category_places(self, seen: dict[int, list]) -> base.CategoryPlaces:
         return base.CategoryPlaces(dict.fromkeys(self.model.get_cat_feature_indices()))

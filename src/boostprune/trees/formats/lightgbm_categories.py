@@ -29,12 +29,14 @@ def place_lists(lists: list[list], infos: list[str], seen: dict[int, list]) -> C
     # The best total of the matches in which one list takes one column.
     totals = _best_up_to(fits) + _best_up_to(fits[::-1, ::-1])[::-1, ::-1] + fits
     unsure, n_unplaced = [], 0
-    for known, of_list in zip(lists, totals, strict=True):
+    for known, of_list, own in zip(lists, totals, fits, strict=True):
         best = np.flatnonzero(of_list == of_list.max()).tolist()
-        rivals = np.flatnonzero(of_list > of_list.max() - _IS_CATEGORICAL / 2).tolist()
+        # With `categorical_feature`, even an unordered column can be read as its codes.
+        reach = np.where(own == _HAS_ALL_CODES, _IS_SEEN, _IS_CATEGORICAL) / 2
+        rivals = np.flatnonzero(of_list > of_list.max() - reach).tolist()
         if len(best) == 1:
             found[best[0]] = known
-        if len(rivals) != 1:
+        if len(rivals) > 1:
             unsure.append((known, rivals))
         n_unplaced += len(best) != 1
     return CategoryPlaces(found, unsure, n_unplaced)
