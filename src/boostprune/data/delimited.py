@@ -97,9 +97,11 @@ def _grid(text: bytes, separator: str, path: Path) -> Grid:
     order = np.append(places, np.delete(np.arange(len(widths)), places))
     widths[places] = [row.actual_columns for row in ragged]
     if len(lines) > len(widths):  # some quoted cells have several lines
-        breaks = sum(pc.count_substring_regex(cells, "\n+").to_numpy() for cells in table.columns)
-        breaks = np.append([len(re.findall("\n+", row.text)) for row in ragged], breaks)
-        spans = 1 + breaks.astype(int)[order.argsort()]
+        spans = np.ones(len(widths), int)
+        spans[places] += np.array([len(re.findall("\n+", row.text)) for row in ragged], int)
+        for cells in table.columns:
+            if pc.any(pc.match_substring(cells, "\n")).as_py():
+                spans[order[len(ragged) :]] += pc.count_substring_regex(cells, "\n+").to_numpy()
         lines = lines[spans.cumsum() - spans]
     last_row = text[starts[lines[-1]] :]
     if b'"' in last_row and len(_widths(last_row + b"\nanother row", separator)) == 1:
@@ -112,7 +114,8 @@ def _grid(text: bytes, separator: str, path: Path) -> Grid:
         table = pa.concat_tables(parts, promote_options="default")
     if (np.diff(order) < 0).any():  # titles alone are in place already
         table = table.take(order.argsort())
-    return Grid([cells.fill_null("") for cells in table.columns], lines + 1, widths)
+    columns = [cells.fill_null("") if cells.null_count else cells for cells in table.columns]
+    return Grid(columns, lines + 1, widths)
 
 
 def _widths(text: bytes, separator: str) -> list[int]:

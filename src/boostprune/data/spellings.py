@@ -60,9 +60,7 @@ class Spellings(NamedTuple):
 
     def share_of_rows(self, marked: np.ndarray) -> float:
         """Return the share of the filled cells whose text is marked."""
-        return (
-            float(self.spread(marked, False).sum() / np.sum(self.codes >= 0)) if marked.any() else 0
-        )
+        return float(marked[self.codes[self.codes >= 0]].mean()) if marked.any() else 0
 
     def first(self, marked: np.ndarray) -> tuple[int, str]:
         """Return the first row whose text is marked, and that text."""

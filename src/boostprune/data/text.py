@@ -77,8 +77,8 @@ def as_utf8(raw: bytes, path: Path, encoding: str | None = None) -> bytes:
         if raw.startswith(signature):
             raise TableError(f"{path} is {kind}.")
     if not encoding:
-        matches = from_bytes(raw, cp_isolation=ENCODINGS, threshold=_MAX_MESS)
-        encoding = min((match.encoding for match in matches), key=ENCODINGS.index, default=None)
+        found = [m.encoding for m in from_bytes(raw, cp_isolation=ENCODINGS, threshold=_MAX_MESS)]
+        encoding = min(found, key=ENCODINGS.index, default=None)
         if encoding == "cp1252":  # which any other code page can pass for
             warn(f"{path} is read as Windows-1252. If letters come out wrong, name its `encoding`.")
     try:
