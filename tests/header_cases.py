@@ -22,6 +22,8 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 from boostprune import BoostedTrees, shrink, to_c
+from boostprune.trees.c.header import layout_of
+from boostprune.trees.c.options import HeaderOptions
 
 N_TRAINING, N_UNSEEN, MARKER = 700, 700, -999
 NUMBERS = {
@@ -247,8 +249,9 @@ def outcome(seed, folder):
     scale = 1 if is_classifier else np.abs(expected).max()
     if count := (~(np.abs(found - expected) <= 1e-5 * scale)).any(axis=1).sum():
         return f"MISMATCH: {count} rows", case.about
-    if case.max_flash and (taken := flash(header, folder)) > case.max_flash:
-        return f"MISMATCH: {taken} bytes", case.about
+    bound = layout_of(case.model, HeaderOptions(**case.options)).flash
+    if (taken := flash(header, folder)) > min(bound, case.max_flash or bound):
+        return f"MISMATCH: {taken} bytes, and a bound of {bound}", case.about
     return "same", case.about
 
 

@@ -7,7 +7,9 @@ from header_cases import outcome
 pytestmark = [pytest.mark.filterwarnings("ignore"), pytest.mark.slow, needs("gcc", "g++")]
 
 
-@pytest.mark.parametrize("seed", range(30))
+# The last ones have a filling that floats round, two gaps in one test, a filling at zero, and a
+# model that is within its budget already.
+@pytest.mark.parametrize("seed", [*range(26), 120, 81, 173, 183])
 def test_a_drawn_case(seed, tmp_path):
     for library in ("lightgbm", "xgboost", "catboost"):
         pytest.importorskip(library)

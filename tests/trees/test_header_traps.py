@@ -227,6 +227,17 @@ def test_a_row_that_floats_cannot_hold_is_named(lightgbm):
     to_c(model, X=X, inputs="double")
 
 
+def test_a_mean_beside_a_reading_is_no_sparse_zero(rng, xgboost, agrees):
+    X = pd.DataFrame(
+        {"shop": rng.integers(0, 30, 900), "dose": np.tile(np.arange(27, 36) / 10, 100)}
+    )
+    parts = (steps.OneHotEncoder(), ["shop"]), (steps.StandardScaler(), ["dose"])
+    last = xgboost.XGBRegressor(n_estimators=8, n_jobs=1)
+    model = make_pipeline(make_column_transformer(*parts), last).fit(X, np.sin(30 * X["dose"]))
+    assert 0 < abs(model[0].named_transformers_["standardscaler"].mean_[0] - 3.1) < 1e-15
+    agrees(model, X)
+
+
 def test_infinity_goes_its_own_way(rng, agrees):
     X = rng.choice([0, 1, 2, np.inf], (300, 1))
     last = sk.HistGradientBoostingRegressor(max_iter=5)
@@ -294,12 +305,12 @@ def spoil_thresholds(patch):
 
 def spoil_missing(patch):
     patch.setattr(
-        inputs.Inputs, "_missing_goes_left", lambda _, of: [not s.missing_left for s in of]
+        inputs.Inputs, "_missing_goes_left", lambda _, of, __: [not s.missing_left for s in of]
     )
 
 
 def spoil_zeros(patch):
-    patch.setattr(inputs.Inputs, "_marked", lambda *_: {})
+    patch.setattr(inputs.Inputs, "marked", lambda *_: {})
 
 
 def spoil_categories(patch):

@@ -18,7 +18,7 @@ import numpy as np
 from boostprune.trees.c import floats, probes
 from boostprune.trees.c.interpreter import Interpreter
 from boostprune.trees.c.layout import Layout
-from boostprune.trees.c.options import rows_of
+from boostprune.trees.c.options import INPUT_TYPES, rows_of
 from boostprune.trees.c.probes import Probes
 from boostprune.trees.links import LOG
 
@@ -116,23 +116,33 @@ class Check:
         is_strict = self.is_decimal[rest.splits] & (is_short | (self.inputs.dtype is np.float64))
         is_excused = self._agree(rest, rounded, np.float32) | self._agree(rest, rounded)
         is_number = np.array([self.rules[s].test.codes is None for s in rest.splits], bool)
-        for end in (floats.top_of_cell(rounded), -floats.top_of_cell(-rounded)):
-            is_near = is_number & self._is_at_an_edge(rest)
-            is_excused |= is_near & self._agree(rest, np.where(is_near, end, rest.values))
-        is_strict &= ~np.isnan(rest.values) & ~self._is_marker(rest)
+        is_near = is_number & self._is_at_an_edge(rest)
+        marked = self.inputs.marked(np.unique(self.columns[rest.splits[is_near]]))
+        in_gap = np.array([marked.get(column, [np.nan])[0] for column in self.columns[rest.splits]])
+        for double in (floats.top_of_cell(rounded), -floats.top_of_cell(-rounded), in_gap):
+            is_alike = is_near & (floats.nearest(double) == rounded)
+            is_excused |= is_alike & self._agree(rest, np.where(is_alike, double, rest.values))
+        # A filling for a missing value is no short decimal, and the type of the rows rounds it.
+        cells = (
+            self.features.cells(self.columns[rest.splits], rest.values, t)
+            for t in INPUT_TYPES.values()
+        )
+        is_filled = np.isnan(rest.values) | self._is_marker(rest)
+        is_strict = np.where(
+            is_filled, self.is_decimal[rest.splits] & ~floats.differ_by_rounding(*cells), is_strict
+        )
         for split, value in zip(*rest.take(is_strict | ~is_excused), strict=True):
             self._refuse(split, value)
         return is_plain
 
     def _is_at_an_edge(self, tried: Probes) -> np.ndarray:
         """Whether a probe's float is one of the two that a threshold or an end of a gap parts."""
-        ends = [
-            (test.threshold, *(test.gap[1:] if test.gap else [np.nan] * 2))
-            for test in (self.rules[split].test for split in tried.splits)
-        ]
-        last, low, high = floats.nearest(np.reshape(ends, (-1, 3)).T)
-        edges = np.array([last, floats.above(last), low, high])
-        return (edges == floats.nearest(tried.values)).any(axis=0) & ~self._is_marker(tried)
+        found = []
+        for split, value in zip(tried.splits, floats.nearest(tried.values), strict=True):
+            test = self.rules[split].test
+            ends = floats.nearest([test.threshold, *(end for gap in test.gaps for end in gap[1:])])
+            found.append(value in ends or value == floats.above(ends)[0])
+        return np.array(found, bool) & ~self._is_marker(tried)
 
     def _is_marker(self, tried: Probes) -> np.ndarray:
         """Whether a probe is the number that an imputer replaces, or that XGBoost leaves out."""

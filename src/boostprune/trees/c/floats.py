@@ -11,7 +11,7 @@ _ENDS = {np.float32: 1e25, np.float64: 1e38}
 _TRIES_A_CALL = 2000
 
 
-def nearest(values: np.ndarray) -> np.ndarray:
+def nearest(values: Any) -> np.ndarray:
     """Round doubles to floats, as C does."""
     with np.errstate(over="ignore"):
         return np.asarray(values).astype(np.float32)
@@ -59,6 +59,11 @@ def decimals_around(values: np.ndarray, digits: int) -> list[np.ndarray]:
 def is_short(values: np.ndarray, digits: int) -> np.ndarray:
     """Return which doubles are decimals of at most so many digits."""
     return decimals_around(values, digits)[1] == values
+
+
+def differ_by_rounding(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return which results could be the same one, worked out in floats and in doubles."""
+    return np.isclose(first, second, 1e-5, 1e-5)
 
 
 def last_that(holds: Callable[[np.ndarray], np.ndarray], count: int, dtype: Any) -> np.ndarray:

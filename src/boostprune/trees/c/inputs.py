@@ -34,7 +34,7 @@ class Test(NamedTuple):
     threshold: float
     codes: int | None
     if_missing: bool
-    gap: Gap | None = None
+    gaps: tuple[Gap, ...] = ()  # of which the first that holds a value decides
 
     def passes(self, values: np.ndarray) -> np.ndarray:
         """Return which of the feature's values pass."""
@@ -45,8 +45,8 @@ class Test(NamedTuple):
             passes = members[
                 np.where((values >= 0) & (values < len(members)), values, -1).astype(int)
             ]
-        if self.gap:
-            passes[(self.gap.low <= values) & (values <= self.gap.high)] = self.gap.passes
+        for gap in reversed(self.gaps):
+            passes[(gap.low <= values) & (values <= gap.high)] = gap.passes
         return np.where(np.isnan(values), self.if_missing, passes)
 
 
@@ -145,7 +145,7 @@ class Inputs:
             marker = 1 << int(markers[0])
             codes = codes | marker if if_missing else codes & ~marker
         if self.features.has_steps:
-            if_missing = self._missing_goes_left([split])[0]
+            if_missing = self._missing_goes_left([split], [False])[0]
         if coding and self.format.lists_unknown and codes & (unknown := 1 << len(coding.codes)):
             return Rule(Test(feature, 0.0, (unknown - 1) & ~codes, not if_missing), True)
         return Rule(Test(feature, 0.0, codes, if_missing))
@@ -193,25 +193,33 @@ class Inputs:
         keys = {key: n for n, key in enumerate(dict.fromkeys(split[:2] for split in splits))}
         columns = np.array([column for column, _ in keys], int)
         placed = self.thresholds.place(columns, np.array([limit for _, limit in keys], float))
-        thresholds, is_decimal, is_too_coarse = (field.tolist() for field in placed)
-        marked, rules = self._marked(np.unique(columns)), {}
-        for split, if_missing in zip(splits, self._missing_goes_left(splits), strict=True):
-            place, gap = keys[split[:2]], None
-            source, threshold = self.features.source_of(split.column), thresholds[place]
+        places = np.array([keys[split[:2]] for split in splits], int)
+        thresholds, is_decimal, is_too_coarse, is_in_floats = (f[places].tolist() for f in placed)
+        marked, rules = self.marked(np.unique(columns)), {}
+        for place, if_missing in enumerate(self._missing_goes_left(splits, is_in_floats)):
+            split = splits[place]
+            source = self.features.source_of(split.column)
+            test = Test(source.feature, thresholds[place], None, if_missing)
+            if ends := self._as_inputs(marked.get(split.column), is_decimal[place]):
+                test = _with_gap(test, Gap(split.missing_left, *ends))
+            if source.feature in self.features.codings:  # an ordered one of LightGBM
+                test = _with_gap(test, Gap(split.missing_left, UNKNOWN_CODE, UNKNOWN_CODE))
             if source.marker == source.marker:
-                gap = Gap(if_missing, *[float(self.dtype(source.marker))] * 2)
-            elif split.column in marked:
-                gap = Gap(split.missing_left, *marked[split.column])
-            elif source.feature in self.features.codings:  # an ordered one of LightGBM
-                gap = Gap(split.missing_left, UNKNOWN_CODE, UNKNOWN_CODE)
-            if gap and (gap.low <= threshold) == (gap.high <= threshold) == gap.passes:
-                gap = None
-            test = Test(source.feature, threshold, None, if_missing, gap)
+                test = _with_gap(test, Gap(if_missing, *[float(self.dtype(source.marker))] * 2))
             rules[split] = Rule(test, False, is_decimal[place], is_too_coarse[place])
         return rules
 
-    def _marked(self, columns: np.ndarray) -> dict[int, tuple[float, float]]:
-        """Return by column the first and the last input that the library takes as missing."""
+    def _as_inputs(self, ends: tuple[float, float] | None, is_decimal: bool) -> list[float]:
+        """Round the ends of a gap. One that only comes close to a decimal does not hold it."""
+        if ends is None or self.dtype is np.float64:
+            return list(ends or ())
+        rounded = floats.nearest(ends)
+        if is_decimal and rounded[0] == rounded[1]:
+            return rounded.tolist() if ends[0] <= floats.as_typed(rounded)[0] <= ends[1] else []
+        return rounded.tolist()
+
+    def marked(self, columns: np.ndarray) -> dict[int, tuple[float, float]]:
+        """Return by column the first and the last double that the library takes as missing."""
         if not len(columns) or (markers := self.features.markers) is None:
             return {}
         if not np.isfinite(markers).all():
@@ -221,13 +229,10 @@ class Inputs:
             self.thresholds.last_left(columns, limits, np.float64)
             for limits in (floats.below(lows), highs)
         )
-        ends = np.column_stack([floats.above(before), last])
-        with np.errstate(over="ignore"):
-            rounded = ends.astype(self.dtype).tolist()
-        found = zip(columns.tolist(), rounded, before < last, strict=True)
-        return {column: (low, high) for column, (low, high), is_any in found if is_any}
+        found = zip(columns.tolist(), floats.above(before).tolist(), last.tolist(), strict=True)
+        return {column: (low, high) for column, low, high in found if low <= high}
 
-    def _missing_goes_left(self, splits: list[Split]) -> list[bool]:
+    def _missing_goes_left(self, splits: list[Split], in_floats: list[bool]) -> list[bool]:
         features = self.features
         if not features.is_asked:
             return [split.missing_left for split in splits]
@@ -244,6 +249,19 @@ class Inputs:
             for column, source in zip(new, sources, strict=True):
                 is_refused = x[0, source.feature] == 0 != source.marker
                 self._if_missing[column] = np.full(2, np.nan) if is_refused else cells[column]
+        return [self._filling_goes_left(*each) for each in zip(splits, in_floats, strict=True)]
+
+    def _filling_goes_left(self, split: Split, is_in_floats: bool) -> bool:
+        cells = self._if_missing[split.column]
+        of_floats, of_doubles = split.sends_left(cells).tolist()
+        side = self.format.touching_side
         # A filling can be the very value that a split is at, and then rounding must not move it.
-        agree = np.all if self.format.touching_side == "right" else np.any
-        return [bool(agree(s.sends_left(self._if_missing[s.column]))) for s in splits]
+        if side and of_floats != of_doubles and floats.differ_by_rounding(*cells):
+            return side == "left"
+        return of_floats if is_in_floats else of_doubles
+
+
+def _with_gap(test: Test, gap: Gap) -> Test:
+    """Let a gap overrule a test, unless that changes nothing."""
+    is_idle = (test.passes(np.array(gap[1:])) == gap.passes).all()
+    return test if is_idle else test._replace(gaps=(gap, *test.gaps))

@@ -23,6 +23,7 @@ class _Tests(NamedTuple):
     spans: tuple[int, int]
     sets: tuple[int, int]
     ends_of_kinds: tuple[int, int, int]
+    most_gaps: int
     n_passing_gaps: int
     least: int
     is_strict: bool
@@ -63,6 +64,7 @@ class Interpreter:
             spans=field("spans"),
             sets=(layout.start_of("sets"), tables.set_bits),
             ends_of_kinds=(tables.n_whole, n_numeric, n_numeric + tables.n_ranges),
+            most_gaps=tables.most_gaps,
             n_passing_gaps=tables.n_passing_gaps,
             least=tables.least,
             is_strict=tables.is_strict,
@@ -120,10 +122,11 @@ def _passes(stream: np.ndarray, numbers: np.ndarray, t: _Tests, test: int, value
         first = _entry(stream, t.firsts, test - n_numeric)
         last = first + _entry(stream, t.spans, test - n_numeric)
         return first <= value and value < last + 1
-    gap = _entry(stream, t.gaps, test)
-    low = n_numeric - n_whole + 2 * gap - 2
-    if gap and numbers[low] <= value and value <= numbers[low + 1]:
-        return gap <= t.n_passing_gaps
+    for place in range(test * t.most_gaps, (test + 1) * t.most_gaps):
+        gap = _entry(stream, t.gaps, place)
+        low = n_numeric - n_whole + 2 * gap - 2
+        if gap and numbers[low] <= value and value <= numbers[low + 1]:
+            return gap <= t.n_passing_gaps
     if test < n_whole:
         limit = 0.5 * (_entry(stream, t.whole, test) + t.least)
     else:

@@ -32,6 +32,7 @@ CODE_BYTES = {
     "sets": 70,
     "missing": 20,
     "gaps": 100,
+    "several gaps": 80,
     "scale": 40,
     "log": 190,
     "logistic": 230,
@@ -112,6 +113,7 @@ class Layout:
             "sets": tests.n_sets,
             "missing": True in tests.missing_ways,
             "gaps": tests.gaps,
+            "several gaps": tests.most_gaps > 1,
             "scale": sums.response.scale != 1,
             self.link: self.link,
         }

@@ -9,6 +9,7 @@ from boostprune.trees.c.inputs import Inputs
 from boostprune.trees.c.layout import Layout
 from boostprune.trees.c.options import HeaderOptions
 from boostprune.trees.formats.base import Format
+from boostprune.trees.formats.boosted_votes import OwnTrees
 from boostprune.trees.tree_sum import TreeSum
 
 PREVIEW_LEAVES = 2000
@@ -39,7 +40,7 @@ class PlannedHeader:
 
     def check(self, written: Format) -> None:
         """Refuse a small model, as read back from its library, whose header `to_c` would refuse."""
-        shell = self.shell._replace(core=written.model)
+        shell, written = self.shell._replace(core=written.model), _as_exported(written)
         passing_layout(
             lambda options: Layout(written.tree_sum, Inputs(shell, written, options, self.X)),
             self.options,
@@ -47,5 +48,14 @@ class PlannedHeader:
 
     def _layout(self, model: TreeSum, model_format: Format) -> Layout:
         if model_format not in self._inputs:
-            self._inputs[model_format] = Inputs(self.shell, model_format, self.options, self.X)
-        return Layout(model, self._inputs[model_format])
+            exported = _as_exported(model_format)
+            self._inputs[model_format] = Inputs(self.shell, exported, self.options, self.X)
+        inputs = self._inputs[model_format]
+        if inputs.format is not model_format:  # so the model is a start of the original
+            model = inputs.format.tree_sum.first_rounds(len(model.trees))
+        return Layout(model, inputs)
+
+
+def _as_exported(model_format: Format) -> Format:
+    """`shrink` reads `BoostedTrees` as its small form will, and `to_c` reads it as it is."""
+    return OwnTrees(model_format.model) if isinstance(model_format, OwnTrees) else model_format

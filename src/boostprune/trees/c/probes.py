@@ -70,10 +70,9 @@ def _beside_thresholds(tests: list[Test], splits: np.ndarray, dtype: Any) -> Pro
     """The last value that passes and the first that fails, and the short decimals around them."""
     last = np.array([test.threshold for test in tests], dtype)
     values = [last, floats.above(last), *floats.decimals_around(last, SHORT_DIGITS)]
-    has_gap = np.array([test.gap is not None for test in tests])
-    lows, highs = np.array([t.gap[1:] for t in tests if t.gap], dtype).reshape(-1, 2).T
-    at = [splits] * len(values) + [splits[has_gap]] * 2
-    return Probes(np.concatenate(at), np.concatenate([*values, lows, highs]))
+    ends = np.array([end for test in tests for gap in test.gaps for end in gap[1:]], dtype)
+    at = [splits] * len(values) + [splits.repeat([2 * len(test.gaps) for test in tests])]
+    return Probes(np.concatenate(at), np.concatenate([*values, ends]))
 
 
 def rows_to_splits(

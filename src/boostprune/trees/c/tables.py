@@ -29,15 +29,19 @@ class Tables:
         self.n_whole, self.n_floats = len(whole.numbers), len(others)
         self.n_ranges, self.n_sets = len(ranges), len(sets)
         self.missing_ways = {test.if_missing for test in tests}
-        self.gaps = sorted({test.gap for test in numeric if test.gap}, reverse=True)
+        self.gaps = sorted({gap for test in numeric for gap in test.gaps}, reverse=True)
         self.n_passing_gaps = sum(gap.passes for gap in self.gaps)
         self.numbers = np.append(others, np.array([gap[1:] for gap in self.gaps], dtype))
         self.set_bits, self.n_codes = _n_codes(sets), _n_codes(ranges + sets)
-        gap_numbers = {None: 0} | {gap: number for number, gap in enumerate(self.gaps, 1)}
+        self.most_gaps = max((len(test.gaps) for test in numeric), default=0)
+        number = {gap: place for place, gap in enumerate(self.gaps, 1)}
+        gap_numbers = np.zeros((len(numeric), self.most_gaps), int)
+        for row, test in zip(gap_numbers, numeric, strict=True) if self.gaps else ():
+            row[: len(test.gaps)] = [number[gap] for gap in test.gaps]
         masks = [test.codes or 0 for test in ranges]
         self.fields = {
             "tests": Field.of([self._entry(test) for test in self.ordered]),
-            "gaps": Field.of([gap_numbers[test.gap] for test in numeric]),
+            "gaps": Field.of(gap_numbers.ravel()),
             "whole": whole,
             "firsts": Field.of([_first(mask) for mask in masks]),
             "spans": Field.of([mask.bit_count() - 1 for mask in masks]),
@@ -94,7 +98,7 @@ def _n_codes(tests: list[Test]) -> int:
 
 
 def _in_order(test: Test) -> tuple:
-    return test.feature, test.threshold, test.codes or 0, test.if_missing, test.gap or ()
+    return test.feature, test.threshold, test.codes or 0, test.if_missing, test.gaps
 
 
 def _is_whole(thresholds: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from boostprune.trees.c.readings import Reading
 
 OBSERVED_ROWS = 500
 # Floats are too coarse if their shared cells are more than this share of a feature's range.
-MOST_SHARED, BINS, FEWEST_THRESHOLDS = 3e-3, 255, 2
+MOST_SHARED, BINS = 3e-3, 255
 
 
 class Placed(NamedTuple):
@@ -24,6 +24,7 @@ class Placed(NamedTuple):
     thresholds: np.ndarray
     is_decimal: np.ndarray  # that the model gets them as short decimals
     is_too_coarse: np.ndarray  # that floats cannot keep the two sides apart
+    is_in_floats: np.ndarray  # that the pipeline gets them, and so computes, in 32 bits
 
 
 class Thresholds:
@@ -47,7 +48,8 @@ class Thresholds:
         features, none = self.features, np.zeros(len(limits), bool)
         edges = self.last_left(columns, limits, np.float64)
         if not len(limits) or (features.format.compares_floats and not features.has_steps):
-            return Placed(edges if self.dtype is np.float64 else floats.nearest(edges), ~none, none)
+            found = edges if self.dtype is np.float64 else floats.nearest(edges)
+            return Placed(found, ~none, none, none)
         sources = {column: features.source_of(column) for column in set(columns.tolist())}
         owners = np.array([sources[column].feature for column in columns.tolist()])
         grid = readings.find_grid(edges, owners)
@@ -68,7 +70,7 @@ class Thresholds:
             is_rounded = (has(readings.FLOATS) & features.has_steps) | (is_float & is_seen)
             rounded = np.where(has(readings.FLOATS), in_floats, floats.at_most(edges))
             found = np.where(is_rounded, floats.top_of_cell(rounded), edges)
-            return Placed(found, ~is_rounded, none)
+            return Placed(found, ~is_rounded, none, has(readings.FLOATS))
         is_between = not features.format.touching_side
         is_decimal = (has(readings.DECIMALS) & (grid.is_on | is_seen)) | (is_between & ~is_float)
         found = np.select(
@@ -88,7 +90,7 @@ class Thresholds:
         if not features.has_steps:  # behind which an edge is sought only among the floats
             is_too_coarse |= (abs(edges) > np.finfo(np.float32).max) & (abs(edges) < 1e299)
         is_decimal &= (kept == found) & ~is_multiple
-        return Placed(kept, is_decimal, is_too_coarse & ~(is_seen & is_float))
+        return Placed(kept, is_decimal, is_too_coarse & ~(is_seen & is_float), has(readings.FLOATS))
 
     def last_left(self, columns: np.ndarray, limits: np.ndarray, dtype: Any) -> np.ndarray:
         """Return the last number that keeps each column within its limit, as the model gets it."""
@@ -194,7 +196,8 @@ def _is_dense(edges: np.ndarray, columns: np.ndarray) -> np.ndarray:
     is_dense = np.zeros(len(edges), bool)
     for column in np.unique(columns):
         own = np.flatnonzero((columns == column) & (abs(edges) < 1e30))
-        if len(own) < FEWEST_THRESHOLDS:
+        # LightGBM has a threshold on each side of zero, and a scaler makes the two one number.
+        if len(own) < 2 or np.allclose(edges[own], edges[own[0]], 1e-13, 0):
             continue
         cells = np.spacing(abs(floats.nearest(edges[own]))).astype(float)
         # Thresholds on floats, or halfway between two, were learnt from floats.
