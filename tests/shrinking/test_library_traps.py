@@ -56,6 +56,17 @@ def test_lightgbm_rounds_an_array_of_large_integers_and_not_a_table():
         assert np.std(small.predict(rows) - model.predict(rows)) < 0.1
 
 
+def test_catboost_with_an_infinite_threshold_is_refused_by_the_features_name():
+    table = pd.DataFrame({"kind": pd.Categorical(X[:, 2] > 0).rename_categories(["p", "q"])})
+    table = table.assign(size=X[:, 0], log_debt=np.where(X[:, 1] < -1, -np.inf, X[:, 1]))
+    y = Y + 9 * (X[:, 1] < -1)
+    with pytest.raises(TypeError, match="infinite threshold on the feature 'log_debt'"):
+        shrink(train("catboost", "squared", table, y, rounds=9), table, max_leaves=20)
+    table = table.replace(-np.inf, np.nan)  # the remedy
+    small = shrink(train("catboost", "squared", table, y, rounds=9), table, max_leaves=20)
+    assert count_leaves(small) <= 20
+
+
 def test_a_catboost_subclass_is_refused():
     class Doubled(pytest.importorskip("catboost").CatBoostRegressor):
         def predict(self, X):

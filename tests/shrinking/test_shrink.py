@@ -239,9 +239,16 @@ def test_a_misread_or_miswritten_model_is_an_error(model, monkeypatch):
     ("fit", "message"),
     [
         (lgb("LGBMRegressor", linear_tree=True), "linear models"),
-        (lgb("LGBMRegressor", reg_sqrt=True), "sqrt has no known link"),
+        (
+            lgb("LGBMRegressor", reg_sqrt=True),
+            "regression sqrt, is not supported.* one of regression, ",
+        ),
         (xgb("Booster", booster="gblinear"), "linear model"),
-        (cat("CatBoostRegressor", loss_function="RMSEWithUncertainty"), "no known link"),
+        (
+            cat("CatBoostRegressor", loss_function="RMSEWithUncertainty"),
+            "is not supported.* RMSE, ",
+        ),
+        (xgb("Booster", objective="survival:cox"), "survival:cox, is not supported"),
         (skl("GradientBoostingRegressor", init=Ridge(), n_estimators=2), "another model"),
         (lambda X, y: sk.RandomForestRegressor(2).fit(X, np.c_[y, y]), "several targets"),
         (skl("AdaBoostRegressor", n_estimators=2), "see `prune`"),

@@ -3,7 +3,7 @@
 import pickle
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from boostprune.scoring.footprint import DEFAULT_PROTOCOLS
 from boostprune.trees.losses import Loss, Ndcg
 from boostprune.trees.tree_sum import TreeSum
 
-RETRAIN = "Retrain it with fewer or smaller trees"
+RETRAIN = "Retrain it without that"
 CUSTOM = (
     "its objective is a custom one, so the meaning of its probabilities is unknown. Pass its "
     "booster, whose raw output is then imitated"
@@ -237,6 +237,13 @@ class Format:
     def refusal(self, reason: str) -> TypeError:
         """Return the error for a model that cannot be shrunk."""
         return TypeError(f"Cannot shrink this {type(self.model).__name__}: {reason}.")
+
+    def unsupported(self, objective: str, supported: Iterable[str]) -> TypeError:
+        """Return the error for an objective whose predictions are no sum of trees under a link."""
+        return self.refusal(
+            f"its objective, {objective}, is not supported. Retrain it with one of "
+            f"{', '.join(supported)}"
+        )
 
     def targets(self, y: Any, name: str = "y") -> np.ndarray:
         """Return checked labels as positions in `classes`, and other targets as floats."""

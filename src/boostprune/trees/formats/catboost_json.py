@@ -106,6 +106,13 @@ class CatBoost(base.Format):
         if self.model.get_text_feature_indices() or self.model.get_embedding_feature_indices():
             reason = "CatBoost cannot export the models behind its text and embeddings"
             raise self.refusal(f"{reason}. {base.RETRAIN}")
+        for place, borders in self.model.get_borders().items():
+            if not np.isfinite(borders).all():
+                raise self.refusal(
+                    f"CatBoost cannot export its infinite threshold on the feature "
+                    f"{self.model.feature_names_[place]!r}. Retrain it with NaN or a finite "
+                    "number in place of that column's infinities"
+                )
 
     def _read_loss(self) -> links.Link:
         """Note the loss, and return its link."""
@@ -120,7 +127,7 @@ class CatBoost(base.Format):
         if kind.startswith("Multi") and kind not in _LOSSES:
             raise self.refusal(base.SEVERAL_TARGETS)
         if kind not in _LOSSES:
-            raise self.refusal(f"the loss {kind} has no known link. {base.RETRAIN}")
+            raise self.unsupported(kind, filter(None, _LOSSES))
         link, loss, *parameters = _LOSSES[kind]
         given = self.objective.get("params") or {}
         self.loss = loss and loss(*(float(given.get(*parameter)) for parameter in parameters))
@@ -216,7 +223,7 @@ class CatBoost(base.Format):
         """The model holds only hashes, so ask it which spellings it tells from an unknown one."""
         places, known = self.model.get_cat_feature_indices(), {}
         for place in places:
-            texts = sorted({form for text in found(place) for form in _spellings(text)})
+            texts = sorted({spelt for text in found(place) for spelt in _spellings(text)})
             probe = np.zeros((len(texts) + 1, self.n_features), object)
             probe[:, places], probe[:-1, place] = _UNKNOWN, texts
             columns = self.encode(probe)
@@ -390,7 +397,7 @@ def _spellings(text: str) -> set[str]:
         text,
         plain,
         f" {plain}",
-        *(unicodedata.normalize(form, plain) for form in ("NFC", "NFD")),
+        *(unicodedata.normalize(norm, plain) for norm in ("NFC", "NFD")),
         plain.lower(),
         plain.upper(),
         plain.title(),

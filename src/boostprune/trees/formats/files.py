@@ -133,8 +133,8 @@ def _xgboost(path: Path, kind: str) -> ModelFile:
     _try_elsewhere("xgboost", path)
 
     def save(model: Any, to: Path) -> None:
-        form = to.suffix[1:] if to.suffix in (".json", ".ubj") else kind
-        to.write_bytes(for_release(bytes(model.save_raw(form)), form, version))
+        wanted = to.suffix[1:] if to.suffix in (".json", ".ubj") else kind
+        to.write_bytes(for_release(bytes(model.save_raw(wanted)), wanted, version))
 
     return ModelFile(xgboost.Booster(model_file=bytearray(content)), save)
 

@@ -87,8 +87,8 @@ class LightGBM(base.Format):
         if objective == "custom" and isinstance(self.model, lightgbm.LGBMClassifier):
             raise self.refusal(base.CUSTOM)
         if objective not in _OBJECTIVES or "sqrt" in details:
-            named = " ".join([objective, *details])
-            raise self.refusal(f"the objective {named} has no known link. {base.RETRAIN}")
+            supported = (name for name in _OBJECTIVES if name != "custom")
+            raise self.unsupported(" ".join([objective, *details]), supported)
         if any(tree.get("is_linear") == "1" for tree in trees):
             raise self.refusal(f"its leaves hold linear models, not constants. {base.RETRAIN}")
         if not trees:

@@ -150,13 +150,13 @@ class GradientBoosting(Forest):
         return GradientBoosting(retrained_like(self.model, rows, settings))
 
 
-def read_tree(form: base.Format, estimator: Any, scale: float = 1, output: int = 0) -> Tree:
+def read_tree(model_format: base.Format, estimator: Any, scale: float = 1, output: int = 0) -> Tree:
     """Read one of the trees of a model."""
     state = estimator.tree_.__getstate__()
     nodes, categories = state["nodes"], {}
     if "split_kind" in nodes.dtype.names:
         if (nodes["split_kind"][nodes["left_child"] >= 0] > _BY_BIT_SET).any():
-            raise form.refusal("it splits categories by a hash, not by a list. Use `prune`")
+            raise model_format.refusal("it splits categories by a hash, not by a list. Use `prune`")
         categorical = np.flatnonzero(
             (nodes["split_kind"] == _BY_BIT_SET) & (nodes["left_child"] >= 0)
         )

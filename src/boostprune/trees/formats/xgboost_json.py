@@ -111,7 +111,7 @@ class XGBoost(base.Format):
         if kind == "gblinear":
             raise self.refusal("it is a linear model, and has no trees. Use it as it is")
         if self.objective not in _OBJECTIVES:
-            raise self.refusal(f"the objective {self.objective} has no known link. {base.RETRAIN}")
+            raise self.unsupported(self.objective, _OBJECTIVES)
         if int(about["num_target"]) > 1:
             raise self.refusal(base.SEVERAL_TARGETS)
 
