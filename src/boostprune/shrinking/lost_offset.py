@@ -1,7 +1,7 @@
 """Notice that a boosted model was trained with an offset that the caller has left out.
 
 The labels then hold an effect that the model was never meant to have, and a student would learn
-it. Any of three signs gives that away, and none arises from underfitting or overfitting alone:
+it. Any of three signs gives that away, and each is rare from underfitting or overfitting alone:
 
 - One split explains far more of the errors than any of the model's last rounds. Boosting is
   greedy, so it would have taken that split.
@@ -25,7 +25,7 @@ _TESTED_CELLS, _TESTED_ROWS = 10_000_000, 2000  # whichever is more
 _COMPARED_ROUNDS = 10  # at each end
 _SMALLEST_SIDE = 0.05  # of a split, as a share of the rows
 _CLEAR_SPLIT, _CLEAR_SLOPE, _CLEAR_FIT = 5.5, 4, 3  # z values; the first is the best of many
-_LEAD = 1.3  # of a split's z value over the last rounds'
+_SPLIT_LEAD, _ROUND_LEAD = 1.5, 1.3  # of a z value over the last rounds'
 # The least correlation of a sign with the errors. On new rows, any model's own mistakes show too.
 _ON_TRAINING_ROWS, _ON_NEW_ROWS = 0.1, 0.3
 
@@ -60,7 +60,8 @@ def has_lost_offset(labels: Labels) -> bool:
     # Where classes are separable, all errors have one sign, and any early tree explains them.
     is_early_round_usable = last > _CLEAR_FIT and first < n_effective**0.5
     return bool(
-        max(split, first * is_early_round_usable) > max(_CLEAR_SPLIT, _LEAD * last, least)
+        split > max(_CLEAR_SPLIT, _SPLIT_LEAD * last, least)
+        or (is_early_round_usable and first > max(_CLEAR_SPLIT, _ROUND_LEAD * last, least))
         or (is_seen and -slope > max(_CLEAR_SLOPE, least))
     )
 
