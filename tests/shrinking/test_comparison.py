@@ -119,9 +119,21 @@ def test_mistakes(pair):
         (pair, {"by": "a"}, "by needs a label for each"),
         (pair, {"by": X["a"]}, "Bin it first"),
         (pair, {"y": Y[:5]}, "X has 2000 rows and y has 5"),
+        (pair, {"y": pd.Series(Y, X.index)[::-1]}, "y has the index of X in another order"),
+        (pair, {"by": X["a"][::-1] > 0}, "by has the index of X in another order"),
+        (pair, {"y": np.where(np.arange(2000) < 3, np.nan, Y)}, "y lacks 3 of 2,000 labels"),
     ]:
         with pytest.raises(ValueError, match=message):
             compare_models(*models, X, **options)
+
+
+def test_groups_that_are_spelt_alike_keep_apart(pair):
+    labels = np.array([1, "1", '"1"', None, "(missing)"], object)
+    found = compare_models(*pair, X[:15], by=np.repeat(labels, [1, 2, 3, 4, 5]))
+    sizes = found.changes.set_index("group")["rows"][1:].to_dict()
+    assert sizes == found.rows["group"].value_counts().to_dict()
+    assert sorted(sizes.values()) == [1, 2, 3, 4, 5]
+    assert (sizes["1"], sizes["(missing)"], sizes['"(missing)"']) == (1, 4, 5)
 
 
 def test_the_files_keep_text_as_text(found, tmp_path):

@@ -183,12 +183,67 @@ def test_a_wrapper_that_changes_the_answer_is_believed_over_its_trees():
     assert "reason_changed" not in found.changes
 
 
-def test_raw_logits_are_not_taken_for_probabilities():
-    model = pytest.importorskip("xgboost").XGBClassifier(objective="binary:logitraw", max_depth=1)
-    said = model.fit(X, Y).predict(X) == 1
-    found = compare_models(model, model, X, Y)
-    assert_decides(found, Y == 1, said, said)
-    assert "Log loss" not in str(found)
+def test_raw_logits_become_probabilities(pair):
+    xgboost = pytest.importorskip("xgboost")
+    model = xgboost.XGBClassifier(n_estimators=20, objective="binary:logitraw", max_depth=2)
+    logits = model.fit(X, Y).predict(X, output_margin=True)
+    tuned = FixedThresholdClassifier(FrozenEstimator(model), threshold=-1.0).fit(X, Y)
+    for raw, said in [
+        (model, model.predict(X) == 1),
+        (model.get_booster(), logits > 0),
+        (tuned, logits >= -1),
+    ]:
+        found = compare_models(pair[0], raw, X, Y)
+        assert_decides(found, Y == 1, pair[0].predict(X) == 1, said)
+        np.testing.assert_allclose(found.rows["after"], expit(logits), rtol=1e-5)
+    hinge = model.set_params(objective="binary:hinge").fit(X, Y)
+    assert compare_models(pair[0], hinge, X).quantity == "decision"
+    with pytest.raises(TypeError, match=r"after is a Booster \(binary:hinge\).*XGBClassifier"):
+        compare_models(pair[0], hinge.get_booster(), X)
+
+
+def test_labels_are_not_set_against_probabilities(pair, tmp_path):
+    models = pair[0], LinearSVC().fit(X, Y)
+    found = compare_models(*models, X, Y, by=X["a"] > 0)
+    np.testing.assert_array_equal(found.rows[["before", "after"]].T, [m.predict(X) for m in models])
+    found.to_html(tmp_path / "page.html")
+    for text in (str(found), (tmp_path / "page.html").read_text()):
+        assert "the decisions were compared" in text
+        assert "Main reasons were not compared" in text
+        assert "True" in text
+        assert not any(word in text for word in ("probability of", "moves", "Mean change"))
+
+
+@pytest.mark.parametrize("labels", [["ok", "fraud"], ["mid", "top", "low"]])
+def test_numbered_classes_are_never_matched_in_silence(labels):
+    codes = np.digitize(SIGNAL, [0, 1][: len(labels) - 1])
+    y, in_order = np.array(labels)[codes], np.argsort(np.argsort(labels))[codes]
+    named, numbered, alike = (
+        lightgbm.LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1).fit(X, each)
+        for each in (y, codes, in_order)
+    )
+    for models in ((named, numbered), (numbered, named), (numbered, numbered)):
+        found = compare_models(*models, X, y, labels=labels)
+        assert both(found, "Accuracy") == pytest.approx([named.score(X, y)] * 2)
+        assert found.changes["flipped"][0] == found.changes["reason_changed"][0] == 0
+        assert f"0 is {labels[0]}, 1 is {labels[1]}" in str(found)
+    assert f"in the model after, 0 is {min(labels)}" in str(compare_models(named, alike, X))
+    for models, given, message in [
+        ((named, numbered), None, "model after knows its classes only as numbers"),
+        ((numbered, named), None, "model before knows its classes only as numbers"),
+        ((named, numbered), [*labels[1:], "typo"], "in some order"),
+        ((named, numbered), labels[1:], "different labels"),
+        ((named, named), labels, "Leave it out"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            compare_models(*models, X, y, labels=given)
+
+
+def test_a_threshold_keeps_its_models_reasons(pair):
+    tuned = [FixedThresholdClassifier(FrozenEstimator(m), threshold=0.2).fit(X, Y) for m in pair]
+    sign = 2 * tuned[0].predict(X)[:, None] - 1
+    old, new = ((sign * m.predict(X, pred_contrib=True)[:, :-1]).argmax(axis=1) for m in pair)
+    np.testing.assert_array_equal(compare_models(*tuned, X).rows["reason_changed"], old != new)
 
 
 def test_what_cannot_be_reviewed_is_refused(pair):
@@ -202,8 +257,8 @@ def test_what_cannot_be_reviewed_is_refused(pair):
         compare_models(*pair, X, Y + 0.5)
 
 
-def piped(*steps, rows=X):
-    trees = lightgbm.LGBMRegressor(n_estimators=20, verbose=-1, n_jobs=1)
+def piped(*steps, rows=X, rounds=20):
+    trees = lightgbm.LGBMRegressor(n_estimators=rounds, verbose=-1, n_jobs=1)
     return make_pipeline(*steps, trees).fit(rows, SIGNAL)
 
 
@@ -238,11 +293,20 @@ def test_a_features_one_hot_columns_are_one_reason():
     encoder = make_column_transformer(
         (OneHotEncoder(), ["d"]), remainder="passthrough", sparse_threshold=1
     )
-    plain, encoded = piped(columns("passthrough", "abcd"), rows=rows), piped(encoder, rows=rows)
-    changed = main_features(plain, "abcd", rows) != main_features(encoded, "dddabc", rows)
-    np.testing.assert_array_equal(
-        compare_models(plain, encoded, rows).rows["reason_changed"], changed
-    )
+    encoded = piped(encoder, rows=rows)
+    for step, names in ((columns("passthrough", "abcd"), "abcd"), (encoder, "dddabc")):
+        other = piped(step, rows=rows, rounds=8)
+        changed = main_features(other, names, rows) != main_features(encoded, "dddabc", rows)
+        np.testing.assert_array_equal(
+            compare_models(other, encoded, rows).rows["reason_changed"], changed
+        )
+
+
+def test_a_column_that_is_made_from_several_is_a_reason_of_its_own():
+    step = FunctionTransformer(lambda rows: rows.assign(e=rows["b"] * rows["c"], f=-rows["a"]))
+    models = piped(step), piped(step, rounds=3)
+    old, new = (main_features(model, "abcdea") for model in models)
+    np.testing.assert_array_equal(compare_models(*models, X).rows["reason_changed"], old != new)
 
 
 def test_catboost_finds_its_columns_by_name():
@@ -309,6 +373,13 @@ def test_a_shifted_copy_is_written_with_every_digit(shift, n_rows, tmp_path):
     stored = json.loads((tmp_path / "page.json").read_text(), parse_constant=pytest.fail)
     assert stored["changes"][0]["mean_change"] == pytest.approx(shift, rel=1e-3, abs=0)
     assert [row["after"] for row in stored["metrics"]] == found.metrics["after"].tolist()
+
+
+def test_a_small_change_of_a_large_number_shows(tmp_path):
+    rows = np.arange(30.0)[:, None] * 0
+    models = [Ridge().fit(rows, np.full(30, 1e6 + shift)) for shift in (0.25, 0.75)]
+    compare_models(*models, rows).to_html(tmp_path / "page.html")
+    assert "1000000.25</td><td>1000000.75</td><td>+0.5" in (tmp_path / "page.html").read_text()
 
 
 def test_one_flip_in_many_rows_is_not_shown_as_none():

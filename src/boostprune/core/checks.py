@@ -46,8 +46,26 @@ def count_rows(X: Any) -> int:
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
-def check_targets(y: Any, n_rows: int, classes: np.ndarray | None, name: str = "y") -> np.ndarray:
-    """Return labels as positions in a model's `classes`, or a regressor's targets as floats."""
+def check_row_order(X: Any, columns: dict[str, Any]) -> None:
+    """Refuse by name a column of pandas whose index is that of X in another order."""
+    for name, column in columns.items():
+        if not hasattr(X, "iloc") or not hasattr(column, "iloc") or len(column) != len(X):
+            continue
+        ours, theirs = X.index.to_flat_index(), column.index.to_flat_index()
+        if not theirs.equals(ours) and theirs.isin(ours).all() and ours.isin(theirs).all():
+            raise ValueError(
+                f"{name} has the index of X in another order. Align it with .loc[X.index], or "
+                "pass its .to_numpy() if the rows match by position."
+            )
+
+
+def check_targets(
+    y: Any, n_rows: int, classes: np.ndarray | None, name: str = "y", hint: str = ""
+) -> np.ndarray:
+    """Return labels as positions in a model's `classes`, or a regressor's targets as floats.
+
+    `hint` ends the error about labels that the model does not know.
+    """
     from sklearn.utils.validation import column_or_1d  # slow to import, and pruners do without it
 
     y = column_or_1d(y)
@@ -60,9 +78,12 @@ def check_targets(y: Any, n_rows: int, classes: np.ndarray | None, name: str = "
     position = {label: place for place, label in enumerate(classes.tolist())}
     labels = y.tolist()
     if unknown := set(labels) - set(position):
+        from pandas import isna
+
+        if n_missing := np.count_nonzero(isna(y)):
+            raise ValueError(f"{name} lacks {n_missing:,} of {n_rows:,} labels. Drop those rows.")
         raise ValueError(
             f"{name} has labels {sorted(unknown, key=str)[:5]} that the model never gives; its "
-            f"own are {list(position)[:20]}. If you took trees out of a forest, they answer in "
-            "class positions: pass the forest itself."
+            f"own are {list(position)[:20]}. {hint}".strip()
         )
     return np.fromiter(map(position.__getitem__, labels), np.intp, n_rows)

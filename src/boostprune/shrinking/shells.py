@@ -1,4 +1,4 @@
-"""The wrappers that only `shrink` can look into: a transformed target, and a calibration."""
+"""Wrappers that change the trees' answer: a transformed target, a calibration or a threshold."""
 
 import copy
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
 from boostprune.core.wrappers import Shell, unwrap
@@ -33,6 +34,21 @@ def open_shell(model: Any) -> Shell:
         return outer.rebuild(small)
 
     return Shell(inner.core, outer.steps + inner.steps, rebuild, wrapper.transformer_)
+
+
+def behind_threshold(model: Any) -> Shell | None:
+    """Find the model whose scores a tuned or fixed threshold cuts, or None if there is no such."""
+    outer = unwrap(model)
+    if type(outer.core) not in (FixedThresholdClassifier, TunedThresholdClassifierCV):
+        return None
+    inner = unwrap(getattr(outer.core, "estimator_", outer.core.estimator))
+
+    def rebuild(core: Any) -> Any:
+        wrapper = copy.copy(outer.core)
+        wrapper.estimator_ = inner.rebuild(core)
+        return outer.rebuild(wrapper)
+
+    return Shell(inner.core, outer.steps + inner.steps, rebuild)
 
 
 def _unfitted(model: Any) -> Any:

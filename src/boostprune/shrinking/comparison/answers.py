@@ -1,15 +1,18 @@
 """What any fitted model says on some rows, in its own words."""
 
 import copy
+import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from boostprune.core.checks import count_rows
-from boostprune.core.wrappers import unwrap
+from boostprune.core.wrappers import Shell, unwrap
 from boostprune.shrinking.rows import Reader, Rows
+from boostprune.shrinking.shells import behind_threshold
 from boostprune.trees.formats.base import with_both_classes
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.losses import Loss
@@ -17,6 +20,7 @@ from boostprune.trees.size import count_leaves
 
 CHECKED_ROWS = 2000  # of a booster, whose trees are its whole model
 AGREEMENT = 1e-4  # between a model and its trees, as a share of the largest output
+SEVERAL_TARGETS = "The model predicts several targets. Compare one at a time."
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,11 @@ class Answers:
         outputs, classes = self.outputs[:, columns], self.classes[columns]
         return replace(self, outputs=outputs, classes=classes, decisions=decisions)
 
+    def as_labels(self) -> "Answers":
+        """Put a classifier's decisions in place of its probabilities."""
+        outputs = np.eye(self.outputs.shape[1])[self.decisions]
+        return replace(self, outputs=outputs, has_probabilities=False)
+
     def at(self, threshold: float | None) -> "Answers":
         """Decide by whether the last column reaches a threshold, if there is one."""
         if threshold is None:
@@ -74,8 +83,15 @@ def ask(model: Any, X: Any, offset: Any, missing: float | None, name: str) -> An
     """
     if not hasattr(model, "predict"):
         raise TypeError(f"A {type(model).__name__} is not a fitted model: it cannot predict.")
-    if (reader := _reader(model, missing)) is None:
-        answers = _predicted(model, X, getattr(model, "classes_", None))
+    thresholded = behind_threshold(model)
+    if thresholded is not None and offset is not None:
+        raise ValueError(
+            f"The model {name} takes no offset, since it has a threshold of its own. Take that "
+            "off, and pass threshold."
+        )
+    shell = thresholded or unwrap(model)
+    if (reader := _reader(shell, missing)) is None:
+        answers = _of_unread(model, shell, X, missing, name)
     else:
         rows = reader.rows(X, None, None, None)
         answers = _of_trees(model, rows, missing)
@@ -94,8 +110,7 @@ def leaves_if_any(model: Any) -> int | None:
     return None
 
 
-def _reader(model: Any, missing: float | None) -> Reader | None:
-    shell = unwrap(model)
+def _reader(shell: Shell, missing: float | None) -> Reader | None:
     try:
         trees = open_model(shell.core, missing=missing)
     except TypeError:
@@ -103,11 +118,46 @@ def _reader(model: Any, missing: float | None) -> Reader | None:
     return None if trees.counts_votes else Reader(shell, trees)
 
 
-def _predicted(model: Any, X: Any, classes: Any) -> Answers:
-    """Ask through scikit-learn's methods."""
+def _of_unread(model: Any, shell: Shell, X: Any, missing: float | None, name: str) -> Answers:
+    """Ask a model whose trees cannot be read, or that has none."""
+    objective = _xgboost_objective(shell.core)
+    if not hasattr(shell.core, "inplace_predict"):  # which only XGBoost's bare booster has
+        if missing is not None and objective is not None:
+            model = _with_marker(shell, missing)
+        return _predicted(model, X, getattr(model, "classes_", None), objective)
+    if objective != "binary:logitraw":
+        raise TypeError(
+            f"The model {name} is a Booster ({objective}) whose trees cannot be read. Load it into "
+            "an XGBClassifier or an XGBRegressor, and pass that."
+        )
+    marker = np.nan if missing is None else missing
+    logits = shell.core.inplace_predict(shell.transform(X), missing=marker)
+    if logits.ndim > 1:
+        raise ValueError(SEVERAL_TARGETS)
+    return Answers(with_both_classes(expit(logits)), np.arange(2), 1 * (logits > 0), True)
+
+
+def _xgboost_objective(core: Any) -> str | None:
+    booster = core.get_booster() if hasattr(core, "get_booster") else core
+    if not hasattr(booster, "save_config"):
+        return None
+    return json.loads(booster.save_config())["learner"]["objective"]["name"]
+
+
+def _with_marker(shell: Shell, missing: float) -> Any:
+    core = copy.copy(shell.core)
+    core.missing = missing
+    return shell.rebuild(core)
+
+
+def _predicted(model: Any, X: Any, classes: Any, objective: str | None = None) -> Answers:
+    """Ask through scikit-learn's methods.
+
+    Under two objectives of XGBoost, `predict_proba` gives logits or labels.
+    """
     predicted = np.asarray(model.predict(X)).reshape(count_rows(X), -1)
     if predicted.shape[1] > 1:
-        raise ValueError("The model predicts several targets. Compare one at a time.")
+        raise ValueError(SEVERAL_TARGETS)
     if classes is None or not len(classes):  # CatBoost's regressors list no class
         return Answers(predicted.astype(float))
     is_chosen = predicted == (classes := np.asarray(classes))
@@ -116,8 +166,12 @@ def _predicted(model: Any, X: Any, classes: Any) -> Answers:
             f"A {type(model).__name__} predicts {unknown[0]!r}, which is not one of its classes_."
         )
     decisions = is_chosen.argmax(axis=1)
-    outputs = np.asarray(model.predict_proba(X), float) if hasattr(model, "predict_proba") else None
-    if outputs is None or np.abs(outputs - 0.5).max() > 0.5 + AGREEMENT:  # such as raw logits
+    if not hasattr(model, "predict_proba") or objective == "binary:hinge":
+        return Answers(1.0 * is_chosen, classes, decisions)
+    outputs = np.asarray(model.predict_proba(X), float)
+    if objective == "binary:logitraw":
+        outputs = with_both_classes(expit(outputs[:, 1]))
+    if np.abs(outputs - 0.5).max() > 0.5 + AGREEMENT:  # scores of an unknown kind
         return Answers(1.0 * is_chosen, classes, decisions)
     if len(classes) > 2:  # one model for each class need not add up to 1
         outputs = outputs / outputs.sum(axis=1, keepdims=True)
@@ -133,9 +187,7 @@ def _of_trees(model: Any, rows: Rows, missing: float | None) -> Answers:
         outputs = trees.outputs(shell.core, rows.table.inner)
     else:
         if missing is not None:
-            core = copy.copy(shell.core)
-            core.missing = missing
-            model = shell.rebuild(core)
+            model = _with_marker(shell, missing)
         if trees.classes is None or hasattr(model, "predict_proba"):
             return _predicted(model, rows.table.X, trees.classes)
         outputs = with_both_classes(model.predict(rows.table.X))  # a regressor with a logistic link

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from boostprune.core.checks import check_between, check_weights, count_rows
+from boostprune.core.checks import check_between, check_row_order, check_weights, count_rows
 from boostprune.scoring.ranking import query_codes
 from boostprune.shrinking.comparison.answers import Answers, ask, leaves_if_any
+from boostprune.shrinking.comparison.matching import match_classes
 from boostprune.shrinking.comparison.measures import Measure, Truth, measures_for, read_labels
 from boostprune.shrinking.comparison.reasons import reasons_changed
-from boostprune.shrinking.comparison.result import ALL, LARGE, QUANTILES, Comparison
+from boostprune.shrinking.comparison.result import ALL, DECISION, LARGE, QUANTILES, Comparison
 from boostprune.trees.losses import Ndcg
 
 MOST_GROUPS, EXPLAINED_ROWS = 200, 5000
@@ -28,6 +29,7 @@ def compare_models(
     by: Any = None,
     threshold: float | None = None,
     positive: Any = None,
+    labels: Any = None,
     sample_weight: Any = None,
     offset: Any = None,
     groups: Any = None,
@@ -49,6 +51,9 @@ def compare_models(
         default each classifier's own `predict` decides, and values decide nothing.
     positive : label, optional
         Which of two classes is yes. By default it is the later in sorted order.
+    labels : list, optional
+        What the classes 0, 1 and so on stand for, in a model that knows only those. By default they
+        are the other model's classes in sorted order, which is refused unless the answers agree.
     sample_weight : array-like of shape (rows,), optional
         For the metrics. Changes count each row once.
     offset, groups, missing
@@ -70,8 +75,12 @@ def compare_models(
     n_rows, parts = count_rows(X), parts_of(by, count_rows(X))
     if not n_rows:
         raise ValueError("X has no rows.")
+    beside = {"y": y, "by": by, "sample_weight": sample_weight, "offset": offset, "groups": groups}
+    check_row_order(X, beside)
     old, new = ask(before, X, offset, missing, "before"), ask(after, X, offset, missing, "after")
-    classes = _common_classes(old, new)
+    old, new, classes, note = match_classes(old, new, labels)
+    if classes is not None and not (old.has_probabilities and new.has_probabilities):
+        old, new = old.as_labels(), new.as_labels()
     check_threshold(threshold, classes, old.has_probabilities and new.has_probabilities)
     if positive is not None:
         classes, order = _with_yes_last(classes, positive)
@@ -84,10 +93,10 @@ def compare_models(
         raise ValueError("groups is for rankers, which have no classes and take no threshold.")
     rows = _changes_by_row(old, new, X, classes, queries)
     if by is not None:
-        labels = np.empty(n_rows, object)
+        group = np.empty(n_rows, object)
         for name, part in parts:
-            labels[part] = name
-        rows["group"] = labels
+            group[part] = name
+        rows["group"] = group
     changes = [{"group": name} | _summary(rows.iloc[part], old) for name, part in parts]
     metrics: list[dict] = []
     if y is not None:
@@ -101,8 +110,8 @@ def compare_models(
         pd.DataFrame(metrics, columns=names),
         pd.DataFrame(changes),
         rows,
-        _quantity(classes),
-        _decision(classes, threshold, queries is not None),
+        _quantity(classes) if classes is None or old.has_probabilities else DECISION,
+        _decision(classes, threshold, queries is not None) + note,
         (leaves_if_any(before), leaves_if_any(after)),
         None if old.decisions is None else _flips(rows),
     )
@@ -127,25 +136,21 @@ def parts_of(by: Any, n_rows: int) -> list[tuple[str, np.ndarray]]:
     labels = pd.Series(by).reset_index(drop=True)
     if (count := labels.nunique()) > MOST_GROUPS:
         raise ValueError(f"by has {count:,} labels, and the limit is {MOST_GROUPS}. Bin it first.")
-    for label, part in labels.groupby(labels, dropna=False, observed=True):
-        name = "(missing)" if pd.isna(label) else str(label)
-        parts.append((f'"{name}"' if name == ALL else name, part.index.to_numpy()))
-    return parts
+    found = list(labels.groupby(labels, dropna=False, observed=True))
+    names = _distinct_names([label for label, _ in found])
+    return parts + [(name, p.index.to_numpy()) for name, (_, p) in zip(names, found, strict=True)]
 
 
-def _common_classes(old: Answers, new: Answers) -> np.ndarray | None:
-    """Return the classes of both models. A booster knows them only as 0, 1 and so on."""
-    if old.classes is None and new.classes is None:
-        return None
-    known = [None if a.classes is None else a.classes.tolist() for a in (old, new)]
-    if old.outputs.shape == new.outputs.shape:
-        if known[0] == known[1] or known[1] == list(range(new.outputs.shape[1])):
-            return old.classes
-        if known[0] == list(range(old.outputs.shape[1])):
-            return new.classes
-    raise ValueError(
-        f"The models have different tasks: their classes are {known[0]} and {known[1]}."
-    )
+def _distinct_names(labels: list) -> list[str]:
+    """Spell each label, and quote a text that would be taken for another group."""
+    names, taken = {}, {ALL}
+    for place in sorted(range(len(labels)), key=lambda place: isinstance(labels[place], str)):
+        name = "(missing)" if pd.isna(labels[place]) else str(labels[place])
+        while name in taken:
+            name = f'"{name}"'
+        taken.add(name)
+        names[place] = name
+    return [names[place] for place in range(len(labels))]
 
 
 def _with_yes_last(classes: np.ndarray | None, positive: Any) -> tuple[np.ndarray, np.ndarray]:

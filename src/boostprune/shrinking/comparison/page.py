@@ -21,8 +21,8 @@ def page(comparison: Any) -> str:
     # A group's name may have letters that the plots' font lacks. The tables have them.
     with matplotlib.style.context(["default", style.RC]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
-        plots = {"rows": _image(_rows_figure(comparison))}
-        if len(comparison.changes) > 1:
+        plots = {"rows": _image(_rows_figure(comparison))} if comparison.has_moves else {}
+        if comparison.has_moves and len(comparison.changes) > 1:
             plots["groups"] = _image(_groups_figure(comparison))
     template = Path(__file__).with_name("page.html.j2").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)

@@ -8,9 +8,10 @@ import pandas as pd
 import scipy.sparse
 
 from boostprune.shrinking.comparison.answers import Answers
-from boostprune.shrinking.rows import Reader, take_rows
+from boostprune.shrinking.rows import Reader, as_pandas, take_rows
 
 UNTRACED = -1  # in place of the feature behind a column that never changes
+MIXED = -2  # or behind one that is made from several
 
 
 def reasons_changed(before: Answers, after: Answers, X: Any, rows: np.ndarray) -> np.ndarray | None:
@@ -62,28 +63,34 @@ def _prepared(reader: Reader, X: Any) -> Any:
 def _common_features(before: Reader, after: Reader, X: Any) -> list[np.ndarray] | None:
     """Number the columns of both models' trees so that a number means one feature.
 
-    Values decide, since steps can rename columns, and give different ones the same name.
+    A column counts as the column of X that it is made from. One that is made from several is a
+    feature of its own, which both models must have. Values decide, since steps can rename columns.
     """
-    old, new = (_fingerprints(_prepared(reader, X)) for reader in (before, after))
-    places = np.arange(len(old))
-    if old == new:
-        return [places, places]
-    if sorted(old) == sorted(new) and len(set(old)) == len(old):
-        return [places, pd.Index(old).get_indexer(new)]
-    X = X.to_pandas() if hasattr(X, "to_pandas") else X
-    if not isinstance(X, pd.DataFrame | np.ndarray) or X.ndim != 2:
+    old, new = (np.array(_fingerprints(_prepared(reader, X))) for reader in (before, after))
+    is_alike = np.array_equal(old, new)
+    if is_alike and not (before.shell.steps or after.shell.steps):
+        return [np.arange(len(old))] * 2
+    X = as_pandas(X)
+    first = _sources(before, X, old)
+    second = first.copy() if is_alike else _sources(after, X, new)
+    mixed = np.unique(old[first == MIXED])
+    if not np.array_equal(mixed, np.unique(new[second == MIXED])):
         return None
-    first, second = _sources(before, X), _sources(after, X)
-    return None if first is None or second is None else [first, second]
+    return [
+        np.where(sources == MIXED, MIXED - mixed.searchsorted(prints), sources)
+        for sources, prints in ((first, old), (second, new))
+    ]
 
 
-def _sources(reader: Reader, X: Any) -> np.ndarray | None:
-    """Return the column of X that each of the trees' columns changes with, if none has several.
+def _sources(reader: Reader, X: Any, plain: np.ndarray) -> np.ndarray:
+    """Return the column of X that each of the trees' columns changes with, given their prints.
 
     For each binary digit of a position, the features with a one there are disturbed, and then those
     with a zero. A column that comes from one feature answers to just one of the two, every time.
     """
-    plain, positions = np.array(_fingerprints(_prepared(reader, X))), np.arange(X.shape[1])
+    if not isinstance(X, pd.DataFrame | np.ndarray) or X.ndim != 2:  # such as texts, or sparse rows
+        return np.full(len(plain), MIXED)
+    positions = np.arange(X.shape[1])
 
     def changes_with(is_disturbed: np.ndarray) -> np.ndarray:
         probe = _rolled(X, np.flatnonzero(is_disturbed))
@@ -92,10 +99,8 @@ def _sources(reader: Reader, X: Any) -> np.ndarray | None:
     places = 2 ** np.arange(len(positions).bit_length())
     ones = np.array([changes_with(positions & place > 0) for place in places])
     zeros = np.array([changes_with(positions & place == 0) for place in places])
-    is_traced = (ones | zeros).any(axis=0)
-    if (ones == zeros)[:, is_traced].any():
-        return None
-    return np.where(is_traced, places @ ones, UNTRACED)
+    is_traced, is_mixed = (ones | zeros).any(axis=0), (ones == zeros).any(axis=0)
+    return np.where(is_traced, np.where(is_mixed, MIXED, places @ ones), UNTRACED)
 
 
 def _rolled(X: Any, features: np.ndarray) -> Any:

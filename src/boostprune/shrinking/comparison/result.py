@@ -12,6 +12,7 @@ from boostprune.core.files import write_text
 
 ALL, WORST_ROWS, SHOWN_FLIPS, SHOWN_OF_CLASSES = "All rows", 10, 10, 6
 LARGE, QUANTILES = 0.1, (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
+DECISION = "decision"  # the quantity, if a model has no probabilities
 OF_DECISIONS = ("Precision", "Recall", "Share of yes", "Accuracy")  # how those metrics' names start
 FLIPS = {
     "flipped": "Decisions that flip",
@@ -51,7 +52,9 @@ class Comparison:
         Each row's prediction `before` and `after`, its `change`, its decisions and its flags, under
         the index of X. `worst` has the ten that change most, and `worst_in(group)` a group's.
     quantity, decision : str
-        What is predicted, and what is decided by it.
+        What is predicted, and what is decided by it. If a classifier has no probabilities, the
+        quantity is "decision", and both models' predictions are 1 for yes and 0 for no. Of more
+        than two classes, they are 1 for the original's class.
     leaves : tuple
         Of each model, or None for one without trees.
     """
@@ -69,6 +72,11 @@ class Comparison:
         """The rows whose prediction changes most."""
         return self.worst_in(ALL)
 
+    @property
+    def has_moves(self) -> bool:
+        """Whether both models give a number that can move, and not only a label."""
+        return self.quantity != DECISION
+
     def worst_in(self, group: str) -> pd.DataFrame:
         """Return the rows of one group whose prediction changes most."""
         rows = self.rows if group == ALL else self.rows[(self.rows["group"] == group).to_numpy()]
@@ -82,12 +90,20 @@ class Comparison:
         lines += [f"{name}: {value}" for name, value in self.shown_decisions(ALL).items()]
         lines += _as_text(self.shown_flips())
         lines += _as_text(self.shown_metrics(ALL, of_decisions=False))
-        lines.append(
-            f"On {whole['rows']:,} rows, the {self.quantity} moves by "
-            f"{whole['mean_distance']:.3g} on average. For 90% of them, it changes by "
-            f"{whole['change_5%']:+.3g} to {whole['change_95%']:+.3g}."
-        )
+        if self.has_moves:
+            lines.append(
+                f"On {whole['rows']:,} rows, the {self.quantity} moves by "
+                f"{whole['mean_distance']:.3g} on average. For 90% of them, it changes by "
+                f"{whole['change_5%']:+.3g} to {whole['change_95%']:+.3g}."
+            )
+        else:
+            lines.append(
+                f"On {whole['rows']:,} rows, only the decisions were compared, since at least one "
+                "model gives no probabilities."
+            )
         lines += [f"{name}: {value}" for name, value in self.shown_moves().items()]
+        if "reason_changed" not in whole:
+            lines.append("Main reasons were not compared: that needs SHAP values that match.")
         if len(self.changes) > 1:
             lines += _as_text(self.shown_groups(brief=True))
         return "\n".join(lines)
@@ -104,6 +120,13 @@ class Comparison:
     def shown_moves(self) -> dict[str, str]:
         """Return the shares of all rows that move far or get another main reason, as text."""
         return shares(self.changes.iloc[0], SHARES)
+
+    def shown_worst(self, group: str) -> pd.DataFrame:
+        """Return a group's rows that move most as text, with the digits that show the change."""
+        return pd.DataFrame(
+            {"Row": str(label)} | before_and_after(before, after, 2) | {"Change": f"{change:+.3g}"}
+            for label, before, after, change in self.worst_in(group).itertuples()
+        )
 
     def shown_flips(self) -> pd.DataFrame:
         """Return the main directions of the flips between more than two classes, as text."""
@@ -130,8 +153,7 @@ class Comparison:
             {
                 "Metric": row.metric,
                 "Better is": row.best,
-                "Before": number(row.before),
-                "After": number(row.after),
+                **before_and_after(row.before, row.after, 1),
                 "Change (95% interval)": number(row.difference, "+.2g")
                 + f" ± {row.interval:.2g}" * pd.notna(row.interval),
             }
@@ -144,11 +166,11 @@ class Comparison:
         if "yes_to_no" in self.changes:
             del titles["flipped"]  # it is the sum of the two directions
         names = [name for name in titles if name in self.changes][: 2 if brief else None]
+        means = {"Mean change": ("mean_change", "+.2g"), "Mean distance": ("mean_distance", ".2g")}
         return pd.DataFrame(
             {"Group": row["group"], "Rows": f"{row['rows']:,}"}
             | shares(row, {name: titles[name] for name in names})
-            | {"Mean change": number(row["mean_change"], "+.2g")}
-            | {"Mean distance": number(row["mean_distance"], ".2g")}
+            | {title: number(row[n], form) for title, (n, form) in means.items() if self.has_moves}
             for _, row in self.changes.iterrows()
         )
 
@@ -173,6 +195,15 @@ class Comparison:
 def number(value: float, form: str = ".4g") -> str:
     """Return a number as text, or a dash if it is undefined."""
     return "–" if pd.isna(value) else format(value, form)
+
+
+def before_and_after(before: float, after: float, digits_of_change: int) -> dict[str, str]:
+    """Return two numbers as text, with four digits or as many as show their difference."""
+    digits, gap = 4, abs(after - before)
+    if 0 < gap < math.inf:
+        largest, step = (math.floor(math.log10(v)) for v in (max(abs(before), abs(after)), gap))
+        digits = min(max(largest - step + digits_of_change, digits), 15)
+    return {"Before": number(before, f".{digits}g"), "After": number(after, f".{digits}g")}
 
 
 def percent(share: float) -> str:
