@@ -13,7 +13,7 @@ GROUPS = {
     "Shrinking": "shrink shrink_curve plot_shrink_curve count_leaves ShrinkReport compare_models "
     "Comparison to_c",
     "Pruning": "prune PrunedEnsemble BoostedTrees Committee size_curve plot_size_curve "
-    "Average DegenerateSelectionWarning HarmfulSelectionWarning",
+    "Average DegenerateSelectionWarning DivergedMemberWarning HarmfulSelectionWarning",
     "Selecting from predictions": "select select_sizes error_matrix Problem Selection diversity",
     "Your own pruner": "register_pruner pruner_names Proposal",
     "Data that shifts": "topology_matrix fisher_information plot_topology average_weights "

@@ -10,6 +10,7 @@ from .estimator import PrunedEnsemble as PrunedEnsemble
 from .pruning.api import prune as prune
 from .pruning.curve import plot_size_curve as plot_size_curve
 from .pruning.curve import size_curve as size_curve
+from .pruning.diverged import DivergedMemberWarning as DivergedMemberWarning
 from .pruning.diversity import diversity as diversity
 from .pruning.evidence import DegenerateSelectionWarning as DegenerateSelectionWarning
 from .pruning.harm import HarmfulSelectionWarning as HarmfulSelectionWarning

@@ -163,3 +163,27 @@ def test_count_leaves_and_the_budget_count_alike():
     for unfitted in (tree, forest, sk.BaggingClassifier()):
         with pytest.raises(NotFittedError):
             count_leaves(unfitted)
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+@pytest.mark.parametrize("method", ["hill_climb", "caruana", "tabu", "greedy", "imitation"])
+def test_a_member_over_the_budget_does_not_bar_the_others(method, is_streamed, monkeypatch):
+    if is_streamed:
+        monkeypatch.setattr("boostprune.pruning.evidence.FEW_FLOATS", 0)
+    trees = [DecisionTreeClassifier(max_depth=d, random_state=0).fit(*TRAIN) for d in (1, 2, 3, 4)]
+    best = sk.RandomForestClassifier(8, min_samples_leaf=3, random_state=0).fit(*TRAIN)
+    options = {"method": method, "max_leaves": 25, "random_state": 0}
+    found, expected = (prune(members, *SELECT, **options) for members in ([best, *trees], trees))
+    assert count_leaves(found) <= 25
+    np.testing.assert_array_equal(found.predict_proba(TEST[0]), expected.predict_proba(TEST[0]))
+
+
+@pytest.mark.parametrize("method", ["auto", "caruana"])
+@pytest.mark.parametrize("kind", ["piped", "each class"])
+def test_a_budget_is_refused_only_if_the_smallest_members_exceed_it(kind, method):
+    model = clone(ENSEMBLES[kind]).fit(TRAIN[0][:100], TRAIN[1][:100])
+    forests = [model[-1]] if kind == "piped" else model.estimators_
+    least = sum(min(map(leaves, forest.estimators_)) for forest in forests)
+    assert leaves(prune(model, *SELECT, method=method, max_leaves=least)) == least
+    with pytest.raises(ValueError, match="No choice of members"):
+        prune(model, *SELECT, method=method, max_leaves=least - 1)

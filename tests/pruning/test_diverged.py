@@ -8,9 +8,10 @@ from sklearn import ensemble as sk
 from sklearn.datasets import make_regression
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeRegressor
 
-from boostprune import Problem, prune, select
+from boostprune import DivergedMemberWarning, Problem, PrunedEnsemble, prune, select, size_curve
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 RNG = np.random.default_rng(0)
@@ -80,6 +81,71 @@ def test_a_budget_does_not_take_a_wild_member_for_being_small():
     members = [WildOnce().fit(X[:200], Y[:200]), sk.ExtraTreesRegressor(5).fit(X[:200], Y[:200])]
     small = prune(members, X[200:], Y[200:], max_bytes=10**7, rows="held_out")
     assert [type(member) for member in small.members] == [sk.ExtraTreesRegressor]
+
+
+class Scaled(DecisionTreeRegressor):
+    def predict(self, X):
+        return 1e9 * super().predict(X)
+
+
+TREES = [
+    DecisionTreeRegressor(max_features=2, random_state=seed).fit(X[:100], Y[:100])
+    for seed in range(8)
+]
+HELD, TEST = (X[100:350], Y[100:350]), (X[350:], Y[350:])
+
+
+@pytest.mark.parametrize("factor", [30, 1e9])
+@pytest.mark.parametrize(
+    "size",
+    [
+        {"k": "auto", "validation": TEST, "tolerance": 0.05},
+        {"k": "auto", "validation": TEST, "tolerance": 0, "method": "greedy"},
+        {"max_bytes": 1e8, "method": "caruana"},
+        {"max_leaves": 1e4, "method": "tabu"},
+        {"max_leaves": 450, "method": "early_stopping"},
+    ],
+)
+def test_a_size_is_chosen_as_if_the_diverged_member_were_not_there(size, factor):
+    wild = DecisionTreeRegressor(max_depth=2).fit(X[:100], factor * Y[:100])
+    options = {"rows": "held_out", "random_state": 0, "return_selection": True} | size
+    expected, alone = prune(TREES, *HELD, **options)
+    with pytest.warns(DivergedMemberWarning, match="1 of 9 members.*left out: 0"):
+        small, beside = prune([wild, *TREES], *HELD, **options)
+    assert len(alone.indices) > 1
+    np.testing.assert_array_equal(beside.indices - 1, alone.indices)
+    np.testing.assert_array_equal(small.predict(X), expected.predict(X))
+
+
+def test_the_curve_and_the_estimator_leave_it_out_too():
+    wild = Scaled(max_depth=2).fit(*HELD)
+    alone, beside = (
+        size_curve(members, *HELD, *TEST, [1, 3, len(members)], rows="held_out")
+        for members in (TREES, [wild, *TREES])
+    )
+    np.testing.assert_array_equal(*(c.drop(columns="latency") for c in (alone, beside)))
+    named = [(f"tree {place}", tree) for place, tree in enumerate(TREES)]
+    alone, beside = (
+        PrunedEnsemble(sk.VotingRegressor(members), "auto", random_state=0).fit(X, Y)
+        for members in (named, [*named, ("wild", wild.set_params(random_state=0))])
+    )
+    assert beside.k_ == alone.k_ > 1
+    np.testing.assert_array_equal(beside.predict(X), alone.predict(X))
+
+
+def test_wild_members_that_cancel_are_kept():
+    pair = [Ridge().fit(X, Y + shift) for shift in (1e9, -1e9)]
+    small = prune([*TREES, *pair], *HELD, method="tabu", max_bytes=1e8, rows="held_out")
+    assert len(small.members) == 10
+
+
+@pytest.mark.parametrize("vote", ["original", "majority", "soft"])
+@pytest.mark.parametrize("kind", [LogisticRegression, LinearSVC])
+def test_labels_do_not_hide_nan(kind, vote):
+    named = {name: kind().fit(X, Y > 0) for name in ("sure", "broken")}
+    named["broken"].coef_[:] = np.nan
+    with pytest.raises(ValueError, match="Member 'broken' predicts NaN"):
+        prune(named, X, Y > 0, 2, vote=vote)
 
 
 class Gaps(Ridge):

@@ -227,3 +227,16 @@ def test_what_cannot_be_pruned_says_why(forest):
     ]:
         with pytest.raises(error, match=message):
             prune(model, X, y, **options)
+
+
+def test_labels_that_do_not_fit_the_rows_name_their_own_cause(forest):
+    rows, y = pd.DataFrame(X), pd.Series(np.asarray(Y), index=X.index)
+    for labels, options, message in [
+        (y[::-1], {}, "y has the index of X in another order"),
+        (y, {"sample_weight": pd.Series(1.0, y.index[::-1])}, "sample_weight has the index"),
+        (y, {"k": "auto", "validation": (rows, y[::-1])}, "y of validation has the index"),
+        (y.where(np.arange(300) > 3), {}, "y lacks 4 of 300 labels"),
+        (np.full(300, "other"), {}, r"never gives; its own are \[.*\]\.$"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            prune(forest, rows, labels, **options)

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
-from boostprune.core.checks import as_whole, check_between, check_count, check_weights, count_rows
+from boostprune.core.checks import (
+    as_whole,
+    check_between,
+    check_count,
+    check_row_order,
+    check_weights,
+    count_rows,
+)
 from boostprune.core.names import check_choice
 from boostprune.core.splits import hold_out
 from boostprune.core.warn import warn
@@ -52,7 +59,8 @@ def prune(
         The selection rows. Never pass the rows on which the result will be tested.
     k : int, float or "auto", default 0.2
         A count, a fraction of the members, or the smallest size that the validation rows show,
-        with 95% confidence, to score within `tolerance` of the whole ensemble.
+        with 95% confidence, to score within `tolerance` of the whole ensemble, less any regressors
+        that have diverged.
     method : str
         One of `pruner_names()`, or "auto". That is "hill_climb" with `scoring` and for a list or a
         voting ensemble, "imitation" for a forest with class weights, and otherwise "tabu". If its
@@ -149,7 +157,10 @@ def _smallest_sufficient(pruning: Any, validation: tuple, tolerance: float) -> A
     check_between("tolerance", tolerance, 0, math.inf, ends=True)
     if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
         raise ValueError("validation must be (X, y) or (X, y, sample_weight).")
+    names = "The y of validation", "The sample_weight of validation"
+    check_row_order(validation[0], dict(zip(names, validation[1:], strict=False)))
     scorer = pruning.scorer(*validation, name="the y of validation")
+    pruning = pruning.sound()
     full = scorer.of_model(pruning.first(pruning.n_members))
     sizes = candidate_sizes(pruning.n_members, pruning.pruner.ordered)[:-1]
     for selection in pruning.selections(sizes):
@@ -158,7 +169,8 @@ def _smallest_sufficient(pruning: Any, validation: tuple, tolerance: float) -> A
     if sizes:
         warn(
             f"{len(scorer.y)} validation rows show no smaller size to be within tolerance="
-            f"{tolerance:g}, so all members are kept. Give more rows or a larger tolerance."
+            f"{tolerance:g}, so all {pruning.n_members} members are kept. Give more rows or a "
+            "larger tolerance."
         )
     return pruning.selection(pruning.n_members)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +56,7 @@ class Budget:
 
 def select_within(pruning: Any, budget: Budget) -> Any:
     """Return a selection whose model is within the budget."""
-    is_whole = budget.share(pruning.first(pruning.n_members)) <= 1
+    whole = budget.share(pruning.first(pruning.n_members))
 
     def fits(selection: Any) -> bool:
         return budget.share(pruning.model(selection)) <= 1
@@ -66,19 +65,58 @@ def select_within(pruning: Any, budget: Budget) -> Any:
     is_ours = isinstance(pruning, Pruning) and request.method == "auto" and request.X_target is None
     if is_ours and pruning.adapter.is_mixed:
         chosen = _best_value(pruning, budget, fits)
-    elif is_whole:
-        chosen = pruning.selection(pruning.n_members)
+    elif whole <= 1:
+        sound = pruning.sound()
+        chosen = sound.selection(sound.n_members)
+    elif (affordable := _affordable(pruning, budget)) is None:
+        chosen = None
     else:
-        sizes = _sizes(pruning)
-        chosen = _largest(sizes, pruning.selection, fits)
+        sound = affordable.sound()
+        if fits(everyone := _first(sound, sound.n_members)):
+            return everyone
+        # Vote weights take a few bytes too, and the first member comes without them.
+        chosen = _largest(_sizes(sound), sound.selection, fits) or _first(sound, 1)
         if is_ours:
-            first = _largest(sizes, partial(select, pruning.problem, method="early_stopping"), fits)
-            chosen = _first_unless_beaten(pruning, first, chosen) or _best_value(
-                pruning, budget, fits
-            )
-    if chosen is None:
+            first = _largest(_sizes(sound), lambda k: _first(sound, k), fits)
+            chosen = _first_unless_beaten(pruning, first, chosen)
+    if chosen is None or not fits(chosen):
         raise budget.too_small()
     return chosen
+
+
+def _affordable(pruning: Any, budget: Budget) -> Any:
+    """Return the pruning of the members that are within the budget alone, or None if none is.
+
+    Under one-vs-rest, each class has an equal part of the room that the smallest members leave.
+    """
+    parts = getattr(pruning, "parts", [pruning])
+    shares = [np.array([budget.share(m) for m in part.adapter.members]) for part in parts]
+    ascending = [np.argsort(own, kind="stable") for own in shares]
+
+    def among(members: list[np.ndarray]) -> Any:
+        return pruning.among(members[0] if isinstance(pruning, Pruning) else members)
+
+    def allowed(room: float) -> list[np.ndarray]:
+        return [np.flatnonzero(own - own.min() <= room) for own in shares]
+
+    def largest_fit(room: float) -> bool:
+        # The whole model is measured, since its wrappers take bytes as well.
+        counts = map(len, allowed(room))
+        largest = [order[n - 1 : n] for order, n in zip(ascending, counts, strict=True)]
+        return budget.share(among(largest).first(1)) <= 1
+
+    rooms = np.unique(np.concatenate([own - own.min() for own in shares]))
+    if largest_fit(rooms[-1]):
+        return pruning
+    room = _largest(range(len(rooms)), rooms.__getitem__, largest_fit)
+    return None if room is None else among(allowed(room))
+
+
+def _first(pruning: Any, k: int) -> Any:
+    """Return the selection of the first k members."""
+    if isinstance(pruning, Pruning):
+        return pruning.placed(select(pruning.problem, k, "early_stopping"))
+    return [_first(part, min(k, part.n_members)) for part in pruning.parts]
 
 
 def _sizes(pruning: Any) -> range:
@@ -109,8 +147,6 @@ def _first_unless_beaten(
     if first is None or chosen is None:
         return first or chosen
     if len(chosen.indices) >= len(first.indices) - 1:
-        return chosen
-    if _diverged_among(pruning.problem, np.arange(pruning.n_members))[first.indices].any():
         return chosen
     of_first, of_chosen = (
         score_members(pruning.problem, pruning.own_scorer, s.indices, s.weights)

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from boostprune.core.checks import check_count
+from boostprune.core.checks import check_count, check_row_order
 from boostprune.pruning.run import Request, start_pruning
 from boostprune.pruning.size import candidate_sizes
 from boostprune.scoring.footprint import latency, pickled_bytes
@@ -31,7 +31,8 @@ def size_curve(
     """Prune on (X, y) to each size, and score each model on other rows.
 
     The arguments are those of `prune`. `ks` defaults to about 20 sizes from 1 to all. If you
-    choose k from this curve, its score there is optimistic.
+    choose k from this curve, its score there is optimistic. Regressors that have diverged are left
+    out with a warning, also from the unpruned model and from the first k.
 
     Returns
     -------
@@ -44,9 +45,13 @@ def size_curve(
     request = Request(X, y, method, rows, vote, sample_weight, scoring)
     request.random_state, request.options = random_state, options
     pruning: Any = start_pruning(ensemble, request)
-    ks = candidate_sizes(pruning.n_members, ordered=False) if ks is None else ks
-    ks = sorted({check_count("Each of ks", k, 1, pruning.n_members) for k in ks})
+    check_row_order(X_test, {"y_test": y_test})
     pruning.scorer(X_test, y_test, name="y_test")  # for its checks
+    if ks is not None:
+        ks = {check_count("Each of ks", k, 1, pruning.n_members) for k in ks}
+    pruning = pruning.sound()
+    ks = candidate_sizes(pruning.n_members, ordered=False) if ks is None else ks
+    ks = sorted({min(k, pruning.n_members) for k in ks})
     scorer = Scorer(scoring, pruning.classes, X_test, y_test)
     whole = pruning.first(pruning.n_members)
     full, table = scorer.of_model(whole), []

@@ -13,6 +13,11 @@ from boostprune.pruning.problem import Problem
 from boostprune.pruning.selection import Proposal
 
 FAR = 100  # times the root mean squared error of the k-th best member
+STRAY = 10  # times that of the median member
+
+
+class DivergedMemberWarning(UserWarning):
+    """Some members err by far more than the others, and spoil any average that they are in."""
 
 
 def is_diverged(cost: np.ndarray, k: int) -> np.ndarray:
@@ -22,6 +27,12 @@ def is_diverged(cost: np.ndarray, k: int) -> np.ndarray:
     # Beside faultless members, the best of the others sets the scale.
     usual = np.abs(cost[np.ix_(best, best)]).max() or errors[errors > 0].min(initial=np.inf)
     return errors / max(FAR, 2 * k) ** 2 > usual
+
+
+def is_stray(cost: np.ndarray) -> np.ndarray:
+    """Return whether each member errs by far more than most do."""
+    errors = cost.diagonal()
+    return errors / STRAY**2 > (np.median(errors) or np.inf)
 
 
 def without_diverged(problem: Problem, k: int, propose: Callable[[Problem], Proposal]) -> Proposal:

@@ -28,20 +28,30 @@ class _StreamedProblem(Problem):
 
     adapter: Adapter
     X: Any
+    asked: np.ndarray  # the position of each member in the adapter
     counts_labels = False
+
+    def of_members(self, members: np.ndarray) -> Problem:
+        part: Any = super().of_members(members)
+        part.asked = self.asked[members]
+        return part
 
     @cached_property
     def probabilities(self) -> np.ndarray:  # type: ignore[override]
         _check_size(self.adapter, len(self.y), holds_probabilities=True)
-        return self.adapter.probabilities(self.X)
+        return self._probabilities_on(self.X)
 
     def output_of(self, member: int) -> np.ndarray:
         return self.adapter.probabilities_of(
-            *next(islice(self.adapter.inputs(self.X), member, None))
+            *next(islice(self.adapter.inputs(self.X), self.asked[member], None))
         )
 
     def outputs_on(self, rows: slice) -> np.ndarray:
-        return self.adapter.probabilities(take_rows(self.X, np.arange(len(self.y))[rows]))
+        return self._probabilities_on(take_rows(self.X, np.arange(len(self.y))[rows]))
+
+    def _probabilities_on(self, X: Any) -> np.ndarray:
+        of_all = self.adapter.probabilities(X)
+        return of_all if len(of_all) == self.n_members else of_all[self.asked]
 
 
 def build_problem(
@@ -86,13 +96,13 @@ def build_problem(
     if adapter.classes is None or not adapter.soft or details["probabilities"] is not None:
         return Problem(predictions, y, out_of_bag=mask, **details)
     problem = _StreamedProblem(predictions, y, out_of_bag=mask, **details)
-    problem.adapter, problem.X = adapter, X
+    problem.adapter, problem.X, problem.asked = adapter, X, np.arange(problem.n_members)
     return problem
 
 
 def coded_targets(adapter: Any, X: Any, y: Any, name: str = "y") -> np.ndarray:
     """Return labels as positions in the ensemble's classes, or a regressor's targets as floats."""
-    targets = check_targets(y, count_rows(X), adapter.classes, name)
+    targets = check_targets(y, count_rows(X), adapter.classes, name, adapter.label_hint)
     if adapter.classes is not None:
         adapter.check_labels(adapter.classes[np.unique(targets)].tolist())
     return targets

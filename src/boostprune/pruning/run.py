@@ -10,10 +10,11 @@ import numpy as np
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils.validation import check_is_fitted
 
-from boostprune.core.checks import check_weights
+from boostprune.core.checks import check_row_order, check_weights
 from boostprune.core.warn import warn
 from boostprune.core.wrappers import Shell, unwrap
 from boostprune.pruning.adapters import Adapter, adapt
+from boostprune.pruning.diverged import DivergedMemberWarning, is_diverged, is_stray
 from boostprune.pruning.evidence import (
     DegenerateSelectionWarning,
     build_problem,
@@ -23,6 +24,7 @@ from boostprune.pruning.evidence import (
 from boostprune.pruning.harm import (
     no_worse_than_best,
     no_worse_than_first,
+    score_members,
     warn_if_worse_than_first,
 )
 from boostprune.pruning.problem import Problem
@@ -52,6 +54,9 @@ class Request:
     random_state: Any = None
     options: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        check_row_order(self.X, {"y": self.y, "sample_weight": self.sample_weight})
+
 
 def start_pruning(ensemble: Any, request: Request) -> "Pruning | PerClassPruning":
     """Check all that can be checked before any member is asked."""
@@ -79,6 +84,7 @@ class Pruning:
     def __init__(self, adapter: Adapter, request: Request, problem: Problem | None = None) -> None:
         self.adapter, self.request, self.classes = adapter, request, adapter.classes
         self.n_members, self.planned_size = len(adapter.members), adapter.planned_size
+        self.places = np.arange(self.n_members)  # in the ensemble, of the members of `problem`
         is_auto = request.method == "auto"
         self.method = default_method(adapter, request) if is_auto else request.method
         self.pruner = find_pruner(self.method)
@@ -106,8 +112,51 @@ class Pruning:
         scoring, positive, link = self.request.scoring, self.request.positive, self.adapter.link
         return Scorer(scoring, self.classes, X, y, weights, positive=positive, link=link)
 
+    def among(self, members: np.ndarray) -> "Pruning":
+        """Return a pruning that chooses only among some members. Indices stay the ensemble's."""
+        if len(members) == self.n_members:
+            return self
+        part = copy.copy(self)
+        part.places, part.n_members = self.places[members], len(members)
+        part.problem = self.problem.of_members(members)
+        return part
+
+    def sound(self) -> "Pruning":
+        """Return the pruning of the members that have not diverged, and name any that have."""
+        if self.classes is not None:
+            return self  # a classifier's errors are bounded
+        problem, scorer = self.problem, self.own_scorer
+        is_aside = is_diverged(problem.cost, 1) | (is_stray(problem.cost) & self.adapter.is_mixed)
+        if not is_aside.any():
+            return self
+        # Errors can cancel, and the user's score need not mind a few wild answers.
+        kept, everyone = np.flatnonzero(~is_aside), np.arange(self.n_members)
+        without, whole = (score_members(problem, scorer, m).value for m in (kept, everyone))
+        if without <= whole:
+            return self
+        names = [self.adapter.names[place] for place in self.places[is_aside].tolist()]
+        warn(
+            f"{len(names)} of {self.n_members} members err by far more than the others, and are "
+            f"left out: {str(names[:20])[1:-1]}. The rest score {without:.4g} on the selection "
+            f"rows, and {whole:.4g} with them ({scorer.scoring}).",
+            DivergedMemberWarning,
+        )
+        return self.among(kept)
+
+    def placed(self, chosen: Selection) -> Selection:
+        """Turn a selection from `problem` into one from the ensemble."""
+        if self.n_members == len(self.adapter.members):
+            return chosen
+        order = None if chosen.order is None else self.places[chosen.order]
+        # A proof or a bound would not cover the members that were left out.
+        indices = self.places[chosen.indices]
+        return Selection(indices, chosen.objective, order=order, weights=chosen.weights)
+
     def selection(self, k: int) -> Selection:
         """Select k members. With all of them kept, no method may change the vote."""
+        return self.placed(self._selected(k))
+
+    def _selected(self, k: int) -> Selection:
         if k == self.n_members:
             return select(self.problem, k, "early_stopping")
         problem, request, scorer = self.problem, self.request, self.own_scorer
@@ -129,7 +178,7 @@ class Pruning:
         if self.pruner.ordered:
             options = self._options
             ready = select_sizes(self.problem, ks, self.method, seed, **options)
-        return (ready.get(k) or self.selection(k) for k in ks)
+        return (self.placed(ready.get(k) or self._selected(k)) for k in ks)
 
     def model(self, selection: Selection) -> Any:
         """Build the model for a selection."""
@@ -137,7 +186,7 @@ class Pruning:
 
     def first(self, k: int) -> Any:
         """Build the model of the first k members."""
-        return self.adapter.keep(np.arange(min(k, self.n_members)))
+        return self.adapter.keep(self.places[:k])
 
     def check_harm(self, selection: Selection) -> None:
         """Warn if simply keeping the first members is clearly better on the selection rows."""
@@ -172,6 +221,8 @@ class Pruning:
 class PerClassPruning:
     """The pruning of a `OneVsRestClassifier`, with each class's ensemble on its own task."""
 
+    label_hint = ""
+
     def __init__(self, shell: Shell, request: Request) -> None:
         check_is_fitted(shell.core)
         if shell.core.multilabel_:
@@ -198,6 +249,17 @@ class PerClassPruning:
         """Bind the user's score to rows."""
         coded_targets(self, X, y, name)
         return Scorer(self.request.scoring, self.classes, X, y, weights)
+
+    def sound(self) -> "PerClassPruning":
+        """Return this pruning, since only regressors diverge."""
+        return self
+
+    def among(self, members: list[np.ndarray]) -> "PerClassPruning":
+        """Return a pruning that chooses only among some members of each class."""
+        fewer = copy.copy(self)
+        fewer.parts = [part.among(own) for part, own in zip(self.parts, members, strict=True)]
+        fewer.n_members = max(part.n_members for part in fewer.parts)
+        return fewer
 
     def selection(self, k: int) -> list[Selection]:
         """Select k members for each class."""

@@ -24,6 +24,7 @@ class Adapter:
     answers_in_positions = True  # its members say 0, 1, ... where the ensemble says labels
     is_mixed = False  # its members can be of any kind, and so of very different strength
     is_boosted = False
+    label_hint = ""  # a likely cause, if y has labels that no member gives
     holds_weights = True
     soft = False
     weights: np.ndarray | None = None
@@ -105,11 +106,21 @@ class Adapter:
         names = self.names
         for place, (member, rows) in enumerate(self.inputs(X)):
             check_finite(answers := ask(member, rows), names[place])
+            if self.is_mixed and self.classes is not None:
+                self._check_behind_labels(member, rows, names[place])
             coded = code(answers)
             if not place:
                 stack = np.empty((len(self.members), *coded.shape), dtype)
             stack[place] = coded
         return stack
+
+    def _check_behind_labels(self, member: Any, rows: Any, name: Any) -> None:
+        """Refuse a member whose scores are NaN, though its `predict` still gives a label."""
+        if hasattr(member, "predict_proba"):
+            if not self.soft:
+                check_finite(np.asarray(member.predict_proba(rows)), name)
+        elif hasattr(member, "decision_function"):
+            check_finite(np.sign(member.decision_function(rows)), name)
 
     def _rebuilt(self, indices: np.ndarray, **attributes: Any) -> Any:
         """Copy the model with some members, and with nothing that described the whole."""

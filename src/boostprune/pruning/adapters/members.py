@@ -30,6 +30,8 @@ class MembersAdapter(Adapter):
         if isinstance(model, Committee):
             self.classes = model.classes_
             self.soft = model.soft if vote == "original" else vote == "soft"
+            if self.classes.tolist() == list(range(len(self.classes))):
+                self.label_hint = _POSITIONS
         if vote != "majority" and model.weights is not None:
             self.weights = np.asarray(model.weights, dtype=float)
 

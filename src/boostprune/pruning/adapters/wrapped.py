@@ -1,5 +1,6 @@
 """An ensemble inside a pipeline, a search or a frozen estimator."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,10 @@ class WrappedAdapter(Adapter):
         self.vote, self.soft, self.weights = core.vote, core.soft, core.weights
         self.is_mixed, self.holds_weights = core.is_mixed, core.holds_weights
         self.is_boosted, self.link = core.is_boosted, core.link
+
+    @property
+    def names(self) -> Sequence:
+        return self.core.names
 
     @property
     def class_weight(self) -> Any:
