@@ -125,6 +125,19 @@ def test_renamed_categories_are_refused_and_new_ones_are_named(library, capsys):
     assert "7 of 900 rows have a category that the model reads as" in capsys.readouterr().err
 
 
+def test_a_partial_rename_is_refused_and_an_unused_category_is_no_sign_of_one(capsys):
+    kinds = pd.Categorical.from_codes(CODES % 2, ["married", "single", "unpaid"])
+    save(train("lightgbm", "squared", NUMBERS.assign(kind=kinds), Y, rounds=10))
+    table = NUMBERS.assign(kind=kinds.astype(str), y=Y)
+    table.assign(kind=table["kind"].mask((CODES == 0) | (CODES == 1), "wed")).to_csv("rows.csv")
+    assert "such as ['wed']" in refusal(capsys)
+    table.assign(kind=table["kind"].mask(table.index % 10 == 0, "gig")).to_csv("rows.csv")
+    shrunk(flags="--target y --report r.json")
+    printed = capsys.readouterr()
+    assert "90 of 900 rows" in printed.err
+    assert "on the rows that shrinking used" in printed.out
+
+
 def test_catboost_names_the_categories_that_it_does_not_know(capsys):
     X = NUMBERS.assign(kind=pd.Categorical.from_codes(CODES, list("pqrs")))
     save(train("catboost", "squared", X, Y, rounds=20))

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ import pyarrow as pa
 from boostprune.data.spellings import MISSING
 from boostprune.trees.formats.base import category_key
 
-RENAMED_SHARE = 0.02  # of the rows, by which the unknown categories may exceed chance
+# The shares of the rows by which unknown categories may exceed chance. The first holds if one of
+# them is spelt like a category of the model that the table lacks.
+RENAMED_SHARE, UNKNOWN_SHARE, ALIKE = 0.02, 0.2, 0.5
 
 
 class Spelt(NamedTuple):
@@ -69,17 +72,20 @@ class Spelt(NamedTuple):
         if not n_unknown or not known:
             return
         commonest = np.flatnonzero(is_unknown)[np.argsort(-counts[is_unknown], kind="stable")]
+        examples = [self.texts[code] for code in commonest[:5]]
         unknown = (
             f"{where}: {n_unknown:,} of {len(self.codes):,} rows have a category that the model "
-            f"reads as unknown, such as {[self.texts[code] for code in commonest[:5]]}"
+            f"reads as unknown, such as {examples}"
         )
-        present = set(found)
-        absent = [name for name in known if name not in present]
         by_chance = min((counts[is_filled] == 1).sum(), n_filled / 2)
-        if lists_all and absent and n_unknown > by_chance + RENAMED_SHARE * n_filled:
+        excess, present = (n_unknown - by_chance) / n_filled, set(found)
+        absent = [str(name) for name in known if name not in present]
+        alike = [name for text in examples for name in get_close_matches(text, absent, 1, ALIKE)]
+        if lists_all and excess > (RENAMED_SHARE if alike else UNKNOWN_SHARE):
+            lacking = f", and no row has its {(alike or absent)[:5]}" * bool(absent)
             raise ValueError(
-                f"{unknown}, and no row has its {absent[:5]}. Spell them as in training, or empty "
-                "those cells if they are new categories."
+                f"{unknown}{lacking}. Spell them as in training, or empty those cells if they are "
+                "new categories."
             )
         print(f"{unknown}.", file=sys.stderr)
 
