@@ -55,6 +55,7 @@ def test_names_behind_a_column_transformer(step, name):
     small, report = shrunk(piped(step), X, {name: 1})
     assert_rises_with_age(small, X)
     assert (report.features, report.monotone) == (("age", "debt", "town"), {"age": 1})
+    assert "only on X's values" in report.note
 
 
 def test_a_position_behind_a_step_that_keeps_the_order():

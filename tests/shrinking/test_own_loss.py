@@ -151,6 +151,18 @@ def test_a_classifiers_labels_do_no_harm_if_its_offset_is_left_out(library, sour
 
 
 @pytest.mark.parametrize("library", WITH_OFFSET)
+def test_labels_are_not_learnt_where_a_lost_offset_looks_like_underfitting(library):
+    rng, X, _ = draw(2000)
+    offset = 0.6 * X[:, :4].sum(axis=1)
+    y = 1 * (rng.random(len(X)) < expit(offset + X[:, 1]))
+    model = train(library, "binary", X, y, offset=offset, rounds=30)
+    with pytest.warns(UserWarning, match="pass that as offset"):
+        small = shrink(model, X, y, max_leaves=30, random_state=0)
+    imitation = shrink(model, X, max_leaves=30, random_state=0)
+    np.testing.assert_allclose(small.predict_proba(X), imitation.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("library", WITH_OFFSET)
 def test_the_rivals_get_the_offset_too(library, monkeypatch):
     monkeypatch.setattr(rivals, "QUICK", rivals.Grid((8,), (0.3,), 250))
     rng, X, signal = draw(10_000)

@@ -87,5 +87,5 @@ def among_others(step):
 )
 def test_a_step_leaks_if_its_output_depends_on_y(step, leaks):
     task = read_task(make_pipeline(step, trees()).fit(X, Y), (X, Y), None, Budget(max_leaves=4))
-    assert task.leaks == leaks
+    assert bool(task.withheld) == leaks
     assert any("made from the labels" in note for note in solve(task).choice.notes) == leaks

@@ -4,7 +4,7 @@ import numpy as np
 
 from boostprune.shrinking import sizes
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES
-from boostprune.shrinking.diagnosis import MISFIT
+from boostprune.shrinking.diagnosis import LEAK, MISFIT, UNLEARNT
 from boostprune.shrinking.objective import Labels
 from boostprune.shrinking.search import Found
 from boostprune.shrinking.task import Task
@@ -12,7 +12,6 @@ from boostprune.shrinking.tolerance import check_decidable, tolerance_test
 from boostprune.shrinking.write import Choice
 from boostprune.trees.tree_sum import TreeSum
 
-_LEAK = "A feature seems to be made from the labels of X, so only the original was imitated."
 _MORE = "A larger budget would keep more; `shrink_curve` shows how much."
 
 
@@ -51,7 +50,7 @@ def accept(found: Found) -> Choice:
             f"{change.margin():.2g}. Allow more, or give more rows."
         )
     warnings = _cost(task, small), _unused_labels(task)
-    notes = _kept_trees(small, task.original), _LEAK if task.leaks else None
+    notes = _kept_trees(small, task.original), LEAK if task.withheld == LEAK else None
     return Choice(task, small, tuple(filter(None, warnings)), tuple(filter(None, notes)))
 
 
@@ -106,12 +105,17 @@ def _cost(task: Task, model: TreeSum) -> str | None:
         spread = 1 - np.square(np.bincount(winners) / len(winners)).sum()
     if not (share := lost / max(spread, 1e-300)) > task.criteria.unfaithful:
         return None
-    return f"The small model misses {min(share, 1):.0%} of how the original's answers vary. {_MORE}"
+    missed = f"The small model misses {min(share, 1):.0%} of how the original's answers vary."
+    labels = task.training
+    is_taught = isinstance(labels, Labels) and not task.doubt and not task.withheld
+    if is_taught and labels.loss_of(model).value < labels.mean_loss(labels.rows.answers).value:
+        return f"{missed} It fits y better than the original does. Leave y out to stay closer."
+    return f"{missed} {_MORE}"
 
 
 def _unused_labels(task: Task) -> str | None:
     if task.doubt != MISFIT:
-        return None
+        return UNLEARNT if task.withheld == UNLEARNT else None
     return f"{MISFIT}. So its own outputs were imitated, and y was not used."
 
 

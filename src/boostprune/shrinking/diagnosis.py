@@ -20,16 +20,27 @@ MISFIT = (
     "with an offset (base_margin, init_score or baseline), pass that as offset. It may also have "
     "a custom loss, or predict y on another scale"
 )
+LEAK = "A feature seems to be made from the labels of X, so only the original was imitated."
+UNLEARNT = (
+    "The labels hold a plain effect that the model has not learnt, so only the original was "
+    "imitated. If it was trained with an offset (base_margin, init_score or baseline), pass that "
+    "as offset. Otherwise it is underfitted, and longer training would improve it."
+)
 _WORST_BIAS = 0.01  # its cost, as a share of the loss or of the gain over a constant
 _CLEAR_BIAS = 3.5  # standard errors, of a regressor's answers
 _CLEAR_IMBALANCE = 4  # standard errors, of a class's share
 
 
 class Diagnosis(NamedTuple):
-    """`doubt` says why the labels are not what the model predicts, and is "" if they are."""
+    """An objective, with any reasons not to trust its labels.
+
+    `doubt` says why they are not what the model predicts, so that they neither teach nor score.
+    `withheld` says why they may score, but not teach.
+    """
 
     objective: Objective
     doubt: str = ""
+    withheld: str = ""
 
 
 def diagnose(rows: Rows) -> Diagnosis:

@@ -9,10 +9,14 @@ it. Any of three signs gives that away, and each is rare from underfitting or ov
   is the trace of an offset that is an earlier model's answer.
 - The model is overconfident on the very rows that its last rounds were fitted to.
 
+A split that explains much without that lead cannot tell a lost offset from a model that stopped
+short. Then an offset is only possible.
+
 Evidence is the z value of a score test: the labels' pull along a direction, in standard errors.
 """
 
 from dataclasses import replace
+from enum import Enum, auto
 
 import numpy as np
 
@@ -30,18 +34,26 @@ _SPLIT_LEAD, _ROUND_LEAD = 1.5, 1.3  # of a z value over the last rounds'
 _ON_TRAINING_ROWS, _ON_NEW_ROWS = 0.1, 0.3
 
 
-def has_lost_offset(labels: Labels) -> bool:
-    """Whether rows without an offset show that the model was trained with one."""
+class LostOffset(Enum):
+    """What the labels say of an offset that was left out."""
+
+    UNSEEN = auto()
+    POSSIBLE = auto()
+    SHOWN = auto()
+
+
+def lost_offset(labels: Labels) -> LostOffset:
+    """Return whether rows without an offset show that the model was trained with one."""
     rows, original = labels.rows, labels.rows.reader.format.tree_sum
     could_have_one = rows.reader.format.takes_offset and not original.is_mean
     if rows.offset is not None or not could_have_one or not labels.loss.fits_the_mean:
-        return False
+        return LostOffset.UNSEEN
     most = max(_TESTED_CELLS // (len(rows.reader.used) * len(original.base)), _TESTED_ROWS)
     labels = labels.take(rows.spaced(most))
     rows, pull = labels.rows, _pull(labels, labels.rows.answers)
     split, slope = _best_split(rows, pull), _along(pull, rows.table.raw)
     if split < _CLEAR_SPLIT and abs(slope) < _CLEAR_SLOPE:
-        return False
+        return LostOffset.UNSEEN
 
     step = original.n_groups
     rounds = [original.trees[first : first + step] for first in range(0, len(original.trees), step)]
@@ -59,11 +71,13 @@ def has_lost_offset(labels: Labels) -> bool:
     least = (_ON_TRAINING_ROWS if is_seen else _ON_NEW_ROWS) * n_effective**0.5
     # Where classes are separable, all errors have one sign, and any early tree explains them.
     is_early_round_usable = last > _CLEAR_FIT and first < n_effective**0.5
-    return bool(
+    if (
         split > max(_CLEAR_SPLIT, _SPLIT_LEAD * last, least)
         or (is_early_round_usable and first > max(_CLEAR_SPLIT, _ROUND_LEAD * last, least))
         or (is_seen and -slope > max(_CLEAR_SLOPE, least))
-    )
+    ):
+        return LostOffset.SHOWN
+    return LostOffset.POSSIBLE if split > max(_CLEAR_SPLIT, least) else LostOffset.UNSEEN
 
 
 def _pull(labels: Labels, outputs: np.ndarray) -> np.ndarray:

@@ -13,9 +13,16 @@ from boostprune.shrinking.budget import Budget
 from boostprune.shrinking.calibration import open_folds, set_aside
 from boostprune.shrinking.checks.catalogue import check_rows
 from boostprune.shrinking.criteria import Criteria
-from boostprune.shrinking.diagnosis import MISFIT, Diagnosis, diagnose, listed_class_weights
+from boostprune.shrinking.diagnosis import (
+    LEAK,
+    MISFIT,
+    UNLEARNT,
+    Diagnosis,
+    diagnose,
+    listed_class_weights,
+)
 from boostprune.shrinking.leakage import leaks_labels
-from boostprune.shrinking.lost_offset import has_lost_offset
+from boostprune.shrinking.lost_offset import LostOffset, lost_offset
 from boostprune.shrinking.monotone import signs_by_column
 from boostprune.shrinking.objective import Labels
 from boostprune.shrinking.rows import Reader, Rows
@@ -78,7 +85,7 @@ def read_task(
     rows.check_trees(reader.format, shell.core, reader.format.tree_sum, "As read")
     held_out = None if validation is None else _validation_rows(validation, rows)
     check_rows(rows, held_out)
-    (objective, doubt), leaks = _diagnose(rows, held_out)
+    objective, doubt, withheld = _diagnose(rows, held_out)
     task = Task(
         reader=reader,
         writer=writer,
@@ -87,7 +94,7 @@ def read_task(
         training=objective,
         validation=None if held_out is None else objective.on(held_out),
         doubt=doubt,
-        leaks=leaks,
+        withheld=withheld,
         limits=_limits(rows, budget),
         header=header,
         missing=missing,
@@ -132,19 +139,23 @@ def _validation_rows(validation: Any, training: Rows) -> Rows:
     return _rows(training.reader, given, " of validation")
 
 
-def _diagnose(training: Rows, validation: Rows | None) -> tuple[Diagnosis, bool]:
-    """Return the objective on the training rows, and whether a feature leaks their labels."""
-    objective, doubt = found = diagnose(training)
-    if not isinstance(objective, Labels):
+def _diagnose(training: Rows, validation: Rows | None) -> Diagnosis:
+    """Return the objective on the training rows, and whether a student may learn its labels."""
+    found, model = diagnose(training), training.reader.format
+    if not isinstance(labels := found.objective, Labels):
         if validation is not None:  # whose labels, if it has any, can show the class weights
-            objective, doubt = diagnose(validation)
-        return Diagnosis(objective.on(training), doubt), False
-    leaks = not doubt and objective.loss.can_learn_labels and leaks_labels(objective)
-    if doubt or leaks or not has_lost_offset(objective):
-        return found, leaks
-    # Class weights that were inferred from such labels would only stand in for the offset.
-    listed = listed_class_weights(training.reader.format)
-    return Diagnosis(replace(objective, class_weights=listed), MISFIT), False
+            found = diagnose(validation)
+        return found._replace(objective=found.objective.on(training))
+    if found.doubt or not labels.loss.can_learn_labels:
+        return found
+    if leaks_labels(labels):
+        return found._replace(withheld=LEAK)
+    if (offset := lost_offset(labels)) is LostOffset.SHOWN:
+        # Class weights that were inferred from such labels would only stand in for the offset.
+        return Diagnosis(replace(labels, class_weights=listed_class_weights(model)), MISFIT)
+    if offset is LostOffset.POSSIBLE and model.classes is not None:
+        return found._replace(withheld=UNLEARNT)
+    return found
 
 
 def _limits(rows: Rows, budget: Budget) -> Limits:

@@ -101,6 +101,9 @@ def make_report(result: Result) -> ShrinkReport:
         n_leaves = count_leaves(calibration.folds.model)
         notes += (f"The sizes before are of one fold. All have {n_leaves:,} leaves.",)
     features, change = Features(task.training.rows), after - before
+    signs = signs_by_name(features, task.limits.monotone)
+    if signs and (task.shell.steps or task.shell.target_transformer is not None):
+        notes += ("The steps around the trees are known to keep that order only on X's values.",)
     return ShrinkReport(
         table,
         change.value,
@@ -109,7 +112,7 @@ def make_report(result: Result) -> ShrinkReport:
         scored,
         "\n".join(notes),
         _used(task, features, small),
-        signs_by_name(features, task.limits.monotone),
+        signs,
     )
 
 
@@ -149,6 +152,7 @@ def _scored(task: Task) -> str:
     is_declared = declares_class_weights(task.format)
     details = {
         "against the original's answers": not isinstance(objective, Labels),
+        "as the excess over the original's own loss": is_own and not isinstance(objective, Labels),
         "with the model's class weights": is_weighted and is_declared,
         "with class weights inferred from y": is_weighted and not is_declared,
         "on the transformed target": is_own and task.shell.target_transformer is not None,

@@ -35,10 +35,8 @@ class Task:
         All of X, but for any rows that are set aside for a calibration.
     training, validation : Objective
         On the sample of X that the solver sees, and on any validation rows.
-    doubt : str
-        Why the labels are not what the model predicts, or "" if they are.
-    leaks : bool
-        Whether a feature gives the labels of X away.
+    doubt, withheld : str
+        As in `Diagnosis`: why the labels are not used at all, or not learnt. Usually both are "".
     limits : Limits
         The constraints of the model and of the budget, by the trees' columns.
     """
@@ -50,7 +48,7 @@ class Task:
     training: Objective
     validation: Objective | None
     doubt: str
-    leaks: bool
+    withheld: str
     limits: Limits
     header: PlannedHeader
     missing: float | None

@@ -59,7 +59,7 @@ def _examples(task: Task, rng: np.random.Generator) -> Examples:
     examples = make_examples(task.format, task.bins, *real, task.settings, rng)
     if objective.class_weights is not None:
         examples = examples.with_class_weights(objective.class_weights)
-    if task.doubt or task.leaks or (lesson := objective.lesson()) is None:
+    if task.doubt or task.withheld or (lesson := objective.lesson()) is None:
         return examples
     if task.format.counts_votes:
         examples = examples.sharpened(task.settings.vote_log_odds)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+
 from boostprune.trees.formats.base import FORMATS, Format, Reading
 from boostprune.trees.formats.boosted_votes import Votes
 from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
@@ -14,6 +16,11 @@ def format_of(model: Any) -> type[Format]:
     for candidate in FORMATS:
         if candidate.takes(model):
             return candidate
+    if isinstance(model, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        raise TypeError(
+            f"Cannot shrink a {type(model).__name__}. Pass its `estimator_`, and wrap the small "
+            "model again: as a FrozenEstimator, with a threshold that is tuned anew."
+        )
     known = ", ".join(kind.__name__ for own in FORMATS for kind in own.models)
     raise TypeError(
         f"Cannot shrink a {type(model).__name__}. Pass a model of XGBoost, LightGBM or CatBoost, "
