@@ -89,3 +89,9 @@ def test_a_step_leaks_if_its_output_depends_on_y(step, leaks):
     task = read_task(make_pipeline(step, trees()).fit(X, Y), (X, Y), None, Budget(max_leaves=4))
     assert bool(task.withheld) == leaks
     assert any("made from the labels" in note for note in solve(task).choice.notes) == leaks
+
+
+def test_labels_with_the_index_of_x_in_another_order_are_refused():
+    model, shuffled = trees().fit(X, Y), pd.Series(Y).sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="order"):
+        read_task(model, (X, shuffled))

@@ -10,7 +10,7 @@ import scipy.sparse
 from sklearn.utils import _safe_indexing  # public despite its name
 from sklearn.utils.validation import column_or_1d
 
-from boostprune.core.checks import check_weights, count_rows
+from boostprune.core.checks import check_row_order, check_weights, count_rows
 from boostprune.core.wrappers import Shell
 from boostprune.scoring.ranking import query_codes
 from boostprune.trees.formats.base import Format
@@ -54,6 +54,8 @@ class Reader:
         X, n_rows = X.tocsr() if scipy.sparse.issparse(X) else X, count_rows(X)
         if not n_rows:
             raise ValueError(f"X{of} has no rows.")
+        given = {"y": y, "sample_weight": weights, "offset": offset, "groups": groups}
+        check_row_order(X, {f"{name}{of}": column for name, column in given.items()})
         weights = check_weights(weights, n_rows, f"sample_weight{of}")
         y = None if y is None else column_or_1d(y)
         if y is not None and len(y) != n_rows:
