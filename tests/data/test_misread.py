@@ -177,3 +177,22 @@ def test_workbooks(tmp_path):
     assert X["region"].tolist() == ["north"] * 200 + ["south"] * 200
     assert (X["x"].iloc[0], y.iloc[0]) == (3, "b")
     assert peak < 10e6  # rows as wide as the note's would take 50 MB
+
+
+COSTS = ["cost;y", *(f"{100 + 37 * row % 91};{'ab'[row % 2]}" for row in range(40))]
+SUM = sum(int(row.split(";")[0]) for row in COSTS[1:])
+
+
+@pytest.mark.parametrize(
+    "last", ["20000;Summe", "20000;Grand Total:", f"{SUM};Yhteensä", f"{SUM};a"]
+)
+def test_a_total_row_is_refused(load, last):
+    with pytest.raises(ValueError, match="line 42: the last row looks like a total"):
+        load("\n".join([*COSTS, last]))
+
+
+@pytest.mark.parametrize(
+    "last", [["120;total"], ["20000;rare"], ["120;total", "20000;total"], [f"{SUM};Summe", "1;a"]]
+)
+def test_a_rare_class_or_an_outlier_is_no_total(load, last):
+    assert len(load("\n".join([*COSTS, *last]))[0]) == 40 + len(last)

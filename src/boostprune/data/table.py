@@ -15,6 +15,7 @@ from boostprune.data.formats import open_sheet
 from boostprune.data.roles import as_target, looks_like_id
 from boostprune.data.spellings import Spellings
 from boostprune.data.text import TableError
+from boostprune.data.totals import doubt_total_row
 
 _FEW_COLUMNS = 90  # pandas is slow with more separate arrays, and a copy joins them
 TASKS = ("classification", "regression")
@@ -91,6 +92,7 @@ def load_table(
         encoding=encoding,
     )
     columns, cells, y = converter.convert(), converter.sheet, None
+    doubt_total_row(columns, cells)
     if name is not None and (labels := columns.pop(name)) is not None:
         y = as_target(pd.Series(labels, name=name), cells, task, name in converter.nominal)
     if not columns:
