@@ -15,6 +15,7 @@ from boostprune.study.layout import placed
 from boostprune.study.render.markup import Cell
 from boostprune.study.render.outputs import Outputs
 from boostprune.study.report import report
+from boostprune.study.savings.analysis import write_tests
 from boostprune.study.shift.distances import against_fisher, write_distances
 from boostprune.study.thesis.boosting_or_bagging import boosting_or_bagging
 from boostprune.study.thesis.comparison import comparison
@@ -119,14 +120,17 @@ def rebuild(root, folder):
     results(job(folder, inputs, vote="mixed", **settings))
     comparison(job(folder, inputs, vote="mixed"))
     judge_bagging(folder, {0.0: -2, 0.2: 2})
+    for name in ("savings", "savings_shrunk"):
+        write_tests(Outputs(str(own), ""), name, read_csv(published / f"{name}_budgets.csv"), 0.05)
     for name in ("shift", "shift_images", "shift_images_single"):
         write_distances(Outputs(str(own), ""), name, distances(root, name), "as published")
     return own
 
 
-def write_report(root, folder):
+def write_report(root, folder, **config):
     """Write the extended report of the study that `rebuild` made, and return it."""
-    settings = {"name": "report", "config": load_config(root, {}), "tables": TABLES}
+    config = load_config(root, {"vote": "mixed"} | config)
+    settings = {"name": "report", "config": config, "tables": TABLES}
     settings |= {"fair_votes": FAIR_VOTES, "extended": True, "shift": ["shift", "shift_images"]}
     report(job(folder, {"template": root / "workflow/report/report.html.j2"}, **settings))
     return (folder / "results/own/report.html").read_text()

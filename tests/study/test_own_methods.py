@@ -8,6 +8,8 @@ from test_plan import plan, recomputed  # noqa: F401
 
 from boostprune.study.engine.config import Experiment
 from boostprune.study.engine.few_datasets import datasets_needed, few_datasets_notice
+from boostprune.study.engine.snakemake_insides import Pending
+from boostprune.study.engine.trial import try_options
 from boostprune.study.statistics.comparisons import paired_tests
 
 SHORT = {"name": "short", "method": "tabu", "options": {"rounds": "2"}}
@@ -79,3 +81,18 @@ def test_the_notice_comes_just_when_winning_everywhere_shows_nothing(n_methods, 
     experiment = Experiment(["d"] * n_datasets, {"": {"methods": methods, "metrics": ["error"]}})
     notice = few_datasets_notice("main", experiment, 0.05, "t_tests.csv")
     assert ("cannot reach 5%" in notice) != is_shown
+
+
+def test_a_bad_option_is_refused_before_any_job(plan):  # noqa: F811
+    def start(rounds):
+        study = plan(methods=[SHORT | {"options": {"rounds": rounds}}])
+        try_options(study, [Pending("any", list(study.steps))])
+
+    start(2)
+    with pytest.raises(ValueError, match=r"options of tabu: rounds must be .* at least 1"):
+        start(0)
+
+
+def test_a_bad_name_is_explained_in_words(plan):  # noqa: F811
+    with pytest.raises(ValueError, match=r"'my data' must be up to 64 English .* name: .iris_2"):
+        plan(datasets=[{"name": "my data", "openml": 3}])

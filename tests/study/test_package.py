@@ -150,6 +150,7 @@ def test_each_corrected_cell_is_marked_with_its_reason(run):
         marked = set(zip(marks.index.get_level_values(0), methods, strict=True))
         assert marked == set(zip(expected["dataset"], expected["method"], strict=True))
         assert all(f"{mark} The thesis" in caption for mark in marks)
+        assert all(f"({value:.2f})" in " ".join(texts) for value in expected["printed"])
     assert len(errata) == 38  # one of them could not be corrected
 
 
@@ -177,6 +178,26 @@ def test_the_report_numbers_the_tables_and_links_everything_to_its_data(root, ru
     assert len(links) > page.count("<figure>") > 20
     assert all((run / link).exists() for link in links)
     assert "(printed: 95.42)" in page
+    assert ("a replication" in page, "Distance, another seed" in page) == (True, True)
+    describe(run)
+    assert "optimum, on the whole pools | [report.html]" in (run / "README.md").read_text()
+
+
+@pytest.mark.slow
+def test_the_p_values_and_ranks_of_the_savings_are_stored(root, run):
+    table = read_markdown(root / "results/published/tables/savings_budgets.md")[0]
+    paired, ranks = (read_csv(run / f"savings/savings_{name}.csv") for name in ("paired", "ranks"))
+    assert [f"{p:.2g}" for p in paired["holm_p"]] == [p for p in table["p"] if p]
+    assert [f"{rank:.2f}" for rank in ranks["mean_rank"]] == table["Mean rank"].tolist()
+
+
+def test_the_page_points_to_the_headlines_of_other_runs(root, small):
+    shutil.copy(root / "results/published/test_error.csv", small)
+    describe(small)
+    page = (small / "README.md").read_text()
+    for folder, file in (("published", "shrink_summary"), ("published/images", "shift_images")):
+        assert (f"`results/{folder}/`" in page, f"`{file}.csv`" in page) == (True, True)
+        assert (root / f"results/{folder}/{file}.csv").exists()
 
 
 def test_every_dataset_is_cited(root):
@@ -184,3 +205,15 @@ def test_every_dataset_is_cited(root):
     names = [*config["sources"], *config["shift_sources"], *config["shrink_sources"]]
     assert len(names) > 50
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+@pytest.mark.slow
+def test_the_report_of_another_run_says_only_what_is_so(root, run, tmp_path):
+    own = shutil.copytree(run.parents[1], tmp_path / "copy") / "results/own"
+    closeness = read_csv(own / "closeness.csv").assign(other_seed_distance=None)
+    closeness.to_csv(own / "closeness.csv", index=False)
+    read_csv(own / "curves.csv").assign(n=10).to_csv(own / "curves.csv", index=False)
+    page = write_report(root, own.parents[1], vote="majority", metrics=["error"], n_estimators=15)
+    for untrue in ("a replication", "departs", "another seed", "over the repeats"):
+        assert untrue not in page
+    assert "That is for pools of 101 trees" in page

@@ -10,6 +10,8 @@ from boostprune.output.tidy import read_csv, write_csv
 from boostprune.study.engine.own_pools import paper_parts
 from boostprune.study.paper.analysis import paper
 from boostprune.study.paper.curves import metric_against_k
+from boostprune.study.render.cd_diagram import cd_diagram
+from boostprune.study.statistics.comparisons import rank_methods
 from boostprune.study.statistics.resampled import corrected_t_test, overlaps, t_tests
 
 pytestmark = pytest.mark.xdist_group("paper_tables")
@@ -39,6 +41,7 @@ def results(scores, tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     timing = scores[["dataset", "method", "k"]].drop_duplicates().query("method != 'full'")
     timing = timing.assign(seconds=timing["method"].map(LEADS) * 0.15432, n=3, processor="Z80")
+    timing = timing.assign(fastest=1, slowest=1.5)
     index = scores[["dataset", "split"]].assign(n_train=90, n_test=10, splitting="folds")
     inputs = {"scores": scores, "timing": timing, "indexes": index}
     for name, table in inputs.items():
@@ -77,11 +80,12 @@ def test_the_time_of_each_method(results):
     table, caption = read_markdown(results / "tables/times.md")
     assert table.iloc[0].to_dict() == {
         "Dataset": "a, k = 3",
-        "Zeta": "1230",
-        "SDP": "309",
+        "Zeta": "1200",
+        "SDP": "310",
         "Early stopping": "0",
     }
     assert "Z80" in caption
+    assert "1.5 times as long as the fastest" in caption
 
 
 def test_the_figure_draws_each_methods_mean_at_each_k(results, scores):
@@ -116,3 +120,16 @@ def test_differences_that_never_vary_show_nothing(errors):
     scores = pd.concat([ours, ours.assign(method="b", error=0.0)])
     (row,) = t_tests(scores, "error", [("a", "b")], pd.Series({"d": 0.1}), 0.05).itertuples()
     assert (row.outcome, np.isnan(row.holm_p)) == ("not shown", True)
+
+
+def test_a_long_legend_stays_within_its_figure(scores):
+    means = scores[scores["k"] != 9].pivot_table("test_f1_macro", ["k", "dataset"], "method")
+    means = means.add_suffix(" with a name that goes on").assign(full=1.0)
+    figure = metric_against_k(means, "full", "F1", "")
+    assert figure.legends[0].get_window_extent().width <= figure.bbox.width
+
+
+def test_a_rank_axis_ends_at_the_number_of_methods():
+    ranking = rank_methods(pd.DataFrame([range(6), range(6), range(6, 0, -1)], columns=[*"abcdef"]))
+    (axes,) = cd_diagram(ranking, "").axes
+    assert 1 <= min(axes.get_xticks()) < max(axes.get_xticks()) <= 6

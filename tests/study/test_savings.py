@@ -12,6 +12,7 @@ from boostprune.study.savings.plan import plan_savings
 from boostprune.study.savings.verdicts import savings_verdicts
 from boostprune.study.stages.pools import train_pool, train_trees
 from boostprune.study.stages.splits import Split
+from boostprune.study.thesis.numbers import PRUNERS
 
 
 @pytest.fixture
@@ -73,12 +74,14 @@ def test_a_budget_takes_the_largest_size_that_fits_or_else_the_smallest():
 def test_the_verdict_against_early_stopping(lead, verdict):
     noise = np.random.default_rng(0).random(20)
     budgets = pd.DataFrame(
-        {"share": s, "dataset": d, "method": m, "test_error": noise[d] - lead * (m == "greedy")}
+        {"share": s, "dataset": d, "method": m, "test_error": noise[d] - lead * (m in PRUNERS)}
         for s in (0.05, 0.2, 0.5)
         for d in range(20)
-        for m in ("greedy", "early_stopping")
+        for m in (*PRUNERS, "early_stopping")
     )
     curves = budgets.query("share == 0.2").assign(k=21, leaves=40, comparisons=100, excess=1)
     found = savings_verdicts(curves, budgets, 0.05).set_index("claim")["verdict"]
     assert set(found.filter(like="beats early stopping")) == {verdict}
     assert found.iloc[:3].tolist() == ["holds", "not shown", "fails"]
+    curves, budgets = (table.query("method != 'sdp'") for table in (curves, budgets))
+    assert set(savings_verdicts(curves, budgets, 0.05)["verdict"]) == {"not tested"}

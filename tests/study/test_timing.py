@@ -1,12 +1,14 @@
 """What `timing` times, and what Table 3 says of it."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from boostprune.core.pool import Pool, save_pools
+from boostprune.pruning import problem
 from boostprune.study.engine.config import load_config
 from boostprune.study.engine.job import Job
 from boostprune.study.engine.plan import Plan
@@ -52,11 +54,25 @@ def test_a_slow_method_is_not_repeated(root, tmp_path, monkeypatch, long_seconds
     assert table["processor"].notna().all()
 
 
+@pytest.mark.parametrize(("method", "matrices"), [("early_stopping", 0), ("greedy", 1)])
+def test_the_cost_matrix_is_charged_only_to_those_who_read_it(root, monkeypatch, method, matrices):
+    config = {"datasets": ["twonorm"], "repeats": 1, "methods": [method]}
+    part = Plan(load_config(root, config)).timing("timing").settings["selections"][0]
+    y, *codes = np.random.default_rng(0).integers(2, size=(10, 30), dtype=np.uint8)
+    built, build = [], problem.error_matrix
+    monkeypatch.setattr(problem, "error_matrix", lambda *a, **k: built.append(1) or build(*a, **k))
+    monkeypatch.setattr(stage, "time", SimpleNamespace(perf_counter=lambda: len(built)))
+    pool = Pool(*[np.array(codes)] * 3, y, y, y, np.ones(9))
+    assert stage._time_one(pool, 0, part, 3)[0] == matrices  # on a clock that counts them
+
+
 @pytest.mark.parametrize("dataset", ["diabetes", "iris"])
 def test_the_thesiss_times_stand_only_beside_the_same_task(tmp_path, dataset):
     cells = [(m, T, k, T**2 / 1e4) for m in ("greedy", "mine") for T, k in ((51, 11), (101, 21))]
     timed = pd.DataFrame(cells, columns=["method", "T", "k", "seconds"])
-    timed = timed.assign(dataset=dataset, objective=1.0, fastest=0.1, slowest=2, processor="Z80")
+    timed = timed.assign(
+        dataset=dataset, objective=1.0, fastest=0.1, slowest=2, processor="Z80", n=3
+    )
     timed.to_csv(tmp_path / "timing.csv", index=False)
     is_same = dataset == "diabetes"
     settings = {"methods": ["mine", "greedy"], "is_thesis_pool": is_same}
@@ -68,7 +84,7 @@ def test_the_thesiss_times_stand_only_beside_the_same_task(tmp_path, dataset):
     assert ("Q6660" in caption) == is_same
     assert heading == "| Method | Complexity | T = 51 | T = 101 | Exponent |"
     assert rows == [
-        "| Mine |  | 0.26 (1.00) | 1.02 (1.00) | 2.00 |",
-        "| Greedy | O(T²) | 0.26 (1.00) | 1.02 (1.00) | 2.00 |",
+        "| Mine |  | 0.26 (1.00) | 1 (1.00) | 2.00 |",
+        "| Greedy | O(T²) | 0.26 (1.00) | 1 (1.00) | 2.00 |",
         *["| Greedy, in the thesis |  | 0.022 | 0.076 | 1.81 |"] * is_same,
     ]

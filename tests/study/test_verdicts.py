@@ -7,13 +7,95 @@ from published_run import distances, judge_bagging, splits
 from scipy import stats
 
 from boostprune.output.tidy import read_csv
+from boostprune.study.engine.config import load_config
+from boostprune.study.engine.plan import Plan
 from boostprune.study.render.cd_diagram import cd_diagram
 from boostprune.study.shift.distances import against_fisher
 from boostprune.study.shift.summary import with_interval
 from boostprune.study.statistics.comparisons import paired_tests, rank_methods
+from boostprune.study.statistics.findings import Finding
 from boostprune.study.statistics.summary import by_method, summarise, with_vote
 from boostprune.study.thesis import claims
-from boostprune.study.thesis.verdicts import printed_claims
+from boostprune.study.thesis.conditions import NEEDS, if_tested
+from boostprune.study.thesis.numbers import PRUNERS, VARIANT_DATASETS
+from boostprune.study.thesis.verdicts import our_claims, printed_claims
+
+BOOSTED = ["scores", "small_pools", "variants", "timing"]
+
+
+@pytest.fixture(scope="module")
+def files(root):
+    """One published split of the five datasets of Table 2, as the verdicts read them."""
+    published = root / "results/published"
+    found = {
+        name: read_csv(splits(root, experiment, VARIANT_DATASETS)).query("split == 0")
+        for name, experiment in {
+            "scores": "",
+            "small_pools": "exhaustive",
+            "variants": "variants",
+        }.items()
+    }
+    found |= {
+        name: read_csv(published / f"{name}.csv") for name in ("exhaustive", "optimum", "timing")
+    }
+    return found | {"exact": found["scores"]}
+
+
+def untested(files, boosted=BOOSTED):
+    held = (claims.Claim(name, "", "", [], 1, Finding(verdict="holds")) for name in NEEDS)
+    return {c.name for c in held if if_tested(c, files, boosted).by_thesis.verdict == "not tested"}
+
+
+@pytest.mark.slow
+def test_every_claim_passes_through_its_conditions(files):
+    judged = our_claims(files, "mixed", 0.05, boosted=[])
+    assert {claim.name for claim in judged} == set(NEEDS)
+    assert {part.verdict for c in judged for part in (c.by_thesis, c.paired)} == {"", "not tested"}
+
+
+def test_the_thesiss_conditions_test_every_claim_and_bagging_none(files):
+    assert untested(files) == set()
+    assert untested(files, boosted=[]) == set(NEEDS)
+
+
+def test_a_claim_is_not_tested_without_its_sizes_methods_or_datasets(files):
+    changed = {
+        "scores": files["scores"].replace({"k": {101: 75}}),
+        "small_pools": files["small_pools"].query("method != 'sdp'"),
+        "variants": files["variants"].query("dataset != 'sonar'"),
+        "timing": files["timing"].query("T > 51"),
+    }
+    assert untested(files | changed) == {
+        *("beats_early_stopping", "worse_at_21", "no_worse_at_31", "no_worse_at_51"),
+        *("pruners_alike", "zero_training_error", "certified_gap"),
+        *("beats_above_5", "loses_below_5", "variants_beat_first", "sdp_faster_when_small"),
+    }
+
+
+def test_a_test_that_cannot_reject_confirms_nothing(files):
+    errors = summarise(files["scores"].query("dataset in ('heart', 'wine')"), "test_error")
+    found = [claim.by_thesis.verdict for claim in claims.whole_pools(errors, 0.05)]
+    assert found == ["not shown"] * 2 + ["not tested"] * 3
+
+
+def test_a_pruner_too_slow_for_the_largest_pool_is_still_the_slowest():
+    rows = [(T, method, place) for T in (51, 101) for place, method in enumerate(PRUNERS)][:-1]
+    timing = pd.DataFrame(rows, columns=["T", "method", "seconds"]).assign(dataset="d", n=1)
+    assert list(claims.speed(timing))[1].by_thesis.verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("config", "is_same", "is_boosted"),
+    [
+        ({}, True, True),
+        ({"ensemble": "bagging"}, True, False),
+        ({"holdout": 0.2, "select_on": "held_out"}, False, True),
+    ],
+)
+def test_the_plan_knows_what_its_pools_can_show(root, config, is_same, is_boosted):
+    plan = Plan(load_config(root, {"datasets": ["twonorm"], "repeats": 1} | config))
+    assert plan.has_same_problems("main", "optimum") == is_same
+    assert plan.experiments["main"].is_boosted == is_boosted
 
 
 def test_the_thesiss_own_numbers():

@@ -9,13 +9,14 @@ from snakemake.utils import min_version
 from boostprune.pruning.catalogue import BUILT_IN
 from boostprune.study.datasets.outage import forget_outage
 from boostprune.study.engine.code_hash import script_hash
-from boostprune.study.engine.config import MAIN, load_config, method_names
+from boostprune.study.engine.config import BUILT_IN as OUR_EXPERIMENTS, MAIN, load_config, method_names
 from boostprune.study.engine.few_datasets import few_datasets_notices
 from boostprune.study.engine.own_pools import paper_parts
-from boostprune.study.engine.plan import Plan, file_hash
+from boostprune.study.engine.plan import Plan, file_hash, splitting
 from boostprune.study.engine.progress import Progress
 from boostprune.study.engine.record import commit, save_record
 from boostprune.study.engine.snakemake_insides import lift_rate_limit, local_cores, pending_jobs, replace_progress
+from boostprune.study.engine.trial import try_options
 from boostprune.study.savings.plan import plan_savings
 from boostprune.study.shift.plan import plan_shift
 from boostprune.study.shrink.plan import plan_shrink
@@ -157,9 +158,13 @@ onstart:
         raise WorkflowError("boostprune: another run is using this folder.") from None
     forget_outage()
     lift_rate_limit(workflow)
+    jobs = pending_jobs(workflow)
+    try:
+        try_options(PLAN, jobs.values())
+    except ValueError as error:
+        raise WorkflowError(f"boostprune: {error}") from None
     # A rule would have to be an ancient input of every other, and that hides their changed params.
     save_record(f"{RESULTS}/run.json", PLAN.config)
-    jobs = pending_jobs(workflow)
     PROGRESS.begin(jobs, local_cores(workflow))
     replace_progress(PROGRESS.after)
     logger.info(PROGRESS.opening())

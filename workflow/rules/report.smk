@@ -12,7 +12,12 @@ rule analyse_report:
         code=code("report"),
         shown=shown_as_is,
         settings=settings(
-            name="report", config=SHOWN_CONFIG, tables=TABLES, fair_votes=FAIR_VOTES, extended=False
+            name="report",
+            config=SHOWN_CONFIG,
+            notice=override_notice(PLAN.config),
+            tables=TABLES,
+            fair_votes=FAIR_VOTES,
+            extended=False,
         ),
     log:
         f"{LOGS}/report.log",
@@ -35,6 +40,7 @@ rule analyse_extended_report:
         settings=settings(
             name="extended_report",
             config=SHOWN_CONFIG,
+            notice=override_notice(PLAN.config),
             tables=TABLES,
             fair_votes=FAIR_VOTES,
             extended=True,

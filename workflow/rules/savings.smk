@@ -26,7 +26,7 @@ rule analyse_savings:
         scores=PLAN.scores("savings"),
         early=[step.path for step in EARLY_STEPS],
     output:
-        results(*(f"savings/savings_{part}" for part in ("curves", "budgets", "early", "verdicts"))),
+        results(*(f"savings/savings_{part}" for part in ("curves", "budgets", "early", "verdicts", "ranks", "paired"))),
         tables("savings_kept", "savings_budgets", "savings_shrunk_early", "savings_verdicts"),
         figures("savings", "cd_savings_5", "cd_savings_20", "cd_savings_50"),
     params:
@@ -48,7 +48,7 @@ rule analyse_savings_shrunk:
         shrunk=[step.path for step in SHRUNK_STEPS],
         without=outputs("savings"),  # the target gives these too
     output:
-        results("savings/savings_shrunk_budgets", "savings/savings_shrunk_verdicts"),
+        results(*(f"savings/savings_shrunk_{part}" for part in ("budgets", "verdicts", "ranks", "paired"))),
         tables("savings_shrunk_budgets", "savings_shrunk_verdicts"),
         figures("savings_shrunk", "cd_savings_shrunk_5", "cd_savings_shrunk_20"),
     params:

@@ -11,6 +11,9 @@ COMPARED_VARIANTS = [
     if name in VARIANT_DATASETS
 ]
 
+# The experiment behind each input of the verdicts.
+JUDGED = {"scores": MAIN, "small_pools": "exhaustive", "variants": "variants", "timing": "timing"}
+
 
 rule analyse_datasets:
     """Table 1, and where each dataset came from."""
@@ -24,6 +27,7 @@ rule analyse_datasets:
         settings=settings(
             data=[[name, step.path, step.key] for name, step in PLAN.data.items()],
             folds=PLAN.config["folds"],
+            splitting={name: splitting(PLAN.config["sources"][name]) for name in PLAN.data},
         ),
     log:
         f"{LOGS}/datasets.log",
@@ -146,7 +150,7 @@ rule analyse_optimum:
         result("optimum/optimum"),
     params:
         code=code("optimum"),
-        settings=settings(),
+        settings=settings(is_same_problem=PLAN.has_same_problems(MAIN, "optimum")),
     log:
         f"{LOGS}/optimum.log",
     message:
@@ -246,7 +250,10 @@ rule analyse_claims:
         tables("claims"),
     params:
         code=code("claims"),
-        settings=settings(vote=MAIN_ARM["vote"]),
+        settings=settings(
+            vote=MAIN_ARM["vote"],
+            boosted=[name for name, source in JUDGED.items() if PLAN.experiments[source].is_boosted],
+        ),
     log:
         f"{LOGS}/claims.log",
     message:

@@ -15,7 +15,7 @@ properties:
       properties:
         name: {$ref: "#/$defs/name"}
         openml: {type: integer, minimum: 1, examples: [3]}
-        suite: {type: string, pattern: "^[A-Za-z0-9_-]+$", examples: [OpenML-CC18]}
+        suite: {type: string, pattern: "^[A-Za-z0-9_-]+$", description: "English letters, digits, hyphens or underscores", examples: [OpenML-CC18]}
         skip: {type: array, items: {type: integer}}
         predictions: {type: string, examples: [mine.npz]}
         path: {type: string, examples: [mine.csv]}
@@ -141,8 +141,8 @@ properties:
           additionalProperties: false
           required: [url, sha256]
           properties:
-            url: {type: string, pattern: "^https?://"}
-            sha256: {type: string, pattern: "^[0-9a-f]{64}$"}
+            url: {type: string, pattern: "^https?://", description: "an address that starts with http:// or https://"}
+            sha256: {type: string, pattern: "^[0-9a-f]{64}$", description: 64 hexadecimal digits in lower case}
             format: {enum: [arff, csv, parquet]}
             nominal: {$ref: "#/$defs/strings"}
         fingerprint:
@@ -150,7 +150,7 @@ properties:
           required: [rows, features, nominal, missing_cells, numeric_sum, class_counts]
   experiments:
     type: object
-    propertyNames: {pattern: "^[a-z][a-z0-9_]*$"}
+    propertyNames: {pattern: "^[a-z][a-z0-9_]*$", description: "lower-case letters, digits or underscores, and start with a letter"}
     additionalProperties:
       $ref: "#/$defs/settings"
       unevaluatedProperties: false
@@ -184,7 +184,12 @@ properties:
 
 $defs:
   # Names become file names and table cells, so they are plain.
-  name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"}
+  # The description of a pattern completes the error "... must be".
+  name:
+    type: string
+    pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+    description: up to 64 English letters, digits, dots, hyphens or underscores, and start with a letter or a digit
+    examples: [iris_2]
   strings: {type: array, uniqueItems: true, items: {type: string}}
   share: {type: number, minimum: 0, maximum: 0.5}
   size: {type: integer, minimum: 1, maximum: 20000}
@@ -258,6 +263,7 @@ $defs:
       methods:
         type: [array, string]
         pattern: "^all$"
+        description: a list, or the word all
         examples: [[greedy, {name: short, method: tabu, options: {rounds: 2}}]]
         minItems: 1
         uniqueItems: true
@@ -266,12 +272,17 @@ $defs:
           additionalProperties: false
           required: [name, method]
           properties:
-            name: {type: string, pattern: "^[a-z][a-z0-9_]{0,63}$", examples: [short]}
+            name:
+              type: string
+              pattern: "^[a-z][a-z0-9_]{0,63}$"
+              description: up to 64 lower-case letters, digits or underscores, and start with a letter
+              examples: [short]
             method: {type: string, examples: [tabu]}
             options: {type: object, examples: [{rounds: 2}]}
       ks:
         type: [array, string]
         pattern: "^(odd|auto)$"
+        description: a list, or the word odd or auto
         minItems: 1
         uniqueItems: true
         items: {$ref: "#/$defs/size"}

@@ -118,14 +118,17 @@ def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) ->
 
 
 def legend_below(figure: Figure, columns: int = 7) -> None:
-    """Give the figure one legend with each label once."""
+    """Give the figure one legend with each label once, in as many of the columns as fit."""
     entries = {
         text: handle
         for axes in figure.axes
         for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    if entries:
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+    for count in range(min(columns, len(entries)), 0, -1):
+        legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=count)
+        if count == 1 or legend.get_window_extent().width <= figure.bbox.width:
+            return
+        legend.remove()
 
 
 def plain_log_axes(axes: Any, which: str = "xy") -> None:

@@ -134,6 +134,7 @@ class Headline(NamedTuple):
     anchor: str
     sentence: Callable[[Read], str]
     sources: list[Source]
+    elsewhere: str = ""  # where its files are, if a default run does not make them
 
 
 def _sources(file: str, *figures: tuple[str, str, str]) -> list[Source]:
@@ -222,6 +223,8 @@ HEADLINES = [
                 "`mean` ± (`high` − `mean`)",
             ),
         ),
+        "The target `shrink` makes this file. The published one is in the repository's "
+        "`results/published/`.",
     ),
     Headline(
         "Domain shift",
@@ -235,12 +238,14 @@ HEADLINES = [
                 "`vs_plain` ± `vs_plain_interval`",
             ),
         ),
+        "The target `shift` makes this file with `config/pacs.yaml`. The published one, which a "
+        "report quotes, is in the repository's `results/published/images/`.",
     ),
 ]
 
 
 def _signed(mean: float, half: float, digits: int = 2) -> str:
-    text = f"{mean:+.{digits}f}".replace("-", "−")
+    text = f"{mean:+z.{digits}f}".replace("-", "−")
     return text if pd.isna(half) else f"{text} ± {half:.{digits}f}"
 
 

@@ -12,7 +12,8 @@ _SIDE_STUDIES = {
     "noise": "by_dataset",
     "optimum": "",
     "pool_size": "by_dataset",
-    "savings": "curves budgets early verdicts shrunk_budgets shrunk_verdicts",
+    "savings": "curves budgets early verdicts ranks paired "
+    "shrunk_budgets shrunk_verdicts shrunk_ranks shrunk_paired",
     "sharpness": "",
     "shift": "by_domain relaxation distances",
 }

@@ -24,13 +24,14 @@ from boostprune.study.headlines import HEADLINES, Headline
 from boostprune.study.layout import placed
 from boostprune.study.package.catalogue import view_of
 from boostprune.study.publish import IMAGES
+from boostprune.study.render.captions import VOTE_IN_WORDS, counted
 from boostprune.study.render.markup import to_html
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.summary import by_method
 from boostprune.study.statistics.votes import BASES
 from boostprune.study.thesis.answers import QUESTIONS, vote_summary
 from boostprune.study.thesis.numbers import CORRECTIONS, ERRATA, corrections_key
-from boostprune.study.thesis.recipe import RECIPE, override_notice
+from boostprune.study.thesis.recipe import RECIPE
 
 PACKAGES = "boostprune snakemake numpy scipy numba pandas scikit-learn scikit-posthocs matplotlib"
 _MEASURES = {
@@ -92,7 +93,9 @@ def report(job: Job, out: Outputs) -> None:
         pruned_votes=csv("vote_effect").query("reference == 'weighted_pruned'"),
         bases=BASES,
         recipe=_recipe(config),
-        notice=override_notice(config),
+        notice=job.settings["notice"],
+        votes=VOTE_IN_WORDS,
+        counted=counted,
         beside=_beside,
         config=config,
         config_text=yaml.safe_dump(config, default_flow_style=None, width=110),

@@ -56,6 +56,14 @@ class Experiment:
         """Whether it gets tables, tests and diagrams for its `metrics`."""
         return any(arm["metrics"] for arm in self.arms.values())
 
+    @property
+    def is_boosted(self) -> bool:
+        """Whether all its pools are the thesis's boosted trees, trained on the true labels."""
+        return all(
+            arm["ensemble"] == "boosting" and not (arm["is_own_pool"] or arm["label_noise"])
+            for arm in self.arms.values()
+        )
+
 
 def load_config(root: Path, overrides: dict[str, Any]) -> dict[str, Any]:
     """Return the checked config: the defaults under `root`, with `overrides` merged over them."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from boostprune.core.checks import check_count
 from boostprune.pruning.registry import find_pruner, pruner_names
 from boostprune.study.statistics.votes import BASELINES
 
@@ -62,3 +63,5 @@ def _check_options(pruner: str, options: dict[str, Any]) -> None:
     find_pruner(pruner).check_options(pruner, options)
     if "time_limit" in options:
         raise ValueError("A time_limit would make results irreproducible. Use node_limit.")
+    if pruner == "exact" and options.get("node_limit"):
+        check_count("node_limit", options["node_limit"])

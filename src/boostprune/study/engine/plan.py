@@ -59,6 +59,16 @@ class Plan:
         """Return the files that give the size and the cached files of each of its splits."""
         return [str(Path(p).parents[1] / "index" / Path(p).name) for p in self.scores(experiment)]
 
+    def has_same_problems(self, one: str, other: str) -> bool:
+        """Whether two experiments prune the same pools by the same cost."""
+        dataset = self.experiments[other].datasets[0]
+        problems = [
+            (self.pools(dataset, arm)[0].key, arm["size"], arm["select_on"], arm["common_errors"])
+            for name in (one, other)
+            for arm in self.experiments[name].arms.values()
+        ]
+        return len(set(problems)) == 1
+
     def cached(
         self,
         stage: str,
@@ -253,7 +263,7 @@ class Plan:
             "arms": arms,
             "sources": pools[0].inputs | {"data": data},
             "trained_on": pools[0].inputs["data"],
-            "splitting": _splitting(self.config["sources"][dataset]),
+            "splitting": splitting(self.config["sources"][dataset]),
         }
         folder = self.results if experiment == MAIN else f"{self.results}/{experiment}"
         return self.result(
@@ -275,7 +285,8 @@ def file_hash(path: Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _splitting(source: dict[str, Any]) -> str:
+def splitting(source: dict[str, Any]) -> str:
+    """Say how a dataset is split into training and test rows."""
     kinds = {"predictions": "given", "generator": "fresh draws", "groups": "grouped folds"}
     return next((kind for key, kind in kinds.items() if source.get(key)), "folds")
 

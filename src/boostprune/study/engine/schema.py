@@ -31,8 +31,11 @@ def conform(config: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
         )
         if not isinstance(part, int):
             key, of_key = part, node
+    cause = problem.message
+    if problem.validator == "pattern" and "description" in problem.schema:
+        cause = f"{problem.instance!r} must be {problem.schema['description']}"
     example = json.dumps(_example(of_key))
-    raise ValueError(f"Bad value for {where}: {problem.message}. A right one is {key}: {example}")
+    raise ValueError(f"Bad value for {where}: {cause}. A right one is {key}: {example}")
 
 
 def _example(schema: dict[str, Any]) -> Any:

@@ -98,6 +98,11 @@ def view_of(
     return None
 
 
+def report_tables() -> list[list[str]]:
+    """Return the title, the CSV file and the columns of each table that only a report has."""
+    return _load("views.yaml")["in_reports"]
+
+
 @cache
 def _load(name: str) -> Any:
     return yaml.safe_load((_HERE / name).read_bytes())

@@ -11,7 +11,8 @@ import pandas as pd
 from boostprune.core.files import write_text
 from boostprune.output.tidy import read_csv
 from boostprune.study.headlines import HEADLINES
-from boostprune.study.package.catalogue import FileKind, file_kinds, kind_of, view_of
+from boostprune.study.layout import placed
+from boostprune.study.package.catalogue import FileKind, file_kinds, kind_of, report_tables, view_of
 from boostprune.study.thesis.numbers import SPLITS
 
 PAGE, DESCRIPTOR = "README.md", "datapackage.json"
@@ -53,8 +54,9 @@ def describe(results: Path, figures: Path, name: str) -> dict[str, Any]:
         "description": "A run of boostprune. run.json has its config, commit and libraries.",
         "scope": _scope(results, summaries),
         "reports": sorted(path.name for path in results.glob("*report.html")),
-        "views": _views(results, figures, name, summaries),
+        "views": _views(results, figures, name, summaries) + _report_views(results, summaries),
         "headlines": _headlines(results, summaries),
+        "headlinesElsewhere": _headlines_elsewhere(summaries),
         "resources": resources,
         "unknown": [path for path, kind in kinds.items() if kind is None],
     }
@@ -119,6 +121,16 @@ def _views(results: Path, figures: Path, name: str, paths: dict[str, str]) -> li
     return [found[key] for key in sorted(found)]
 
 
+def _report_views(results: Path, paths: dict[str, str]) -> list[dict[str, Any]]:
+    pages = {path.name: path.read_text("utf-8") for path in sorted(results.glob("*report.html"))}
+    return [
+        {"title": title, "thesis": False, "shows": shows, "data": paths[data], "files": files}
+        for title, data, shows in report_tables()
+        if data in paths
+        and (files := {name: name for name, page in pages.items() if f'"{paths[data]}"' in page})
+    ]
+
+
 def _scope(results: Path, paths: dict[str, str]) -> str:
     """Say how large the run is, so that a trial is not taken for the replication."""
     if "test_error" not in paths:
@@ -127,7 +139,8 @@ def _scope(results: Path, paths: dict[str, str]) -> str:
     n_datasets = errors["dataset"].nunique()
     return (
         f"This run has {n_datasets} dataset{'s' * (n_datasets > 1)} of {errors['n'].min()} splits, "
-        f"and the thesis 27 of {SPLITS}."
+        f"and the thesis 27 of {SPLITS}. Tables 2 and 3, Figures 7 and 11-19 and the savings have "
+        "sizes of their own, whatever the run's."
     )
 
 
@@ -146,4 +159,20 @@ def _headlines(results: Path, paths: dict[str, str]) -> list[dict[str, Any]]:
         for headline in HEADLINES
         if all(source.file in paths for source in headline.sources)
         and (sentence := headline.sentence(read))
+    ]
+
+
+def _headlines_elsewhere(paths: dict[str, str]) -> list[dict[str, Any]]:
+    """Point from a run of the thesis to the project's headlines that other runs give."""
+    return [
+        {
+            "title": headline.title,
+            "where": headline.elsewhere,
+            "sources": [
+                source._asdict() | {"file": f"{placed(source.file)}.csv"}
+                for source in headline.sources
+            ],
+        }
+        for headline in HEADLINES
+        if headline.elsewhere and "test_error" in paths and headline.sources[0].file not in paths
     ]

@@ -26,8 +26,9 @@ others:
   - [calibration, null, "Changing one rule of the recipe", calibration, "`objective` and the columns that end in `_full` or `_pruned`"]
   - [null, calibration, "The same on each dataset", calibration_by_dataset, "The columns that end in `_full` or `_pruned`"]
   - [savings_kept, 'savings(_shrunk)?', "What pruning keeps", savings_curves, "`leaves`, `comparisons` and `excess`"]
-  - [savings_budgets, 'cd_savings_\d+', "Error at equal leaves", savings_budgets, "`test_error` for each `share`"]
-  - [savings_shrunk_budgets, 'cd_savings_shrunk_\d+', "The same with shrinking", savings_shrunk_budgets, "`test_error` for each `share`"]
+  - [savings_budgets, null, "Error at equal leaves", savings_budgets, "`test_error` for each `share`. The p-values are in `savings_paired.csv`, and the ranks in `savings_ranks.csv`"]
+  - [savings_shrunk_budgets, null, "The same with shrinking", savings_shrunk_budgets, "`test_error` for each `share`. The p-values are in `savings_shrunk_paired.csv`, and the ranks in `savings_shrunk_ranks.csv`"]
+  - [null, 'cd_(savings(?:_shrunk)?)_\d+', "Mean ranks at equal leaves", '\1_ranks', "`mean_rank`, `critical_difference`, `iman_davenport_p` and `friedman_p` for each `share`"]
   - [savings_shrunk_early, null, "Stopping the vote early", savings_early, "`asked`, `comparisons`, `excess` and `changed`"]
   - [savings_verdicts, null, "Verdicts on savings", savings_verdicts, "`verdict`"]
   - [savings_shrunk_verdicts, null, "The same with shrinking", savings_shrunk_verdicts, "`verdict`"]
@@ -56,3 +57,9 @@ others:
   - ['(\w*)constant_members', null, "Constant members", '\1constant_members', "`constant_members`"]
   - [null, 'cd_\w+_k\d+', "Mean ranks by each metric", "{experiment}metric_ranks", "`mean_rank` and `critical_difference`"]
   - ['\w+_k\d+', '\w+_by_k', "Each metric", "{experiment}metrics", "`mean` and `sd`"]
+# Tables that only a report has. An entry is [title, file, what it shows of that file].
+in_reports:
+  - ["Our distance from the thesis", closeness, "`mean_distance`, `correlation` and `same_sign`"]
+  - ["The cells that agree with the thesis", agreement, "`agreeing` and `cells`"]
+  - ["The gaps to the optimum, on the whole pools", optimum, "`mean_gap`, `worst_gap`, `optimal` and `proven`"]
+  - ["The relaxation against the exact optimum", shift_relaxation, "`bound_below`, `rounding_above` and `rounding_optimal`"]

@@ -1,5 +1,7 @@
 """A metric against the number of members kept."""
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -8,6 +10,7 @@ from boostprune.output import style
 from boostprune.study.statistics.comparisons import half_interval
 
 MOST_TICKS = 12
+TITLE_LETTERS = 80
 
 
 def metric_against_k(means: pd.DataFrame, baseline: str, metric: str, arm: str) -> Figure:
@@ -24,7 +27,10 @@ def metric_against_k(means: pd.DataFrame, baseline: str, metric: str, arm: str) 
     for method, offset in zip(pruners, np.linspace(-0.3, 0.3, len(pruners) + 2)[1:-1], strict=True):
         mean, half, look = curves[method], halves[method], style.line(method)
         if len(ks) > 1:
-            style.band(axes, ks, mean, (mean - half, mean + half), look)
+            axes.plot(ks, mean, **look)
+            # Side by side, since wide bands would cover one another and the whole plot.
+            beside = ks + offset * min(np.diff(ks).min(), np.ptp(ks) / 8)
+            axes.vlines(beside, mean - half, mean + half, look["color"], alpha=0.6, lw=1)
         else:
             axes.errorbar(ks + offset, mean, half, **look | {"ls": "", "ms": 7})
             axes.set_xlim(ks[0] - 0.5, ks[0] + 0.5)
@@ -37,7 +43,7 @@ def metric_against_k(means: pd.DataFrame, baseline: str, metric: str, arm: str) 
     title = f"On {datasets[0]}"
     if len(datasets) > 1:
         title = f"Mean of {len(datasets)} datasets, with 95% intervals of the difference from "
-        title += style.label(baseline)
+        title = fill(title + style.label(baseline), TITLE_LETTERS)
     axes.set(title=f"{arm}\n{title}".strip(), xlabel="Members kept, k", ylabel=metric)
     style.legend_below(figure, 4)
     return figure

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from boostprune.output import style
-from boostprune.study.render.captions import MARKS, headed
+from boostprune.study.render.captions import MARKS, about_times, headed, rough
 from boostprune.study.render.markup import ranked_cells
 from boostprune.study.statistics.metric_names import METRICS, Metric
 from boostprune.study.statistics.summary import by_method
@@ -25,8 +25,8 @@ def means(summary: pd.DataFrame, mean_ranks: pd.Series, metric: Metric, title: s
     ]
     caption = (
         f"{title}: mean ± sd over {summary['n'].min()} splits. The last two rows are over the "
-        f"datasets, and rank 1 is the best. {MARKS}"
-    )
+        f"datasets, and rank 1 is the best. {MARKS} {metric.note}"
+    ).strip()
     return headed(pd.concat(rows).rename_axis("dataset")), caption
 
 
@@ -70,10 +70,7 @@ def constant_members(table: pd.DataFrame) -> Captioned:
 
 def times(timing: pd.DataFrame, methods: list[str]) -> Captioned:
     """The time that each method takes on each dataset."""
-    text = [
-        np.format_float_positional(1000 * seconds, 3, fractional=False, trim="-")
-        for seconds in timing["seconds"]
-    ]
+    text = [rough(1000 * seconds) for seconds in timing["seconds"]]
     table = by_method(timing.assign(text=text), ["arm", "k", "dataset"], "text")
     # One column names the row, since a table too wide for LaTeX repeats only its first.
     names = [f"{dataset}, k = {k}" + f", {arm}" * bool(arm) for arm, k, dataset in table.index]
@@ -81,7 +78,7 @@ def times(timing: pd.DataFrame, methods: list[str]) -> Captioned:
     caption = (
         "Milliseconds to select k members, from their predictions, as a mean over the first "
         f"{timing['n'].max()} splits or fewer. Each ran alone on one thread of the processor "
-        f"{timing['processor'].iloc[0]}."
+        f"{timing['processor'].iloc[0]}. {about_times(timing)}."
     )
     return headed(table.reindex(columns=methods)), caption
 
@@ -92,7 +89,7 @@ def _against_reference(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         method=table["method"].map(style.label),
         reference=table["reference"].map(style.label),
         difference=[
-            f"{difference:+.{METRICS[metric].decimals}f}"
+            f"{difference:+z.{METRICS[metric].decimals}f}"
             for difference, metric in zip(table["difference"], table["metric"], strict=True)
         ],
         holm_p=table["holm_p"].map(_printed_p, na_action="ignore"),

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
 
 from boostprune.output import style
+from boostprune.study.render.captions import counted
 from boostprune.study.statistics.comparisons import Ranking
 
 
@@ -41,12 +42,18 @@ def cd_diagram(ranking: Ranking, title: str) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
     if not ranking.note:
         _draw_ruler(axes, ranking.critical_difference)
+    # The ruler can be longer than the range of ranks.
+    left, right = axes.get_xlim()
+    first, last = max(left, 1), min(right, len(methods))
+    axes.set_xticks([tick for tick in axes.get_xticks() if first <= tick <= last])
+    axes.spines["top"].set_bounds(first, last)
     finding = ranking.note or (
         f"{ranking.test}: p = {ranking.iman_davenport_p:.2g} "
         f"(Friedman's χ²: p = {ranking.friedman_p:.2g}); "
         f"Nemenyi's CD = {ranking.critical_difference:.2f}"
     )
-    figure.suptitle(f"{title}: mean rank on {ranking.n_datasets} datasets\n{finding}", size=10)
+    datasets = counted(ranking.n_datasets, "dataset")
+    figure.suptitle(f"{title}: mean rank on {datasets}\n{finding}", size=10)
     return figure
 
 

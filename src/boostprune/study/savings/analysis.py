@@ -6,12 +6,17 @@ from boostprune.core.files import read_archive
 from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
-from boostprune.study.render.captions import VOTE_IN_WORDS
+from boostprune.study.render.captions import VOTE_IN_WORDS, signed
 from boostprune.study.render.cd_diagram import cd_diagram
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.savings.figure import savings_figure
 from boostprune.study.savings.verdicts import KS, SHARES, savings_verdicts
-from boostprune.study.statistics.comparisons import half_interval, paired_tests, rank_methods
+from boostprune.study.statistics.comparisons import (
+    Ranking,
+    half_interval,
+    paired_tests,
+    rank_methods,
+)
 from boostprune.study.statistics.summary import by_method
 
 _MEASURES = ["trees", "leaves", "comparisons", "test_error", "excess"]
@@ -35,6 +40,7 @@ def savings(job: Job, out: Outputs) -> None:
     verdicts = savings_verdicts(curves, budgets, alpha)
     out.csv(f"{name}_budgets", budgets)
     out.csv(f"{name}_verdicts", verdicts)
+    rankings, tests = write_tests(out, name, budgets, alpha)
 
     n_splits = scores["split"].nunique()
     ending = f"{VOTE_IN_WORDS[out.vote]} Each dataset has {n_splits} splits."
@@ -42,7 +48,7 @@ def savings(job: Job, out: Outputs) -> None:
         _write_sizes_and_votes(out, curves, votes, f"{_INTERVALS} {ending}")
     out.table(
         f"{name}_budgets",
-        _at_equal_leaves(budgets, alpha),
+        _at_equal_leaves(budgets, rankings, tests),
         "Test error within a share of the pool's leaves. A method takes its largest size that "
         "fits, or else its smallest. p is from Wilcoxon's test against early stopping, "
         f"Holm-corrected within a share. {_INTERVALS} {ending}",
@@ -50,10 +56,25 @@ def savings(job: Job, out: Outputs) -> None:
     shown = verdicts[["claim", "verdict", "statistic"]].rename(columns=style.label)
     out.table(f"{name}_verdicts", shown, f"Verdicts by Wilcoxon's test over datasets. {ending}")
     out.figure(name, savings_figure(curves, budgets, votes))
-    for share, part in budgets[budgets["share"].isin(at_budget[-1]["share"])].groupby("share"):
-        ranking = rank_methods(by_method(part, values="test_error"), alpha)
+    for share in at_budget[-1]["share"].unique():
         title = f"Test error within {share:.0%} of the leaves"
-        out.figure(f"cd_{name}_{100 * share:.0f}", cd_diagram(ranking, title))
+        out.figure(f"cd_{name}_{100 * share:.0f}", cd_diagram(rankings[share], title))
+
+
+def write_tests(
+    out: Outputs, name: str, budgets: pd.DataFrame, alpha: float
+) -> tuple[dict[float, Ranking], dict[float, pd.DataFrame]]:
+    """Write and return, for each budget, the ranks and the tests against early stopping."""
+    rankings, tests = {}, {}
+    for share, part in budgets.groupby("share"):
+        errors = by_method(part, values="test_error")
+        pairs = [(method, "early_stopping") for method in errors if method != "early_stopping"]
+        rankings[share] = rank_methods(errors, alpha)
+        tests[share] = paired_tests(errors, pairs, alpha)
+    ranks = {share: ranking.table() for share, ranking in rankings.items()}
+    for ending, parts in (("ranks", ranks), ("paired", tests)):
+        out.csv(f"{name}_{ending}", pd.concat(parts, names=["share"]).reset_index("share"))
+    return rankings, tests
 
 
 def _write_sizes_and_votes(
@@ -94,8 +115,7 @@ def _means(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def _with_interval(values: pd.Series) -> str:
-    margin = half_interval(values)
-    return f"{values.mean():+.2f}" + f" ± {margin:.2f}" * (not pd.isna(margin))
+    return signed(values.mean(), half_interval(values))
 
 
 def _kept(curves: pd.DataFrame) -> pd.DataFrame:
@@ -110,13 +130,13 @@ def _kept(curves: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _at_equal_leaves(budgets: pd.DataFrame, alpha: float) -> pd.DataFrame:
+def _at_equal_leaves(
+    budgets: pd.DataFrame, rankings: dict[float, Ranking], tests: dict[float, pd.DataFrame]
+) -> pd.DataFrame:
     rows = []
     for share, part in budgets.groupby("share"):
         errors, leaves = (by_method(part, values=values) for values in ("test_error", "leaves"))
-        pairs = [(method, "early_stopping") for method in errors if method != "early_stopping"]
-        p = paired_tests(errors, pairs, alpha).set_index("method")["holm_p"]
-        ranks = rank_methods(errors, alpha).mean_ranks
+        p, ranks = tests[share].set_index("method")["holm_p"], rankings[share].mean_ranks
         for method in errors:
             gaps = errors[method] - errors["early_stopping"]
             rows.append(

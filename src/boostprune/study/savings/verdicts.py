@@ -1,5 +1,7 @@
 """Does pruning reach the thesis's goal of less memory and work, without a significant loss?"""
 
+from itertools import product
+
 import pandas as pd
 
 from boostprune.study.statistics.comparisons import paired_tests
@@ -14,8 +16,8 @@ def savings_verdicts(curves: pd.DataFrame, budgets: pd.DataFrame, alpha: float) 
     """Return one row for each claim, from the means by dataset."""
 
     def tested(means: pd.DataFrame, methods: list, references: list) -> pd.DataFrame:
-        pairs = [(m, r) for m in methods for r in references if m in means and r in means]
-        return paired_tests(means, pairs, alpha)
+        has_all = {*methods, *references} <= set(means)
+        return paired_tests(means, product(methods, references) if has_all else [], alpha)
 
     def of_size(k: int, measure: str) -> pd.DataFrame:
         return by_method(curves[curves["k"] == k], values=measure)
@@ -28,7 +30,8 @@ def savings_verdicts(curves: pd.DataFrame, budgets: pd.DataFrame, alpha: float) 
         found[f"Pruning reduces {what}"] = _better(tests)
     for k in ks:
         losses = tested(of_size(k, "excess").assign(full=0), pruners, ["full"])
-        found[f"Pruning to {k} trees loses nothing"] = alike(losses, harmless=("better",))
+        finding = alike(losses, harmless=("better",)) if len(losses) else UNTESTED
+        found[f"Pruning to {k} trees loses nothing"] = finding
     for share in SHARES:
         tests = [tested(errors[share], pruners, ["early_stopping"])]
         found[f"Within {share:.0%} of the leaves, pruning beats early stopping"] = _better(tests)

@@ -10,13 +10,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from boostprune.core.pool import Pool
+from boostprune.core.seeds import stream
 from boostprune.output.tidy import write_csv
 from boostprune.pruning.plugins import load_plugins
+from boostprune.pruning.problem import Problem
+from boostprune.pruning.registry import find_pruner
 from boostprune.study.engine.job import Job
-from boostprune.study.stages.selections import read_pools, select_from
+from boostprune.study.stages.selections import ROWS, read_pools, select_from
 
 WARM_UP_MEMBERS = 15
 LONG_SECONDS = 60  # a selection that takes longer is not repeated, nor tried on a larger pool
@@ -50,14 +55,40 @@ def _timed(settings: dict[str, Any], n_splits: int) -> Iterator[dict[str, Any]]:
             select_from(small, split, {**settings, "ks": [min(3, len(small.train))]})
         for k in ks.copy():
             with threadpool_limits(1):
-                start = time.perf_counter()
-                (selection,) = select_from(pool, split, {**settings, "ks": [k]})
-                seconds = time.perf_counter() - start
+                seconds, reached = _time_one(pool, split, settings, k)
             cell = settings["dataset"], settings["arm"], settings["name"], settings["size"], k
-            measured = {"seconds": seconds, "objective": selection.objective}
+            measured = {"seconds": seconds, "objective": reached}
             yield dict(zip(_CELL, cell, strict=True)) | measured
             if seconds > LONG_SECONDS:
                 ks.remove(k)
+
+
+def _time_one(pool: Pool, split: int, settings: dict[str, Any], k: int) -> tuple[float, float]:
+    """Return the seconds and g̃ of one selection.
+
+    Every selection ends by computing its g̃. A pruner that does not read the cost matrix is not
+    charged for that, so it is run once more alone.
+    """
+    pruner, start = find_pruner(settings["method"]), time.perf_counter()
+    (selection,) = select_from(pool, split, {**settings, "ks": [k]})
+    if pruner.needs != "cost":
+        use = settings["seed"], settings["dataset"], split, "select", settings["method"]
+        rng = stream(*use) if pruner.ordered else stream(*use, k)
+        start = time.perf_counter()
+        pruner.function(_problem(pool, settings), k, rng, **settings["options"])
+    return time.perf_counter() - start, selection.objective
+
+
+def _problem(pool: Pool, settings: dict[str, Any]) -> Problem:
+    codes, y, probabilities = pool.part(ROWS[settings["select_on"]])
+    return Problem(
+        codes,
+        y,
+        probabilities=probabilities,
+        classes=None if probabilities is None else np.arange(probabilities.shape[2]),
+        member_weights=pool.member_weights if settings["weighted"] else None,
+        common_errors=settings["common_errors"],
+    )
 
 
 def processor() -> str:

@@ -32,7 +32,7 @@ def verdict_of(supported: Iterable[bool], *, refuted: bool) -> str:
 
 def span(values: pd.Series) -> str:
     """Return the range of some differences."""
-    return f"{values.min():+.2f} to {values.max():+.2f}"
+    return f"{values.min():+z.2f} to {values.max():+z.2f}"
 
 
 def differs(tests: pd.DataFrame, direction: str) -> Finding:

@@ -11,6 +11,7 @@ class Metric(NamedTuple):
     factor: float = 100
     is_loss: bool = False
     needs_probabilities: bool = False
+    note: str = ""  # for its table
 
     @property
     def decimals(self) -> int:
@@ -27,5 +28,12 @@ METRICS = {
     "recall_macro": Metric("Macro recall (%)", "recall_macro"),
     "roc_auc": Metric("AUC (%)", "roc_auc_ovr", needs_probabilities=True),
     "log_loss": Metric("Log loss", "neg_log_loss", -1, True, needs_probabilities=True),
-    "brier": Metric("Brier score", "neg_brier_score", -1, True, needs_probabilities=True),
+    "brier": Metric(
+        "Brier score",
+        "neg_brier_score",
+        -1,
+        True,
+        needs_probabilities=True,
+        note="The score runs from 0 to 1 for two classes, and from 0 to 2 for more.",
+    ),
 }

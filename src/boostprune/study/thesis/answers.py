@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from boostprune.output import style
+from boostprune.study.render.captions import counted
 
 
 def _compared(row: pd.Series, alpha: float) -> str:
@@ -19,7 +20,7 @@ def vote_summary(effects: pd.DataFrame, alpha: float) -> dict[str, str]:
     return {
         str(basis): "; ".join(
             f"{_compared(row, alpha)} at k = {row['k']}, and better on {row['wins']} of "
-            f"{row['n']} datasets"
+            f"{counted(row['n'], 'dataset')}"
             for _, row in of_basis.iterrows()
         )
         for basis, of_basis in effects.groupby("basis", sort=False)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
+from boostprune.study.render.captions import counted
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.comparisons import paired_tests
 from boostprune.study.statistics.findings import WILCOXON, differs
@@ -39,7 +40,7 @@ def boosting_or_bagging(job: Job, out: Outputs) -> None:
     out.csv("boosting_or_bagging", table)
     caption = (
         f"Mean test error (%) of boosting's full pool, and of bagging's, whole or pruned to {k} "
-        f"trees, on {cells['dataset'].nunique()} datasets of {cells['n'].min()} splits each. "
+        f"trees, on {counted(cells['dataset'].nunique(), 'dataset')} of {cells['n'].min()} splits. "
         f"Boosting votes with its weights, and bagging by majority. The test is {WILCOXON}."
     )
     out.table("boosting_or_bagging", table[list(_HEADINGS)].rename(columns=_HEADINGS), caption)

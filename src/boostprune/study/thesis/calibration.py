@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
+from boostprune.study.render.captions import counted, signed
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.comparisons import half_interval
 from boostprune.study.statistics.summary import summarise
@@ -38,13 +39,15 @@ def calibration(job: Job, out: Outputs) -> None:
     out.csv("calibration", table.assign(n=scores["split"].nunique()).reset_index(names="arm"))
     layout = table[["change"]].rename(columns=style.label)
     for column, heading in _CHANGES.items():
-        text = map("{:+.2f} ± {:.2f}".format, table[column], table[f"{column}_interval"])
+        text = map(signed, table[column], table[f"{column}_interval"])
         layout[heading] = ["", *list(text)[1:]]
-    layout["g̃ within 15% of the thesis (%)"] = table["objective"].map("{:.1f}".format)
+    layout["g̃ within 15% of the thesis (%)"] = table["objective"].map("{:.1f}".format, "ignore")
+    n_datasets = scores["dataset"].nunique()
     caption = (
         "What changing one rule does to g̃ and to the test error: the mean change over "
-        f"{scores['dataset'].nunique()} datasets, {scores['split'].nunique()} splits each, with a "
-        "95% interval. The last column is the share of cells that then agree with the thesis, "
+        f"{counted(n_datasets, 'dataset')} of {scores['split'].nunique()} splits"
+        f"{', with a 95% interval' * (n_datasets > 1)}. "
+        "The last column is the share of cells that then agree with the thesis, "
         "after our corrections of its misprints."
     )
     out.table("calibration", layout, caption)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from boostprune.study.render.captions import counted
 from boostprune.study.statistics.comparisons import (
     all_pairs,
     paired_tests,
@@ -18,6 +19,7 @@ from boostprune.study.statistics.summary import by_method
 from boostprune.study.thesis.numbers import PRUNERS
 
 _SIZES = (21, 31, 51)
+_EXHAUSTIVE_POOL = 31
 _SMALL_POOL = 401  # the bound of Section 5.4
 # The statement, its sizes, what the pruners are compared with, and how they should fare.
 _RANK_CLAIMS = {
@@ -67,7 +69,8 @@ def near_optimum(ratios: pd.DataFrame) -> Iterator[Claim]:
             within = curves.groupby("dataset")["ratio_to_optimum"].max() <= 1 + percent / 100
             statistic = (
                 f"worst ratio {worst['ratio_to_optimum']:.3f} ({worst['dataset']}, "
-                f"k = {worst['k']}); within the limit on {within.sum()} of {len(within)} datasets"
+                f"k = {worst['k']}); within the limit on {within.sum()} of "
+                f"{counted(len(within), 'dataset')}"
             )
             verdict = verdict_of(within, refuted=True)
             finding = Finding("Highest point of the mean curves", statistic, verdict)
@@ -79,7 +82,7 @@ def small_pools(means: pd.DataFrame, alpha: float) -> Iterator[Claim]:
     """At k = T every method keeps the same members, so that size is left out."""
     errors = by_method(means, ["k", "dataset"])
     pruners = [method for method in PRUNERS if method in errors]
-    sizes = errors.index.unique("k")[:-1]
+    sizes = errors.index.unique("k").drop(_EXHAUSTIVE_POOL, errors="ignore")
     for name, statement, ks, direction in (
         ("beats_above_5", "beats early stopping for k > 5", sizes[sizes > 5], "better"),
         ("loses_below_5", "loses to early stopping for k < 5", sizes[sizes < 5], "worse"),
@@ -104,7 +107,7 @@ def zero_training_error(scores: pd.DataFrame) -> Claim:
     statistic = f"zero on {zero.sum()} of {len(zero)} datasets"
     verdict = verdict_of([zero.mean() > 0.5], refuted=True)
     statement = "Boosting's training error reaches zero on most datasets"
-    finding = Finding("Median over splits", statistic, verdict)
+    finding = Finding("Median over splits", statistic, verdict) if len(zero) > 1 else UNTESTED
     return Claim("zero_training_error", statement, "5.3", *_scope(scores), finding)
 
 
@@ -168,7 +171,8 @@ def shrinkage(variants: pd.DataFrame) -> Iterator[Claim]:
         finding = UNTESTED
         if all(variant in errors for pair in pairs for variant in pair):
             gaps = pd.concat(errors[better] - errors[worse] for better, worse in pairs)
-            statistic = f"lower in {gaps.lt(0).sum()} of {len(gaps)} pairs; {span(gaps)} points"
+            statistic = f"lower in {gaps.lt(0).sum()} of {counted(len(gaps), 'pair')}; "
+            statistic += f"{span(gaps)} points"
             finding = Finding("Means of Table 2", statistic, verdict_of(gaps < 0, refuted=True))
         yield Claim(name, statement, "5.1.1", *_scope(variants), finding)
 
@@ -204,19 +208,21 @@ def whole_pools(errors: pd.DataFrame, alpha: float) -> Iterator[Claim]:
         else:
             finding = alike(tests, ("better",) * (expected == "no worse"))
         scope = _scope(errors[errors["k"].isin(ks)])
-        yield Claim(
-            name, statement, "5.3", *scope, UNTESTED if np.isnan(cd) else by_thesis, finding
-        )
+        # On very few datasets no two ranks can be a CD apart, so "no worse" could never fail.
+        is_idle = expected in ("no worse", "alike") and cd >= len(cases[0][0].mean_ranks) - 1
+        is_tested = not (is_idle or np.isnan(cd))
+        yield Claim(name, statement, "5.3", *scope, by_thesis if is_tested else UNTESTED, finding)
 
 
 def speed(timing: pd.DataFrame) -> Iterator[Claim]:
     """Our times are those of our implementations and stopping rules."""
     seconds = timing.pivot_table(index="T", columns="method", values="seconds")
+    complete = seconds.reindex(columns=list(PRUNERS)).dropna()  # a slow one skips larger pools
     for method, word, sign in (("greedy", "cheapest", 1), ("annealing", "slowest", -1)):
         finding = UNTESTED
-        if set(PRUNERS) <= set(seconds):
-            first = (sign * seconds[list(PRUNERS)]).idxmin(axis=1) == method
-            statistic = f"{word} at {first.sum()} of {len(first)} pool sizes"
+        if len(complete):
+            first = (sign * complete).idxmin(axis=1) == method
+            statistic = f"{word} at {first.sum()} of {counted(len(first), 'pool size')}"
             finding = Finding("Mean time at each T", statistic, verdict_of(first, refuted=True))
         statement = f"{method.capitalize()} is the {word} pruner"
         yield Claim(f"{method}_{word}", statement, "5.4", *_scope(timing), finding)

@@ -54,6 +54,8 @@ def optimum(job: Job, out: Outputs) -> None:
     exact = read_csv(job.input["exact"]).query("method == 'exact'").set_index(cell)
     scores = read_csv(job.input["scores"]).query("method != 'full'").set_index(cell)
     scores = scores.join(exact[["lower_bound", "proven"]], how="inner", lsuffix="_own")
+    if not job.settings["is_same_problem"]:  # then the bound says nothing of these selections
+        scores = scores[:0]
     excess = (scores["objective"] - scores["lower_bound"]).clip(lower=0)
     scores["gap"] = (100 * excess / scores["lower_bound"].clip(lower=0)).mask(excess < 2e-6, 0.0)
     scores["optimal"] = 100.0 * scores["gap"].eq(0)

@@ -19,7 +19,12 @@ def datasets(job: Job, out: Outputs) -> None:
     columns = ["dataset", "source", *counts, "numeric_sum", "content_sha256", "warning"]
     table = pd.DataFrame(rows).reindex(columns=columns).astype(dict.fromkeys(counts, "Int64"))
     out.csv("provenance", table)
-    tests = {True: f"{TEST_ROWS} cases", False: f"{job.settings['folds']}-fold CV"}
-    table["test"] = table["source"].eq("generator").map(tests)
+    folds = f"{job.settings['folds']}-fold CV"
+    tests = {"folds": folds, "grouped folds": f"{folds}, grouped", "given": "Given splits"}
+    tests["fresh draws"] = f"{TEST_ROWS} cases"
+    table["test"] = table["dataset"].map(job.settings["splitting"]).map(tests)
+    caption = "Datasets and testing methods."
+    if "grouped folds" in job.settings["splitting"].values():
+        caption += " Grouped folds keep all rows of a group in one fold."
     layout = table[["dataset", "rows", "test", "features", "classes"]]
-    out.table("table1", layout.rename(columns=str.capitalize), "Datasets and testing methods.")
+    out.table("table1", layout.rename(columns=str.capitalize), caption)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
-from boostprune.study.render.captions import VOTE_IN_WORDS
+from boostprune.study.render.captions import VOTE_IN_WORDS, counted, signed
 from boostprune.study.render.cd_diagram import cd_diagram
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.statistics.comparisons import (
@@ -63,7 +63,7 @@ def arms(job: Job, out: Outputs) -> None:
     out.csv(name, table.join(weighted.mean().rename("test_error_weighted"), ["arm", "k", "method"]))
     out.csv(f"{name}_by_dataset", cells)
     table["text"] = [
-        f"{r.test_error:.2f}" + f" ({r.difference:+.2f} ± {r.interval:.2f})" * (r.method != "full")
+        f"{r.test_error:.2f}" + f" ({signed(r.difference, r.interval)})" * (r.method != "full")
         for r in table.itertuples()
     ]
     layout = by_method(table, ["arm", "k"], "text").loc[order].reset_index()
@@ -183,7 +183,7 @@ def leaderboard(job: Job, out: Outputs) -> None:
     shown = tables[group].drop(columns="holm_p")
     shown = shown.rename(index=style.label).reset_index(names="method")
     caption = (
-        f"Every pruner at k = {k} on {rankings[group].n_datasets} datasets, "
+        f"Every pruner at k = {k} on {counted(rankings[group].n_datasets, 'dataset')}, "
         f"{scores['split'].nunique()} splits each. Errors are in percent. Difference and outcome "
         "are against the full pool (Wilcoxon, Holm-corrected). "
         f"{VOTE_IN_WORDS[job.settings['vote']]} The last column lets the same trees vote with "

@@ -19,6 +19,10 @@ from boostprune.study.statistics.summary import by_method, summarise, with_vote
 from boostprune.study.statistics.votes import BASELINES
 from boostprune.study.thesis.numbers import CORRECTIONS, POOL_SIZE, corrections_key, published
 
+_PRINTED = (
+    "Our values are never corrected. Where the thesis seems to misprint its own, what it prints "
+    "follows in brackets."
+)
 _ONE_VOTE_FILES = ("test_error_by_vote", "ranks_by_vote", "paired_by_vote")
 
 
@@ -67,9 +71,12 @@ def _write_objective(job: Job, out: Outputs, scores: pd.DataFrame) -> None:
         for row in marked.itertuples():
             cell = cells.loc[row.dataset, row.method]
             mark = CORRECTIONS[row.erratum][0]
-            cells.loc[row.dataset, row.method] = replace(cell, text=cell.text + mark)
+            cells.loc[row.dataset, row.method] = replace(
+                cell, text=f"{cell.text} ({row.printed:.2f}){mark}"
+            )
         caption = (
             f"Mean training g̃ {_where(k, at_k)} The full pool's is scaled by (k/T)^2. "
+            f"{_PRINTED * bool(len(marked))} "
             f"{corrections_key(marked['erratum'])} {job.settings['notice']}"
         )
         out.table(name, _laid_out(job, cells), caption)
@@ -129,9 +136,11 @@ def _write_ranks(job: Job, out: Outputs, ranks: pd.DataFrame) -> None:
         f"{ours:.2f}" + f" / {theirs:.2f}" * (theirs == theirs)
         for ours, theirs in zip(ranks["mean_rank"], ranks["thesis_mean_rank"], strict=True)
     ]
-    caption = "Mean rank by test error, where 1 is the best. The thesis's own follows a slash."
+    caption = "Mean rank by test error, where 1 is the best. "
+    if ranks["thesis_mean_rank"].notna().any():
+        caption += "After a slash is the thesis's own, on those of these datasets that it has. "
     layout = _laid_out(job, by_method(ranks.assign(text=text), "k", "text"))
-    out.table("ranks", layout, f"{caption} {VOTE_IN_WORDS[out.vote]}")
+    out.table("ranks", layout, caption + VOTE_IN_WORDS[out.vote])
 
 
 def _printed_ranks(means: pd.DataFrame, k: int) -> np.ndarray:

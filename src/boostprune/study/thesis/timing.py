@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from boostprune.output import style
 from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
+from boostprune.study.render.captions import about_times, rough
 from boostprune.study.render.outputs import Outputs, analysis
 from boostprune.study.stages.timing import LONG_SECONDS
 from boostprune.study.thesis.numbers import published
@@ -54,7 +55,7 @@ def _table(ours: pd.DataFrame, thesis: pd.DataFrame, exponents: pd.DataFrame) ->
     for method, exponent, printed_exponent in exponents.itertuples(index=False):
         name, complexity = style.label(method), COMPLEXITY.get(method, "")
         cells = {
-            headings[row.T, row.k]: f"{row.seconds:.3g} ({row.objective:.2f})"
+            headings[row.T, row.k]: f"{rough(row.seconds)} ({row.objective:.2f})"
             for row in ours[ours["method"] == method].itertuples()
         }
         rows.append({"Method": name, "Complexity": complexity, **cells, "Exponent": exponent})
@@ -70,6 +71,7 @@ def _caption(timed: pd.DataFrame, methods: list[str], has_thesis: bool) -> str:
     sentences = [
         f"Mean seconds (and g̃ reached) to keep k = {ks} of T members on {_datasets(timed)}",
         f"Our times are for one thread of this processor: {timed['processor'].iloc[0]}",
+        about_times(timed),
     ]
     if has_thesis:
         sentences.append(f"The thesis names its processor as a {THESIS_PROCESSOR}")
@@ -100,7 +102,8 @@ def _figure(panels: dict[str, pd.DataFrame], methods: list[str]) -> Figure:
                 axes.plot(times.index, times["seconds"], **style.line(method))
         style.plain_log_axes(axes)
         axes.set(title=title, xlabel="Pool size T", xticks=sizes)
-    row[0].set_ylabel("Seconds")
+    has_several_k = any(table.groupby("T")["k"].nunique().max() > 1 for table in panels.values())
+    row[0].set_ylabel("Seconds, mean over the splits" + " and over k" * has_several_k)
     style.legend_below(figure)
     return figure
 

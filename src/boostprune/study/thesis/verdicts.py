@@ -10,6 +10,7 @@ from boostprune.study.statistics.summary import summarise, with_vote
 from boostprune.study.statistics.votes import BASELINES, BASES, VOTES
 from boostprune.study.thesis import claims
 from boostprune.study.thesis.claims import Claim
+from boostprune.study.thesis.conditions import if_tested
 from boostprune.study.thesis.numbers import PRUNERS, SPLITS, TIMED_SPLITS, published
 
 _INPUTS = ("scores", "small_pools", "variants", "exhaustive", "exact", "optimum", "timing")
@@ -21,7 +22,7 @@ def verdicts(job: Job, out: Outputs) -> None:
     alpha = job.settings["significance"]
     files = {name: read_csv(job.input[name]) for name in _INPUTS}
     found = {"printed": printed_claims(alpha)}
-    found |= {vote: our_claims(files, vote, alpha) for vote in VOTES}
+    found |= {vote: our_claims(files, vote, alpha, job.settings["boosted"]) for vote in VOTES}
     table = pd.DataFrame([_row(c, basis) for basis, judged in found.items() for c in judged])
     order = {claim.name: place for place, claim in enumerate(found[VOTES[0]])}
     table = table.sort_values("claim", key=lambda names: names.map(order), kind="stable")
@@ -32,19 +33,24 @@ def verdicts(job: Job, out: Outputs) -> None:
         "Verdicts on the thesis's claims, from its printed numbers and from ours under each vote. "
         "Of two verdicts, the first is by the thesis's test and the second by paired tests. "
         "The thesis's g̃ is taken after our corrections of its misprints. "
-        "Data is datasets × splits."
+        "Our data is this run's datasets × splits. The column of the thesis's numbers rests on all "
+        "that it prints, whatever this run has: 27 × 100 for its main tables, 5 × 100 for Table 2 "
+        'and 1 × 10 for its times. A claim is "not tested" if this run lacks its methods, sizes or '
+        "datasets."
     )
     out.table("claims", _layout(table, under_vote), caption)
 
 
-def our_claims(files: dict[str, pd.DataFrame], vote: str, alpha: float) -> list[Claim]:
+def our_claims(
+    files: dict[str, pd.DataFrame], vote: str, alpha: float, boosted: list[str]
+) -> list[Claim]:
     """Judge the claims on this study's splits. Methods that the thesis lacks are left out."""
     scores, small, variants = (
         with_vote(files[name][files[name]["method"].isin([*BASELINES, *PRUNERS])], vote)
         for name in ("scores", "small_pools", "variants")
     )
     variants = summarise(variants, "test_error").rename(columns={"arm": "variant"})
-    return [
+    judged = [
         *claims.whole_pools(summarise(scores, "test_error"), alpha),
         claims.zero_training_error(scores),
         *claims.small_pools(summarise(small, "test_error"), alpha),
@@ -56,6 +62,7 @@ def our_claims(files: dict[str, pd.DataFrame], vote: str, alpha: float) -> list[
         *claims.speed(files["timing"]),
         *claims.objective_predicts_error(scores, alpha),
     ]
+    return [if_tested(claim, files, boosted) for claim in judged]
 
 
 def printed_claims(alpha: float) -> list[Claim]:
@@ -97,6 +104,6 @@ def _layout(table: pd.DataFrame, under_vote: pd.DataFrame) -> pd.DataFrame:
     under_vote = under_vote.set_index("claim")
     data = under_vote["n_datasets"].astype(str) + " × " + under_vote["splits"].astype(str)
     layout = pd.DataFrame(
-        {"Claim": under_vote["statement"], "Section": under_vote["section"], "Data": data}
+        {"Claim": under_vote["statement"], "Section": under_vote["section"], "Our data": data}
     )
     return layout.join(cells[list(BASES)].rename(columns=BASES).fillna("no numbers"))

@@ -28,7 +28,7 @@ files:
     about: The time to prune pools of several sizes, on one thread with nothing else running (Table 3).
     row: dataset, method and pool size
     columns: &timing
-      seconds: number | seconds | The mean time on the clock, from predictions to selection.
+      seconds: number | seconds | The mean time on the clock, from predictions to selection. It includes the cost matrix only if the method reads it.
       objective: number | g̃ | The mean cost that was reached.
       n: *splits
       fastest: number | seconds | The least time of one split.
@@ -43,7 +43,7 @@ files:
     row: method
     columns:
       ours: number | exponent | The slope of log time against log T.
-      thesis: number | exponent | The same for the thesis's printed times.
+      thesis: number | exponent | That slope for the thesis's printed times.
   objective:
     about: The cost g̃ on the training rows (Tables 4, 6 and 8). `full` is repeated under each k, and scaled by (k/T)².
     row: dataset, k and method
@@ -94,7 +94,7 @@ files:
       overlap: number | ratio | Test rows over training rows, by which the variance is corrected. It is 0 for generated data, whose splits share no rows.
       t: number | t | The corrected statistic, with n − 1 degrees of freedom.
       p: number | probability | Its two-sided p-value. Empty, as are `t` and `interval`, if the difference never varies.
-      holm_p: number | probability | The same, Holm-corrected over the pairs of one dataset and k.
+      holm_p: number | probability | `p`, Holm-corrected over the pairs of one dataset and k.
       outcome: *outcome
   test_error_by_vote:
     about: The fair comparison, which is Tables 5, 7 and 9 with one vote for all methods.

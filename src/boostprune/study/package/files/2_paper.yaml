@@ -6,7 +6,7 @@ files:
     about: Each metric on the test rows.
     row: arm, metric, k, dataset and method
     columns:
-      mean: number | %, but none for log_loss and brier | The metric's mean over the splits.
+      mean: number | %, but none for log_loss and brier | The metric's mean over the splits. `brier` runs from 0 to 1 for two classes, and from 0 to 2 for more.
       sd: number | as `mean` | Its standard deviation over the splits.
       n: &splits integer | splits | The number of splits behind the mean.
   metric_ranks:

@@ -16,7 +16,7 @@ files:
       zero_error: string | What becomes of a tree with no error.
       weight_floor: string | The arm's floor on a row's weight.
       objective: number | % | The cells whose g̃ is within 15% of the thesis's, after our corrections.
-      objective_close: number | % | The same within 5%.
+      objective_close: number | % | The cells whose g̃ is within 5% of the thesis's, after our corrections.
       level: number | % | The cells whose test error is within half the thesis's standard deviation.
       effect: number | % | The thesis's effects of 0.5 points or more whose sign the arm has.
       <<: &changes
@@ -30,7 +30,7 @@ files:
     row: arm and dataset
     columns: *changes
   optimum:
-    about: How far each method's g̃ is above the least possible, on the whole pools.
+    about: How far each method's g̃ is above the least possible, on the whole pools. It is empty if the run selects on other rows or pools than the optimum is sought on.
     row: k and method
     columns:
       mean_gap: number | % | The mean excess over a certified lower bound.
@@ -39,7 +39,7 @@ files:
       proven: integer | pools | Those whose bound is the proven optimum.
       n: integer | pools | The number of pools, over all datasets.
   savings_curves:
-    about: What each method keeps of the pool, and its error, at each size. All are means over the splits.
+    about: What each method keeps of the pool, and its error, at each size. The pools are those of the experiment `savings`, which has 101 trees unless it is given another size. All are means over the splits.
     row: method, k and dataset
     columns: &savings
       trees: number | % of the full pool's | The trees that are kept. Empty for a shrunk or retrained model.
@@ -52,11 +52,26 @@ files:
     row: share, method and dataset
     columns: &budgets
       <<: *savings
-      share: number | fraction | The budget, as a share of the full pool's leaves. 0.2 is a fifth.
+      share: &share number | fraction | The budget, as a share of the full pool's leaves. 0.2 is a fifth.
   savings_shrunk_budgets:
     about: The same with two more methods. `shrink` is the shrunk ensemble, and `retrained` a small LightGBM model.
     row: share, method and dataset
     columns: *budgets
+  savings_ranks:
+    pattern: savings(_shrunk)?_ranks
+    about: The methods' mean ranks by test error within each budget of leaves, and the tests of the CD diagrams. The file with `_shrunk` adds shrinking and retraining.
+    row: share and method
+    columns_of: ranks
+    columns:
+      share: *share
+  savings_paired:
+    pattern: savings(_shrunk)?_paired
+    about: Each method against early stopping within each budget of leaves, over the datasets. The file with `_shrunk` adds shrinking and retraining.
+    row: share and method
+    columns_of: paired
+    columns:
+      share: *share
+      holm_p: number | probability | The two-sided p-value of Wilcoxon's signed-rank test, Holm-corrected over the methods of one share.
   savings_early:
     about: Stopping each row's vote once it is settled. All are means over the splits.
     row: confidence and dataset
@@ -64,7 +79,7 @@ files:
       <<: *savings
       confidence: number | probability | How sure the leading class must be. At 1, the other trees could not change the answer.
       trees: number | % of the full pool's | The trees that a test row asks.
-      asked: number | trees | The same as a count.
+      asked: number | trees | The number of trees that a test row asks.
       changed: number | % | The test rows whose answer differs from the full vote's.
   savings_verdicts:
     about: Whether pruning reaches the thesis's goal of less memory and work.

@@ -11,7 +11,7 @@ files:
         weight: &weight number | λ | The weight of the penalty on members that behave alike. Empty for a method without one.
         source: &source string | The one domain on which the pool was trained.
         error: &error number | % | The error on the target domain.
-        balanced_error: &balanced number | % | The same, with each class counting equally.
+        balanced_error: &balanced number | % | `error`, with each class counting equally.
       k: number | members | How many members are kept, on average.
       vs_plain: number | percentage points | `error` less that of `plain` on the same pool. Below 0 is better.
       vs_uniform: number | percentage points | `error` less that of all members.
@@ -74,7 +74,7 @@ files:
       error: *error
       balanced_error: *balanced
       source_disagreement: number | % | The held-out images on which two members of the pool differ, as a mean over the pairs.
-      disagreement: number | % | The same on the target.
+      disagreement: number | % | The target rows on which two members answer differently, as a mean over the pairs.
   shift_images_removals:
     pattern: shift_images(_single)?_removals
     about: The target accuracy gained by removing one member (the paper's Figure 1).

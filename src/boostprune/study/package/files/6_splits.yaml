@@ -3,7 +3,7 @@ files:
   splits:
     pattern: (\w+/)?datasets/[^/]+
     per_dataset: true
-    about: The scores of one dataset, from which every mean derives. `datasets/` is behind Tables 4-9, and any other folder is named after its experiment.
+    about: The scores of one dataset, from which every mean derives. `datasets/` is behind the run's main tables, and any other folder is named after its experiment.
     row: arm, split, method and k
     columns:
       objective: number | g̃ | The cost of the members kept, on the rows that chose them. The full pool's is not scaled.
@@ -11,22 +11,22 @@ files:
       proven: boolean | Whether the selection is proven optimal.
       test_error: number | % | The test error under the experiment's vote. A pruner that fits weights of its own is scored with them.
       test_error_majority: number | % | The test error if the members count equally.
-      test_error_weighted: number | % | The test error if they vote with their weights.
+      test_error_weighted: number | % | The test error if the members vote with their weights.
       train_error: number | % | The error on the training rows, under the experiment's vote.
-      train_error_majority: number | % | The same if the members count equally.
-      train_error_weighted: number | % | The same if they vote with their weights.
+      train_error_majority: number | % | The error on the training rows if the members count equally.
+      train_error_weighted: number | % | The error on the training rows if the members vote with their weights.
       members: string | The members kept, counted from 0 and separated by spaces.
       leaves: number | leaves | Their leaves. Empty for members that are not trees.
       comparisons: number | comparisons | Those that a mean test row passes in them.
       constant_members: number | % | The pool's members that give one class to every selection row. Only `full` has it.
       test_balanced_accuracy: number | % | The mean recall over the classes, on the test rows.
       test_f1_macro: number | % | The mean F1 over the classes.
-      test_f1_weighted: number | % | The same, with each class weighted by its rows.
+      test_f1_weighted: number | % | The mean F1 over the classes, each weighted by its rows.
       test_precision_macro: number | % | The mean precision over the classes.
       test_recall_macro: number | % | The mean recall over the classes.
       test_roc_auc: number | % | The area under the ROC curve, as a mean over each class against the rest.
       test_log_loss: number | nats | The mean negative log probability of the true class.
-      test_brier: number | squared probability | The Brier score.
+      test_brier: number | squared probability | The Brier score. It runs from 0 to 1 for two classes, and from 0 to 2 for more.
   index:
     pattern: (\w+/)?index/[^/]+
     per_dataset: true
