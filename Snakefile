@@ -38,13 +38,6 @@ rule tables:
         "Done"
 
 
-def own_papers(wildcards):
-    """Table 1, and the outputs of the config's own `metrics` and of its experiments that have some."""
-    if names := [name for name in PAPERS if name not in OUR_EXPERIMENTS]:
-        return outputs("datasets", *names)
-    raise WorkflowError("boostprune: the target paper needs metrics, as in metrics: [error]")
-
-
 if "paper" not in PLAN.experiments:  # an experiment of that name is the target itself
 
     rule paper:

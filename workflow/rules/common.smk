@@ -149,6 +149,13 @@ def outputs(*analyses):
     return [path for name in analyses for path in getattr(rules, f"analyse_{name}").output]
 
 
+def own_papers(wildcards):
+    """Table 1, and the outputs of the config's own `metrics` and of its experiments that have some."""
+    if names := [name for name in PAPERS if name not in OUR_EXPERIMENTS]:
+        return outputs("datasets", *names)
+    raise WorkflowError("boostprune: the target paper needs metrics, as in metrics: [error]")
+
+
 onstart:
     # The profile turns off Snakemake's lock, which would outlive a killed run. This one does not.
     LOCKS.append(open(".snakemake/boostprune.lock", "w"))
