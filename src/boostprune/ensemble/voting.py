@@ -24,15 +24,22 @@ def tally(predictions: np.ndarray, n_classes: int, weights: np.ndarray | None = 
     return _tally(np.ascontiguousarray(predictions), weights, n_classes)
 
 
-def mean_vote(answers: np.ndarray, n_classes: int, weights: np.ndarray | None = None) -> np.ndarray:
-    """Return each class's share of some members' vote, shaped (rows, classes).
+def count_vote(
+    answers: np.ndarray, n_classes: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Return some members' tally, or their mean probabilities, shaped (rows, classes).
 
     `answers` holds codes shaped (members, rows), or probabilities shaped (members, rows, classes).
     """
     if answers.ndim == 3:
         return np.average(answers.astype(float, copy=False), axis=0, weights=weights)
-    support = tally(answers, n_classes, weights)
-    return support / support.sum(axis=1, keepdims=True)
+    return tally(answers, n_classes, weights)
+
+
+def mean_vote(answers: np.ndarray, n_classes: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """Return each class's share of the vote that `count_vote` counts."""
+    support = count_vote(answers, n_classes, weights)
+    return support if answers.ndim == 3 else support / support.sum(axis=1, keepdims=True)
 
 
 def vote(predictions: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from boostprune.core.files import read_archive, write_archive
 from boostprune.core.pool import Pool, load_pools
 from boostprune.core.seeds import stream
-from boostprune.ensemble.voting import tally
+from boostprune.ensemble.voting import count_vote
 from boostprune.pruning.plugins import load_plugins
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
@@ -25,9 +25,8 @@ ROWS = {"training": "train", "held_out": "validation"}  # by the setting `select
 def support(pool: Pool, rows: str, members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     """Return some members' mean probabilities, or else each class's support in their vote."""
     codes, y, probabilities = pool.part(rows)
-    if probabilities is not None:
-        return np.average(probabilities[members].astype(float), axis=0, weights=weights)
-    return tally(codes[members], int(max(codes[members].max(), y.max())) + 1, weights)
+    answers = codes if probabilities is None else probabilities
+    return count_vote(answers[members], int(max(codes[members].max(), y.max())) + 1, weights)
 
 
 def read_pools(paths: list[str], keys: list[str], size: int) -> Iterator[tuple[int, Pool]]:

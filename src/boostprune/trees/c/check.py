@@ -25,7 +25,7 @@ from boostprune.trees.links import LOG
 TOLERANCE = 1e-5  # of an answer's scale
 # Limits on the rows of the second check: in all, times the trees, and times the columns.
 MOST_ROWS, MOST_WALKS, MOST_CELLS = 30_000, 10_000_000, 20_000_000
-FEWEST_ROWS = 1000
+ROWS_IN_ANY_CASE = 1000
 
 
 class MismatchError(ValueError):
@@ -178,7 +178,7 @@ class Check:
         blank = features.blank_rows(1)[0].astype(self.inputs.dtype).astype(float)
         order = np.random.default_rng(0).permutation(len(walks))
         reaching = (probes.rows_to_splits(walks[tree], blank, values) for tree in order)
-        rows = islice(chain([blank], *reaching), max(most, FEWEST_ROWS))
+        rows = islice(chain([blank], *reaching), max(most, ROWS_IN_ANY_CASE))
         while block := list(islice(rows, features.block_size)):
             yield np.array(block)
 
