@@ -9,9 +9,6 @@ from boostprune.shrinking.solver.search import Search
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
-TRIES, NEAR_ENOUGH, GROWTH = 12, 0.985, 1.4
-START_BITS = 3  # the place in `steps_for` that guides growth
-
 
 def sharing(paths: Paths) -> Paths:
     """Return the same paths for students that pay for each new threshold."""
@@ -23,12 +20,12 @@ def within_flash(
 ) -> TreeSum:
     """Return the best model of at most `most` leaves whose `flash` is within the budget."""
     paths, smallest = search.paths, search.smallest
-    sizes = [smallest]
+    settings, sizes = paths.settings, [smallest]
     while sizes[-1] < most:
-        sizes.append(min(int(sizes[-1] * GROWTH) + 2, most))
+        sizes.append(min(int(sizes[-1] * settings.flash_step) + 2, most))
     points: list[tuple[int, float]] = []  # of bytes and loss
     for student in search.steps(paths.growing(sizes)):
-        model = rounded(student, steps_for(student)[START_BITS])[0]
+        model = rounded(student, steps_for(student)[settings.flash_rounding])[0]
         if not points:
             best, fixed = model, flash(model)
             if fixed > budget:
@@ -38,14 +35,18 @@ def within_flash(
             break
     price = _price_of_a_byte(points)
     size = student.n_leaves
-    for tries in range(TRIES):
+    for tries in range(settings.flash_tries):
         taken, model = _best_rounding(student, flash, price)
         if taken <= budget:
             best = max(best, model, key=lambda found: found.n_leaves)
-            if taken >= NEAR_ENOUGH * budget or size >= most or tries >= TRIES // 2:
+            if (
+                taken >= settings.flash_filled * budget
+                or size >= most
+                or tries >= settings.flash_tries // 2
+            ):
                 break
         room = max(budget - fixed, 0) / max(taken - fixed, 1)
-        wanted = int(student.n_leaves * min(room, GROWTH) * (1 - 0.004 * 2**tries))
+        wanted = int(student.n_leaves * min(room, settings.flash_step) * (1 - 0.004 * 2**tries))
         size = min(max(min(wanted, size - 1) if room < 1 else wanted, smallest), most)
         paths.resize(student, size, is_from_above=True)
     return best

@@ -113,3 +113,9 @@ class Settings:
     largest_start: int = 60_000  # leaves; a larger original is first cut by its own counts
     grown_up_to: int = 1200  # leaves, for one output; a larger boosted model is cut, not grown
     forest_grown_up_to: int = 8000
+
+    # The search for a number of compiled bytes.
+    flash_step: float = 1.4  # between the sizes on the way up
+    flash_rounding: int = 3  # the place in `steps_for` that guides growth
+    flash_tries: int = 12
+    flash_filled: float = 0.985  # the share of the budget that ends the search
