@@ -75,18 +75,24 @@ def _records(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def problem_of(pool: Pool, settings: dict[str, Any]) -> Problem:
+    """Return what a pruner sees of a pool."""
+    codes, y, probabilities = pool.part(ROWS[settings["select_on"]])
+    return Problem(
+        codes,
+        y,
+        probabilities=probabilities,
+        classes=None if probabilities is None else np.arange(probabilities.shape[2]),
+        member_weights=pool.member_weights if settings["weighted"] else None,
+        common_errors=settings["common_errors"],
+    )
+
+
 def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Selection]:
     """Select on the training rows or on the held-out ones, and never on the test rows."""
     method, options, ks = settings["method"], settings["options"], settings["ks"]
+    problem = problem_of(pool, settings)
     weights = pool.member_weights if settings["weighted"] else None
-    codes, y, probabilities = pool.part(ROWS[settings["select_on"]])
-    soft: dict[str, Any] = (
-        {}
-        if probabilities is None
-        else {"probabilities": probabilities, "classes": np.arange(probabilities.shape[2])}
-    )
-    counting = settings["common_errors"]
-    problem = Problem(codes, y, member_weights=weights, common_errors=counting, **soft)
     ordered = find_pruner(method).ordered
     sizes = candidate_sizes(problem.n_members, ordered) if ks == "auto" else ks
     use = settings["seed"], settings["dataset"], split, "select", method

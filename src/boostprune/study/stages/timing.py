@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -18,10 +17,9 @@ from boostprune.core.pool import Pool
 from boostprune.core.seeds import stream
 from boostprune.output.tidy import write_csv
 from boostprune.pruning.plugins import load_plugins
-from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
 from boostprune.study.engine.job import Job
-from boostprune.study.stages.selections import ROWS, read_pools, select_from
+from boostprune.study.stages.selections import problem_of, read_pools, select_from
 
 WARM_UP_MEMBERS = 15
 LONG_SECONDS = 60  # a selection that takes longer is not repeated, nor tried on a larger pool
@@ -75,20 +73,8 @@ def _time_one(pool: Pool, split: int, settings: dict[str, Any], k: int) -> tuple
         use = settings["seed"], settings["dataset"], split, "select", settings["method"]
         rng = stream(*use) if pruner.ordered else stream(*use, k)
         start = time.perf_counter()
-        pruner.function(_problem(pool, settings), k, rng, **settings["options"])
+        pruner.function(problem_of(pool, settings), k, rng, **settings["options"])
     return time.perf_counter() - start, selection.objective
-
-
-def _problem(pool: Pool, settings: dict[str, Any]) -> Problem:
-    codes, y, probabilities = pool.part(ROWS[settings["select_on"]])
-    return Problem(
-        codes,
-        y,
-        probabilities=probabilities,
-        classes=None if probabilities is None else np.arange(probabilities.shape[2]),
-        member_weights=pool.member_weights if settings["weighted"] else None,
-        common_errors=settings["common_errors"],
-    )
 
 
 def processor() -> str:
