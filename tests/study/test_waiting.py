@@ -60,6 +60,22 @@ def test_snakemakes_insides_still_work_and_are_still_needed(tmp_path, lift):
     assert f"has timers {not lift}" in run.stdout
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("is_quoted", [True, False])
+def test_a_job_starts_from_a_folder_with_a_space(tmp_path, is_quoted):
+    (tmp_path / "my clone").symlink_to(sys.prefix)
+    (tmp_path / "job.py").write_text("open(snakemake.output[0], 'w').close()")
+    (tmp_path / "Snakefile").write_text(
+        "from boostprune.study.engine.snakemake_insides import quote_interpreter\n"
+        "rule one:\n    output: 'done'\n    script: 'job.py'\n"
+        + "onstart:\n    quote_interpreter()\n"
+        * is_quoted
+    )
+    command = [tmp_path / "my clone/bin/python", "-m", "snakemake", "-c1"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert (tmp_path / "done").exists() == is_quoted
+
+
 def test_the_opening_says_what_runs_where_and_for_how_long(plan):  # noqa: F811
     study = plan(datasets=["wine", "satellite"], repeats=10)
     opening = begun(study, list(study.steps)).opening()

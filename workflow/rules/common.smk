@@ -15,7 +15,7 @@ from boostprune.study.engine.own_pools import paper_parts
 from boostprune.study.engine.plan import Plan, file_hash, splitting
 from boostprune.study.engine.progress import Progress
 from boostprune.study.engine.record import commit, save_record
-from boostprune.study.engine.snakemake_insides import lift_rate_limit, local_cores, pending_jobs, replace_progress
+from boostprune.study.engine.snakemake_insides import lift_rate_limit, local_cores, pending_jobs, quote_interpreter, replace_progress
 from boostprune.study.engine.trial import try_options
 from boostprune.study.savings.plan import plan_savings
 from boostprune.study.shift.plan import plan_shift
@@ -165,6 +165,7 @@ onstart:
         raise WorkflowError("boostprune: another run is using this folder.") from None
     forget_outage()
     lift_rate_limit(workflow)
+    quote_interpreter()
     jobs = pending_jobs(workflow)
     try:
         try_options(PLAN, jobs.values())

@@ -5,7 +5,10 @@ of this stops working.
 """
 
 import logging
+import shlex
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 LOGGER = logging.getLogger("snakemake.logging")
@@ -26,6 +29,19 @@ def lift_rate_limit(workflow: Any) -> None:
     """
     if workflow.local_exec:
         workflow.scheduler.job_rate_limiter = None
+
+
+def quote_interpreter() -> None:
+    """Let jobs start from a folder whose name has a space.
+
+    Snakemake puts `sys.executable` into each job's shell command without quotes, so it gets a
+    launcher whose path needs none.
+    """
+    if (quoted := shlex.quote(sys.executable)) != sys.executable:
+        launcher = Path(".snakemake/python")
+        launcher.write_text(f'#!/bin/sh\nexec {quoted} "$@"\n')
+        launcher.chmod(0o755)
+        sys.executable = str(launcher)
 
 
 def local_cores(workflow: Any) -> int | None:

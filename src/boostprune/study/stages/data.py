@@ -35,7 +35,10 @@ def fetch(job: Job) -> None:
         )
     else:
         table = read_mirror(Path(settings["path"])) if route == "mirror" else bundled_wine()
-        dataset = to_dataset(table, settings["target"], settings.get("drop", []))
+        try:
+            dataset = to_dataset(table, settings["target"], settings.get("drop", []))
+        except ValueError as error:
+            raise ValueError(f"The mirror's {name}.arff is not that dataset. {error}") from None
         warning = check_fingerprint(name, dataset.fingerprint(), settings["fingerprint"])
     if warning:
         print(f"Warning: {name} from {route} is not the reference copy: {warning}", file=sys.stderr)

@@ -7,6 +7,7 @@ from boostprune.core.files import write_text
 from boostprune.data.columns import find_column
 from boostprune.data.roles import MAX_CLASSES, MAX_NUMERIC_CLASSES
 from boostprune.study.datasets.dataset import Dataset
+from boostprune.study.datasets.download import tell
 from boostprune.study.datasets.openml import fetch_openml
 from boostprune.study.datasets.sources import read_mirror
 from boostprune.study.engine.job import Job
@@ -27,6 +28,7 @@ def fetch(job: Job) -> None:
         if not (settings["target"] or usual[0]):
             raise ValueError(f"OpenML names no target for {name}. Give its `target`.")
         source = f"OpenML {settings['openml']}"
+        tell(f"{name}: downloaded {len(table):,} rows from {source}")
     target = find_column(table.columns, settings["target"] or usual[0])
     dropped = [find_column(table.columns, column) for column in settings["drop"] or []]
     dropped = sorted({*dropped, *(column for column in usual[1] if column in table)} - {target})
