@@ -219,6 +219,18 @@ def test_a_long_sum_does_not_drift(agrees):
     assert "double sums[3]" in agrees(forest, X)
 
 
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_a_header_drifts_with_xgboosts_own_sum(n_classes, rng, xgboost, agrees):
+    X = rng.normal(size=(60, 2))
+    settings = {"max_depth": 2, "n_jobs": 1}
+    if n_classes:  # whose later trees are single leaves
+        model = xgboost.XGBClassifier(n_estimators=400, **settings).fit(X, X[:, 0].argsort() % 3)
+    else:
+        model = xgboost.XGBRegressor(n_estimators=1500, learning_rate=0.02, **settings)
+        to_c(model.fit(X, 1e6 + X[:, 0]), offset=True)
+    agrees(model, X)
+
+
 def test_a_row_that_floats_cannot_hold_is_named(lightgbm):
     X = np.append(np.linspace(0, 1, 60), [0.5 + 1e-9] * 30 + [0.5 + 3e-9] * 30)[:, None]
     model = lightgbm.LGBMRegressor(n_estimators=5, **QUIET).fit(X, X[:, 0] > 0.5 + 2e-9)

@@ -201,7 +201,7 @@ class Check:
                 self._refuse_trees()
 
     def _raw(self, x: np.ndarray) -> np.ndarray:
-        raw = self.interpreter.raw(x) + self.sums.left_out
+        raw = self.interpreter.raw(x, self.sums.left_out)
         return raw[:, 1:] if self.sums.is_pair else raw
 
     def _is_off(self, raw: np.ndarray, X: Any) -> np.ndarray:

@@ -44,6 +44,7 @@ class _Trees(NamedTuple):
     width: int
     step: float
     is_long: bool
+    starts_at_base: bool
 
 
 class Interpreter:
@@ -83,15 +84,19 @@ class Interpreter:
             width=sums.width,
             step=float(np.float32(sums.leaves.step)),
             is_long=sums.is_long,
+            starts_at_base=sums.width > 1 or sums.is_in_order,
         )
 
     def passes(self, tests: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Return whether each value passes the test whose number stands beside it."""
         return _each_passes(*self._tests, tests.astype(np.int64), values.astype(float))
 
-    def raw(self, x: np.ndarray) -> np.ndarray:
-        """Return the sums, shaped (rows, outputs). A vote on two classes has both."""
-        base, x = self.layout.sums.base.astype(np.float32), np.ascontiguousarray(x, float)
+    def raw(self, x: np.ndarray, shift: np.ndarray | float = 0.0) -> np.ndarray:
+        """Return the sums from a shifted constant, shaped (rows, outputs).
+
+        A vote on two classes has both.
+        """
+        base, x = (self.layout.sums.base + shift).astype(np.float32), np.ascontiguousarray(x, float)
         return _raw(*self._tests, self._trees, self.layout.values, base, x).astype(float)
 
 
@@ -161,7 +166,7 @@ def _raw(
 ) -> np.ndarray:
     """Unlike C, this takes one tree through all rows, which keeps it in the cache."""
     sums, n_groups = np.zeros((len(x), len(base))), len(base) // m.width
-    if m.width > 1:
+    if m.starts_at_base:
         sums += base
     is_whole = m.kind == 0 and m.width == 1
     at, group, first = m.start, 0, 0
@@ -201,5 +206,5 @@ def _raw(
     for row in range(len(x)):
         for output in range(len(base)):
             total = _rounded(m.step * sums[row, output], False) if is_whole else sums[row, output]
-            found[row, output] = total if m.width > 1 else base[output] + total
+            found[row, output] = total if m.starts_at_base else base[output] + total
     return found

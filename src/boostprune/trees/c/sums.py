@@ -29,6 +29,7 @@ class Sums:
     """The `trees` are sorted by output, and `ends` says where each output's end.
 
     The sum times `gain`, plus `left_out`, is the model's. The two serve a model with an offset.
+    If `is_in_order`, the sum starts from the constant and takes every tree, as the library's does.
     """
 
     def __init__(self, model: TreeSum, inputs: Inputs) -> None:
@@ -39,6 +40,9 @@ class Sums:
             model = replace(model, base=model.base - self.left_out)
         elif len(model.base) == 2:
             model = _with_one_output(model)
+        # Over many rounds a library's sum of floats drifts, and the header must drift with it.
+        self.is_in_order = inputs.format.adds_floats and _adds_many_floats(model)
+        model = _with_stumps_for_constants(model) if self.is_in_order else model
         self.width, self.base = model.width, model.base.astype(float)
         self.trees = sorted((t for t in model.trees if t.n_leaves > 1), key=lambda t: t.output)
         outputs = np.array([tree.output for tree in self.trees], int) // self.width
@@ -69,6 +73,8 @@ class Sums:
     @property
     def is_long(self) -> bool:
         """Whether so many floats are added that the sum is kept in doubles."""
+        if self.is_in_order:
+            return False
         is_whole = self.leaves.kind == "steps" and self.width == 1
         return not is_whole and bool(np.diff([0, *self.ends]).max() > MOST_FLOAT_TERMS)
 
@@ -108,6 +114,24 @@ def _with_one_output(model: TreeSum) -> TreeSum:
         for tree in model.trees
     ]
     return replace(model, base=model.base @ weights, trees=trees, link=link)
+
+
+def _adds_many_floats(model: TreeSum) -> bool:
+    if len(model.trees) <= MOST_FLOAT_TERMS * model.n_groups:
+        return False
+    with_splits = [tree for tree in model.trees if tree.n_leaves > 1]
+    return encode_leaves(with_splits, len(model.trees)).kind == "floats"
+
+
+def _with_stumps_for_constants(model: TreeSum) -> TreeSum:
+    """Give each tree of one leaf a split, so that its value is added in its turn."""
+    some = next(tree for tree in model.trees if tree.n_leaves > 1)
+    stump = replace(some, left=np.where(np.arange(len(some.left)), -1, some.left)).tidy()
+    trees = [
+        t if t.n_leaves > 1 else replace(stump, value=t.value.repeat(3, axis=0), output=t.output)
+        for t in model.trees
+    ]
+    return replace(model, trees=trees)
 
 
 def _splits(tree: Tree) -> Iterator[Split]:

@@ -80,6 +80,7 @@ class Format:
     counts_votes = False  # so that its outputs are shares of a vote, and not probabilities
     classes: np.ndarray | None = None  # None for regression
     compares_floats = True  # so that it rounds a value to 32 bits before it compares it
+    adds_floats = False  # so that it sums its trees in 32 bits, starting from the constant
     # The side of a threshold on which a training value can lie exactly; "" if it lies between two.
     touching_side = ""
     absent_is_missing = False  # so that what a sparse matrix leaves out is missing, and not zero

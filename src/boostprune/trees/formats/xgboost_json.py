@@ -47,6 +47,7 @@ class XGBoost(base.Format):
 
     precision, marks_codes, takes_offset = 1e-5, True, True
     touching_side, absent_is_missing, takes_marker = "right", True, True
+    adds_floats = True
 
     def __init__(
         self, model: Any, missing: float | None = None, at_best_round: bool = False
