@@ -11,6 +11,7 @@ from scipy.special import expit
 from sklearn import ensemble as sk
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_breast_cancer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
@@ -160,6 +161,15 @@ def test_labels_are_not_learnt_where_a_lost_offset_looks_like_underfitting(libra
         small = shrink(model, X, y, max_leaves=30, random_state=0)
     imitation = shrink(model, X, max_leaves=30, random_state=0)
     np.testing.assert_allclose(small.predict_proba(X), imitation.predict_proba(X), atol=1e-6)
+
+
+@pytest.mark.filterwarnings("error:The labels hold a plain effect")
+def test_a_model_that_is_merely_unsure_keeps_its_labels():
+    X, y = load_breast_cancer(return_X_y=True)
+    model = pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=20, verbose=-1).fit(X, y)
+    small, imitation = (shrink(model, X, own, max_leaves=30, random_state=0) for own in (y, None))
+    losses = [metrics.log_loss(y, each.predict_proba(X)) for each in (small, imitation)]
+    assert losses[0] < losses[1]
 
 
 @pytest.mark.parametrize("library", WITH_OFFSET)

@@ -63,7 +63,8 @@ def lost_offset(labels: Labels) -> LostOffset:
         for end in (rounds[:_COMPARED_ROUNDS], rounds[-_COMPARED_ROUNDS:])
     )
     last_quarter = [tree for trees in rounds[len(rounds) * 3 // 4 :] for tree in trees]
-    fit = _along(_pull(labels, labels.recalibrated(rows.answers)), _sum(rows, last_quarter))
+    recalibrated = _pull(labels, labels.recalibrated(rows.answers))
+    fit = _along(recalibrated, _sum(rows, last_quarter))
     is_seen = fit > _CLEAR_FIT
 
     squares = np.square(pull).sum(axis=1)
@@ -77,7 +78,10 @@ def lost_offset(labels: Labels) -> LostOffset:
         or (is_seen and -slope > max(_CLEAR_SLOPE, least))
     ):
         return LostOffset.SHOWN
-    return LostOffset.POSSIBLE if split > max(_CLEAR_SPLIT, least) else LostOffset.UNSEEN
+    # After few rounds a model is merely too unsure, and any split between classes shows that.
+    if split > max(_CLEAR_SPLIT, least) and _best_split(rows, recalibrated) > _CLEAR_SPLIT:
+        return LostOffset.POSSIBLE
+    return LostOffset.UNSEEN
 
 
 def _pull(labels: Labels, outputs: np.ndarray) -> np.ndarray:
