@@ -8,17 +8,18 @@ Several doubles round to one float. Where the model itself parts them, the heade
 one. It must follow a short decimal, unless the model shows that its values are of another kind.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NoReturn
 
 import numpy as np
+import pandas as pd
+from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
 from boostprune.trees.c import floats, probes
 from boostprune.trees.c.interpreter import Interpreter
 from boostprune.trees.c.layout import Layout
-from boostprune.trees.c.options import INPUT_TYPES, rows_of
+from boostprune.trees.c.options import INPUT_TYPES
 from boostprune.trees.c.probes import Probes
 from boostprune.trees.links import LOG
 
@@ -39,8 +40,7 @@ class Check:
         self.inputs, self.sums = layout.inputs, layout.sums
         self.features, self.interpreter = layout.inputs.features, Interpreter(layout)
         self.splits, self.rules = list(self.sums.rules), list(self.sums.rules.values())
-        number = {test: place for place, test in enumerate(layout.tests.ordered)}
-        self.tests = np.array([number[rule.test] for rule in self.rules], int)
+        self.tests = np.array([layout.tests.place_of[rule.test] for rule in self.rules], int)
         self.owners = np.array([rule.test.feature for rule in self.rules], int)
         self.columns = np.array([split.column for split in self.splits], int)
         self.limits = np.array([split.threshold for split in self.splits], float)
@@ -69,9 +69,7 @@ class Check:
                 )
 
     def _probes(self) -> Probes:
-        by_feature = defaultdict(list)
-        for place, feature in enumerate(self.owners.tolist()):
-            by_feature[feature].append(place)
+        by_feature = _places_by_key(self.owners)
         numeric = [feature for feature in by_feature if feature not in self.features.codings]
         for features, value in ((by_feature, np.nan), (numeric, np.inf), (numeric, -np.inf)):
             self.features.accepting(list(features), value)  # which is faster for all at once
@@ -90,10 +88,8 @@ class Check:
         """Return whether each split sends the cell beside it left."""
         left = np.where(np.isnan(cells), self.missing_left[splits], cells <= self.limits[splits])
         listed = np.flatnonzero(self.is_listed[splits])
-        listed = listed[np.argsort(splits[listed], kind="stable")]
-        for own in np.split(listed, np.flatnonzero(np.diff(splits[listed])) + 1):
-            if len(own):
-                left[own] = self.splits[splits[own[0]]].sends_left(cells[own])
+        for split, places in _places_by_key(splits[listed]).items():
+            left[listed[places]] = self.splits[split].sends_left(cells[listed[places]])
         return left
 
     def _agree(self, tried: Probes, given: np.ndarray, dtype: Any = np.float64) -> np.ndarray:
@@ -153,16 +149,12 @@ class Check:
         )
 
     def _check_answers(self, tried: Probes, is_plain: np.ndarray) -> None:
-        owners, values = self.owners[tried.splits], {}
-        order = np.argsort(owners, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
-            if len(own):
-                found = tried.values[own]
-                is_doubtful = np.isin(found, found[~is_plain[own]]) | (
-                    np.isnan(found) & np.isnan(found[~is_plain[own]]).any()
-                )
-                values[owners[own[0]]] = np.unique(found[~is_doubtful])
-        values |= {feature: np.zeros(0) for feature in set(self.owners.tolist()) - set(values)}
+        values = dict.fromkeys(self.owners.tolist(), np.zeros(0))
+        for feature, own in _places_by_key(self.owners[tried.splits]).items():
+            found = tried.values[own]
+            doubtful = found[~is_plain[own]]
+            is_doubtful = np.isin(found, doubtful) | (np.isnan(found) & np.isnan(doubtful).any())
+            values[feature] = np.unique(found[~is_doubtful])
         blocks = list(self._blocks_of_rows(values))
         for x, is_off in self._compared(blocks):
             # A value that was chosen for one split can lie in a float that another divides.
@@ -191,11 +183,11 @@ class Check:
 
     def _check_rows(self, X: Any) -> None:
         for block in self.features.blocks(X.shape[0]):
-            rows = rows_of(X, block)
+            rows = take_rows(X, block)
             with np.errstate(over="ignore"):
                 x = self.features.coded(rows).astype(self.inputs.dtype).astype(float)
             for place in np.flatnonzero(self._is_off(self._raw(x), rows)).tolist():
-                parted = self._parted(x[place], rows_of(rows, slice(place, place + 1)))
+                parted = self._parted(x[place], take_rows(rows, slice(place, place + 1)))
                 for split, value in zip(*parted, strict=True):
                     self._refuse(split, value, f"row {block.start + place} of X, with ")
                 self._refuse_trees()
@@ -233,3 +225,8 @@ class Check:
             "not give the library's own predictions. Its version or one of its settings is not "
             "supported, or its values are beyond the range of a float."
         )
+
+
+def _places_by_key(keys: np.ndarray) -> dict[int, np.ndarray]:
+    """Return the ascending positions of each distinct key."""
+    return {int(key): places for key, places in pd.Series(keys).groupby(keys).indices.items()}

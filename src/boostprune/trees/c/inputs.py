@@ -8,13 +8,14 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
 from boostprune.core.wrappers import Shell
 from boostprune.trees.c import floats
 from boostprune.trees.c.bits import as_mask, members_of
 from boostprune.trees.c.categories import MOST_CODES, UNKNOWN_CODE, by_position
 from boostprune.trees.c.features import Features
-from boostprune.trees.c.options import INPUT_TYPES, HeaderOptions, as_rows, rows_of
+from boostprune.trees.c.options import INPUT_TYPES, HeaderOptions, as_rows
 from boostprune.trees.c.thresholds import Thresholds
 from boostprune.trees.formats.base import Format
 
@@ -94,11 +95,9 @@ class Inputs:
         self.features = Features(shell, model_format, self.options.categories, X)
         self.thresholds = Thresholds(self.features, self.dtype, self.options.X)
         if self.options.X is not None:
-            self.features.answers(
-                rows_of(X, slice(1))
-            )  # so that the library names what it cannot read
-        if model_format.takes_text and self.options.X is not None:
-            self._check_all_categories()
+            self.features.answers(take_rows(X, slice(1)))  # the library names what it cannot read
+            if model_format.takes_text:
+                self._check_all_categories()
         self._of_categories: dict[Split, Rule] = {}
         self._if_missing: dict[int, np.ndarray] = {}
 

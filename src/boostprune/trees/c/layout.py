@@ -134,7 +134,7 @@ class Layout:
         return np.array(leaves.floors if leaves.kind == "votes" else [], np.float32)
 
     def _tree_fields(self) -> Iterator[Field]:
-        leaves, number = self.sums.leaves, {test: n for n, test in enumerate(self.tests.ordered)}
+        leaves, number = self.sums.leaves, self.tests.place_of
         for place, walk in enumerate(self.sums.walks):
             yield Field([len(walk.tests)], self.count_bits)
             yield Field([leaves.bits(place)], WIDTH_BITS)

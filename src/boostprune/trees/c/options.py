@@ -60,8 +60,3 @@ def as_rows(X: Any) -> Any:
     if len(X.shape) != 2 or not X.shape[0]:
         raise ValueError(f"X must be a table with one row or more, but has the shape {X.shape}.")
     return X
-
-
-def rows_of(X: Any, span: slice) -> Any:
-    """Return some rows of a table."""
-    return X.iloc[span] if hasattr(X, "iloc") else X[span]

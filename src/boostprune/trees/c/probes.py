@@ -28,9 +28,9 @@ class Probes(NamedTuple):
         return Probes(self.splits[which], self.values[which])
 
 
-def of_feature(inputs: Inputs, feature: int, places: list[int], rules: list[Rule]) -> Probes:
-    """Return the probes for the splits of one feature, which stand at `places` among all."""
-    features, tests, splits = inputs.features, [rule.test for rule in rules], np.array(places)
+def of_feature(inputs: Inputs, feature: int, splits: np.ndarray, rules: list[Rule]) -> Probes:
+    """Return the probes for the splits of one feature, which stand at `splits` among all."""
+    features, tests = inputs.features, [rule.test for rule in rules]
     special = [np.nan] * bool(features.accepting([feature], np.nan))
     if feature in features.codings or any(test.codes is not None for test in tests):
         special += [UNKNOWN_CODE] * features.takes_unknown(feature)

@@ -26,6 +26,7 @@ class Tables:
         numeric, whole, others = self._by_size([t.threshold for t in numeric], numeric, dtype)
         ranges, sets = _ranges_and_sets([test for test in listed if test.codes is not None])
         self.ordered = numeric + ranges + sets
+        self.place_of = {test: place for place, test in enumerate(self.ordered)}
         self.n_whole, self.n_floats = len(whole.numbers), len(others)
         self.n_ranges, self.n_sets = len(ranges), len(sets)
         self.missing_ways = {test.if_missing for test in tests}

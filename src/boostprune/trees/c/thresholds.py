@@ -7,10 +7,10 @@ Among floats, one cell can hold doubles of both sides, and it goes where the use
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
 from boostprune.trees.c import floats, readings
 from boostprune.trees.c.features import Features
-from boostprune.trees.c.options import rows_of
 from boostprune.trees.c.readings import Reading
 
 OBSERVED_ROWS = 500
@@ -145,7 +145,7 @@ class Thresholds:
         sources = [features.source_of(column) for column in new]
         owners, parts = [source.feature for source in sources], []
         for block in features.blocks(X.shape[0]):
-            rows = rows_of(X, block)
+            rows = take_rows(X, block)
             cells = np.hstack([part[new] for _, part in features.column_parts(rows)])
             parts.append((features.coded(rows).T[owners], cells))
         x, cells = map(np.hstack, zip(*parts, strict=True))
