@@ -140,6 +140,7 @@ def _shrink_flags(parser: argparse.ArgumentParser) -> None:
     _add(parser, "--max-leaves", "the budget in leaves", type=int)
     _add(parser, "--max-bytes", "the budget in bytes of the new file", type=float)
     _add(parser, "--max-flash", "the budget in bytes of the compiled C header", type=int)
+    _add(parser, "--max-comparisons", "the mean number of splits that a row may pass", type=float)
     _header_flags(parser)
     _add(parser, "--max-depth", "of every tree", "the original's", type=int)
     _add(parser, "--max-trees", "of the whole model", type=int)

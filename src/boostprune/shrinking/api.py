@@ -18,6 +18,7 @@ def shrink(
     max_leaves: int | None = None,
     max_bytes: int | None = None,
     size: Callable[[Any], int] | None = None,
+    max_comparisons: float | None = None,
     max_flash: int | None = None,
     header: Mapping | None = None,
     max_depth: int | None = None,
@@ -59,6 +60,9 @@ def shrink(
         pipeline do not count.
     size : callable, optional
         Turns a model into its number of bytes, for `max_bytes` in another format.
+    max_comparisons : float, optional
+        The mean number of splits that a row of X passes, in all trees together. The time of a
+        prediction follows it. Alone, it favours a few deep trees, which can have many leaves.
     max_flash : int, optional
         The bytes to which `to_c` of the result compiles with gcc -Os, code included. The leaves are
         rounded to a few bits, in the native model too.
@@ -130,6 +134,7 @@ def shrink(
         max_leaves=max_leaves,
         max_bytes=max_bytes,
         size=size,
+        max_comparisons=max_comparisons,
         max_flash=max_flash,
         header=None if header is None else HeaderOptions.of(header),
         max_depth=max_depth,

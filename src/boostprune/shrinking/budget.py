@@ -9,7 +9,7 @@ from boostprune.core.checks import as_whole, check_between, check_count
 from boostprune.core.names import check_choice
 from boostprune.trees.c.options import HeaderOptions
 
-SIZES = ("max_leaves", "max_bytes", "max_flash")
+SIZES = ("max_leaves", "max_bytes", "max_flash", "max_comparisons")
 LIMITS = ("max_depth", "max_trees", "max_features")
 TOLERANCES = ("tolerance", "relative_tolerance")
 
@@ -24,6 +24,7 @@ class Budget:
 
     max_leaves: int | None = None
     max_bytes: int | None = None
+    max_comparisons: float | None = None
     max_depth: int | None = None
     max_trees: int | None = None
     max_features: int | None = None
@@ -53,7 +54,10 @@ class Budget:
     def check(self, has_validation: bool, spell: Callable[[str], str] = str) -> None:
         """Refuse a budget that makes no sense. `spell` turns a name into what the user typed."""
         for name, value in self.given(SIZES + LIMITS).items():
-            check_count(spell(name), value)
+            if name == "max_comparisons":  # a mean, which need not be whole
+                check_between(spell(name), value, 1, math.inf, ends=True)
+            else:
+                check_count(spell(name), value)
         for name, value in self.given(TOLERANCES).items():
             check_between(spell(name), value, 0, math.inf, ends=True)
         if len(self.given(TOLERANCES)) > 1:

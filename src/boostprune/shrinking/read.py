@@ -12,6 +12,7 @@ from boostprune.shrinking import sizes
 from boostprune.shrinking.budget import Budget
 from boostprune.shrinking.calibration import open_folds, set_aside
 from boostprune.shrinking.checks.catalogue import check_rows
+from boostprune.shrinking.comparisons import ComparisonCounter
 from boostprune.shrinking.criteria import Criteria
 from boostprune.shrinking.diagnosis import (
     LEAK,
@@ -79,6 +80,7 @@ def read_task(
 
     everything, calibration = _rows(reader, given), None
     header = PlannedHeader(shell, budget.header or HeaderOptions(), everything.table.X)
+    comparisons = ComparisonCounter.of(given["X"], everything)
     if folds:
         calibration, everything = set_aside(folds, everything, rng)
     rows = sample(everything, sample_size(reader, budget.max_leaves, settings), rng)
@@ -95,7 +97,8 @@ def read_task(
         validation=None if held_out is None else objective.on(held_out),
         doubt=doubt,
         withheld=withheld,
-        limits=_limits(rows, budget),
+        limits=_limits(rows, budget, comparisons),
+        comparisons=comparisons,
         header=header,
         missing=missing,
         calibration=calibration,
@@ -158,7 +161,7 @@ def _diagnose(training: Rows, validation: Rows | None) -> Diagnosis:
     return found
 
 
-def _limits(rows: Rows, budget: Budget) -> Limits:
+def _limits(rows: Rows, budget: Budget, comparisons: ComparisonCounter) -> Limits:
     """Take constraints from the model. Where it does not say, keep all that its trees obey."""
     model, used = rows.reader.format, set(rows.reader.used.tolist())
     original = model.tree_sum
@@ -174,6 +177,8 @@ def _limits(rows: Rows, budget: Budget) -> Limits:
     return Limits(
         depth=budget.max_depth or original.depth,
         trees=budget.max_trees,
+        comparisons=budget.max_comparisons,
+        count_comparisons=comparisons,
         monotone=signs,
         keeps_monotone=signs.items() <= kept.items(),
         groups=model.interactions or [],

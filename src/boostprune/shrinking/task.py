@@ -10,6 +10,7 @@ import numpy as np
 from boostprune.core.wrappers import Shell
 from boostprune.shrinking.budget import SIZES, TOLERANCES, Budget
 from boostprune.shrinking.calibration import Calibration
+from boostprune.shrinking.comparisons import ComparisonCounter
 from boostprune.shrinking.criteria import Criteria
 from boostprune.shrinking.objective import Objective, Score
 from boostprune.shrinking.rows import BLOCK_CELLS, Reader, Rows
@@ -39,6 +40,8 @@ class Task:
         As in `Diagnosis`: why the labels are not used at all, or not learnt. Usually both are "".
     limits : Limits
         The constraints of the model and of the budget, by the trees' columns.
+    comparisons : ComparisonCounter
+        On every row of X.
     """
 
     reader: Reader
@@ -50,6 +53,7 @@ class Task:
     doubt: str
     withheld: str
     limits: Limits
+    comparisons: ComparisonCounter
     header: PlannedHeader
     missing: float | None
     calibration: Calibration | None

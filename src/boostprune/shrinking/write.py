@@ -40,6 +40,8 @@ class Result:
 def write(choice: Choice) -> Result:
     """Return new models, which share nothing with the original."""
     task, trees = choice.task, choice.trees
+    if task.limits.excess_comparisons(choice.tree_sum) > 0:
+        raise RuntimeError("The small model exceeds max_comparisons. This is a bug in boostprune.")
     core = copy.deepcopy(task.shell.core) if trees is None else native_model(task, trees)
     if task.budget.max_flash is not None:
         task.header.check(open_model(core, missing=task.missing))

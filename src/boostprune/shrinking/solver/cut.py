@@ -39,6 +39,22 @@ def cut(student: Student, curvature: Diagonal, n_leaves: int) -> None:
     student.refresh()
 
 
+def cut_to_comparisons(student: Student) -> None:
+    """Cut until any limit on comparisons holds on every row of X."""
+    limits = student.limits
+    while limits.comparisons and (excess := limits.excess_comparisons(student.model())) > 0:
+        costs = student.reach() + 0.5 / student.n_real  # which only other rows of X may reach
+        worth, levels = worth_of(student, Diagonal(student)), np.arange(student.size)
+        if student.template.is_symmetric:
+            levels = student.slot[: student.size] * 64 + student.depths()
+            sizes = np.bincount(levels).clip(1)
+            worth, costs = ((np.bincount(levels, each) / sizes)[levels] for each in (worth, costs))
+        order = weakest_first(student.left, worth, costs)
+        enough = order[: np.count_nonzero(np.cumsum(costs[order]) < excess) + 1]
+        student.remove(order[np.isin(levels[order], levels[enough])])
+        student.refresh()
+
+
 def precut(model: TreeSum, n_leaves: int) -> TreeSum:
     """Cut by the model's own counts, which needs no rows and little memory."""
     described = [tree.described() for tree in model.trees]

@@ -8,7 +8,7 @@ import numpy as np
 
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
-from boostprune.shrinking.solver.cut import cut, precut
+from boostprune.shrinking.solver.cut import cut, cut_to_comparisons, precut
 from boostprune.shrinking.solver.datafit import Datafit
 from boostprune.shrinking.solver.distillation import Examples, make_datafit
 from boostprune.shrinking.solver.histograms import Cells
@@ -108,6 +108,7 @@ class Paths:
         cut(student, curvature if is_explicit else Diagonal(student), size)
         if is_small and not student.template.is_symmetric:
             move_thresholds(student)
+        cut_to_comparisons(student)
         is_corrected = is_explicit and not student.template.is_symmetric
         self.settle(student, settings.iterations // 2 if is_corrected else settings.iterations)
 
@@ -120,6 +121,7 @@ class Paths:
             self.datafit,
             self.limits,
             self.settings.shares_thresholds,
+            self.examples.n_real,
         )
 
     def settle(self, student: Student, iterations: int) -> None:

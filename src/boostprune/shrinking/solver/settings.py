@@ -1,5 +1,6 @@
 """What the solver may build, and how hard it tries."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from boostprune.trees.tree_sum import TreeSum
@@ -15,6 +16,8 @@ class Limits:
 
     depth: int
     trees: int | None = None
+    comparisons: float | None = None  # the most splits that a row of X may pass on average
+    count_comparisons: Callable[[TreeSum], float] | None = None  # on every row of X
     columns: frozenset[int] | None = None  # the only ones that may be tested
     monotone: dict[int, int] = field(default_factory=dict)  # +1 or -1, by column
     keeps_monotone: bool = True  # whether the original is so already
@@ -29,8 +32,14 @@ class Limits:
         return is_within and (self.columns is None or set(model.used_columns) <= self.columns)
 
     def admit_whole(self, model: TreeSum) -> bool:
-        """Whether it is also monotone where it must be, and so needs no change."""
-        return self.keeps_monotone and self.admit(model)
+        """Whether it is also monotone where it must be and quick enough, and needs no change."""
+        return self.keeps_monotone and self.admit(model) and self.excess_comparisons(model) <= 0
+
+    def excess_comparisons(self, model: TreeSum) -> float:
+        """Return by how many comparisons a model is over the limit, or 0 if there is none."""
+        if self.comparisons is None or self.count_comparisons is None:
+            return 0.0
+        return self.count_comparisons(model) - self.comparisons
 
     def after(self, path: frozenset[int]) -> set[int] | frozenset[int] | None:
         """Return the columns that may follow those on a path, or None for any."""

@@ -33,7 +33,7 @@ class Student:
     `template` is a sum with the result's link and its library's rules.
     If each tree must be a model by itself
     (`is_average`), each root has an `offset`, and no tree is ever removed. A split's mask is the
-    stretch of `masks` from its `mask_start`.
+    stretch of `masks` from its `mask_start`. The first `n_real` rows are rows of X.
     """
 
     def __init__(
@@ -44,6 +44,7 @@ class Student:
         datafit: Datafit,
         limits: Limits,
         shares_thresholds: bool = False,
+        n_real: int | None = None,
     ) -> None:
         self.template, self.bins, self.datafit, self.limits = template, bins, datafit, limits
         self.signs = np.array([limits.monotone.get(c, 0) for c in bins.columns.tolist()], np.int64)
@@ -51,7 +52,7 @@ class Student:
         self.is_average = template.link.is_average
         self.intercept = datafit.start() * (not self.is_average)
         self.n_groups, self.n_rows, self.width = datafit.targets.means.shape
-        self.size = 0
+        self.size, self.n_real = 0, n_real or self.n_rows
         self.left, self.group, self.slot, self.start, self.stop = np.zeros((5, 0), int)
         self.feature, self.mask_start = np.zeros((2, 0), int)
         self.masks, self._masks_end, self.share = np.zeros(0, np.uint8), 0, np.zeros(0)
@@ -91,6 +92,12 @@ class Student:
         depths = np.zeros(self.size, np.int64)
         passes.count_ancestors(self.left, depths)
         return depths
+
+    def reach(self) -> np.ndarray:
+        """Return the share of the real rows that reach each node: what a split there costs."""
+        is_real = np.zeros((self.n_groups, self.n_rows, 1))
+        is_real[:, : self.n_real] = 1
+        return self.totals(is_real)[:, 0] / self.n_real
 
     def children_among(self, splits: np.ndarray) -> np.ndarray:
         """Return the positions in `splits` of each one's two children, or -1 for a leaf."""

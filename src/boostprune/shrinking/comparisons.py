@@ -1,0 +1,43 @@
+"""Count the splits that a row passes, which is what a prediction's time depends on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from boostprune.core.checks import count_rows
+from boostprune.shrinking.rows import KEPT_CELLS, Rows, Table
+from boostprune.trees.formats.base import Format
+from boostprune.trees.tree_sum import TreeSum
+
+
+@dataclass(frozen=True)
+class ComparisonCounter:
+    """Gives the mean number of splits that a row of `table` passes, in all trees of a model."""
+
+    table: Table
+
+    @classmethod
+    def of(cls, X: Any, rows: Rows) -> "ComparisonCounter":
+        """Count on every row of X. `rows` lack those of no weight, which take time all the same."""
+        n_rows = count_rows(X)
+        return cls(rows.table if len(rows) == n_rows else Table(rows.reader, X, n_rows))
+
+    def __call__(self, model: TreeSum, encoder: Format | None = None) -> float:
+        """Count for a model that tests only the original's columns, or those of an `encoder`."""
+        used = self.table.reader.used if encoder is None else model.used_columns
+        trees = model.with_only(used).trees
+        splitting = [(tree, tree.described()[2]) for tree in trees if tree.n_leaves > 1]
+        total = 0.0
+        for columns in self._blocks(used, encoder) if splitting else ():
+            unused = np.zeros((columns.shape[1], len(model.base)))
+            total += sum(tree.add_to(unused, columns) @ depths for tree, depths in splitting)
+        return float(total) / self.table.n_rows
+
+    def _blocks(self, used: np.ndarray, encoder: Format | None) -> Iterator[np.ndarray]:
+        table = self.table
+        if encoder is not None:
+            return (encoder.encode(block.inner)[used] for block in table.blocks())
+        is_kept = table.n_rows * len(used) <= KEPT_CELLS
+        return (block.columns for block in ([table] if is_kept else table.blocks()))
