@@ -68,7 +68,7 @@ def joined(shells: list[Shell], X: Any) -> Shell | None:
         return shells[0]
     formats = [open_model(shell.core) for shell in shells]
     first = formats[0].tree_sum
-    if not formats[0].takes_any_threshold or formats[0].counts_votes:
+    if not formats[0].takes_any_threshold or formats[0].counts_votes or formats[0].is_one_tree:
         return None
     columns = formats[0].encode(shells[0].transform(X))
     for own, shell in zip(formats[1:], shells[1:], strict=True):

@@ -77,6 +77,7 @@ class Format:
     models: tuple[type, ...] = ()  # by exact class, since a subclass may predict differently
     precision = 1e-9  # of a prediction, relative to the largest terms of the sum
     is_forest = False  # so that it has no learning rate
+    is_one_tree = False  # and so must the small model be
     counts_votes = False  # so that its outputs are shares of a vote, and not probabilities
     classes: np.ndarray | None = None  # None for regression
     compares_floats = True  # so that it rounds a value to 32 bits before it compares it

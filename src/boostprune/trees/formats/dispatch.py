@@ -51,7 +51,7 @@ def writer_for(original: Format, is_free: bool) -> Format:
                 "HistGradientBoostingClassifier, or use `prune`"
             )
         return original.boosting
-    if is_free and original.tree_sum.link == AVERAGE:
+    if is_free and original.tree_sum.link == AVERAGE and not original.is_one_tree:
         return boosting_in_place_of(original.model, {})
     return original
 

@@ -1,4 +1,4 @@
-"""scikit-learn's forests and gradient boosting, through the pickled state of their trees."""
+"""scikit-learn's trees, forests and gradient boosting, through the pickled state of a tree."""
 
 import copy
 from dataclasses import replace
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn import ensemble
+from sklearn import tree as single
 from sklearn.base import clone, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils.validation import validate_data
@@ -52,15 +53,21 @@ class Forest(base.Format):
         link, self.loss = _CRITERIA.get(model.criterion, (links.IDENTITY, losses.SquaredError()))
         if self.classes is not None:
             link, self.loss = links.AVERAGE, losses.Brier()
-            self.class_shares = np.mean([t.tree_.value[0, 0] for t in model.estimators_], axis=0)
-        trees = [read_tree(self, tree, 1 / len(model.estimators_)) for tree in model.estimators_]
-        self.tree_sum = TreeSum(np.zeros(trees[0].value.shape[1]), trees, link, is_mean=True)
+            self.class_shares = np.mean([t.tree_.value[0, 0] for t in self.estimators], axis=0)
+        trees = [read_tree(self, tree, 1 / len(self.estimators)) for tree in self.estimators]
+        start = np.zeros(trees[0].value.shape[1])
+        self.tree_sum = TreeSum(start, trees, link, is_mean=not self.is_one_tree)
+
+    @property
+    def estimators(self) -> list:
+        """The library's own trees."""
+        return self.model.estimators_
 
     def encode(self, X: Any) -> np.ndarray:
         return base.as_columns(self.model._validate_X_predict(X))
 
     def write(self, tree_sum: TreeSum) -> Any:
-        n_trees, like = len(tree_sum.trees), self.model.estimators_[0]
+        n_trees, like = len(tree_sum.trees), self.estimators[0]
         values = [tree.value * n_trees + tree_sum.base for tree in tree_sum.trees]
         if self.classes is not None and len(self.classes) == 2:  # a division could undo monotony
             values = [np.hstack([1 - p, p]) for p in (v[:, 1:].clip(0, 1) for v in values)]
@@ -69,11 +76,41 @@ class Forest(base.Format):
         trees = [
             _written(like, replace(t, value=v)) for t, v in zip(tree_sum.trees, values, strict=True)
         ]
-        return _rebuilt(self.model, estimators_=trees, n_estimators=n_trees, oob_score=False)
+        return self._around(trees)
+
+    def _around(self, trees: list) -> Any:
+        return _rebuilt(self.model, estimators_=trees, n_estimators=len(trees), oob_score=False)
 
     def retrained(self, rows: base.Training, **size: Any) -> base.Format:
         settings = {"max_leaf_nodes": size["leaves"], "n_estimators": size["rounds"]}
         return Forest(retrained_like(self.model, rows, settings | {"oob_score": False}))
+
+
+@base.register
+class SingleTree(Forest):
+    """One decision tree, which is a forest that must stay at one tree."""
+
+    models = (
+        single.DecisionTreeClassifier,
+        single.DecisionTreeRegressor,
+        single.ExtraTreeClassifier,
+        single.ExtraTreeRegressor,
+    )
+    is_one_tree = True
+
+    @property
+    def estimators(self) -> list:
+        return [self.model]
+
+    def encode(self, X: Any) -> np.ndarray:
+        return base.as_columns(self.model._validate_X_predict(X, check_input=True))
+
+    def _around(self, trees: list) -> Any:
+        (only,) = trees
+        return copy.deepcopy(only)
+
+    def retrained(self, rows: base.Training, **size: Any) -> base.Format:
+        return SingleTree(retrained_like(self.model, rows, {"max_leaf_nodes": size["leaves"]}))
 
 
 @base.register
