@@ -31,6 +31,7 @@ from .shrinking.comparison.api import compare_models as compare_models
 from .shrinking.comparison.result import Comparison as Comparison
 from .shrinking.curve import plot_shrink_curve as plot_shrink_curve
 from .shrinking.curve import shrink_curve as shrink_curve
+from .shrinking.missed import MissedLimitError as MissedLimitError
 from .shrinking.report import ShrinkReport as ShrinkReport
 from .trees.c.header import to_c as to_c
 from .trees.size import count_leaves as count_leaves

@@ -81,7 +81,7 @@ def run(given: Namespace) -> None:
         (comparison.to_json if is_json else comparison.to_html)(given.report)
         seen = "" if validation else ", on the rows that shrinking used. New rows may change more"
         print(f"What changed is in {given.report}{seen}")
-    if result.choice.is_missed:
+    if result.choice.miss:
         raise ValueError("no smaller model meets the tolerance, so the output is only a copy.")
 
 

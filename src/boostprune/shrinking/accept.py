@@ -35,40 +35,35 @@ def accept_at_once(task: Task) -> Choice | None:
 
 
 def accept(found: Found) -> Choice:
-    """Take the better of what was found. A size that misses its tolerance is an error."""
+    """Take the better of what was found. A size can miss its tolerance."""
     task, small, first = found.task, found.rebuilt, found.first_rounds
     if small is None:
-        return _copy(task)
+        return Choice(task, None, miss=_none_passes(task), closest=found.closest)
     if first and _is_better(task, first, small) and (task.is_sized or tolerance_test(task)(first)):
         small = first
     if task.is_sized and task.has_tolerance and not tolerance_test(task)(small):
         score, budget = task.scores[0], task.budget
         change = score(small) - score.original
-        raise ValueError(
+        miss = (
             f"The best model within {budget.spelt(SIZES + LIMITS)} is not shown to be within "
             f"{budget.spelt(TOLERANCES)}. Its {score.name} changes by {change.value:+.3g} ± "
             f"{change.margin():.2g}. Allow more, or give more rows."
         )
+        return Choice(task, None, miss=miss, closest=small)
     warnings = _cost(task, small), _unused_labels(task)
     notes = _kept_trees(small, task.original), LEAK if task.withheld == LEAK else None
     return Choice(task, small, tuple(filter(None, warnings)), tuple(filter(None, notes)))
 
 
-def _copy(task: Task) -> Choice:
-    """Keep the original, since no smaller model is within the tolerance."""
+def _none_passes(task: Task) -> str:
+    """Say that no smaller model is within the tolerance."""
     usual = f"relative_tolerance={task.criteria.relative_tolerance:g}"
     asked, n_rows = task.budget.spelt(TOLERANCES) or usual, len(task.held_out.rows)
-    advice = "Give more rows, a larger tolerance or max_leaves."
-    if not sizes.fits(task, task.original):
-        raise ValueError(
-            f"{n_rows} validation rows show no model that keeps to the limits to be within "
-            f"{asked}. {advice}"
-        )
-    warning = (
-        f"{n_rows} validation rows show no smaller model to be within {asked}, so this is a "
-        f"copy. {advice}"
+    kind = "smaller model" if sizes.fits(task, task.original) else "model that keeps to the limits"
+    return (
+        f"{n_rows} validation rows show no {kind} to be within {asked}. Give more rows, a larger "
+        "tolerance or max_leaves."
     )
-    return Choice(task, None, (warning,), is_missed=True)
 
 
 def _is_better(task: Task, first: TreeSum, small: TreeSum) -> bool:

@@ -30,6 +30,8 @@ class Budget:
     max_features: int | None = None
     tolerance: float | None = None
     relative_tolerance: float | None = None
+    max_flips: float | None = None
+    threshold: float | None = None
     size: Callable[[Any], int] | None = None
     max_flash: int | None = None
     header: HeaderOptions | None = None
@@ -66,7 +68,11 @@ class Budget:
             raise ValueError(f"Give one of {spell('max_bytes')} and {spell('max_flash')}.")
         if self.size is not None and (self.max_bytes is None or not callable(self.size)):
             raise ValueError("size must be a function from a model to its bytes, for max_bytes.")
-        if not has_validation and self.given(TOLERANCES):
+        if self.max_flips is not None:
+            check_between(spell("max_flips"), self.max_flips, 0, 1)
+        elif self.threshold is not None:
+            raise ValueError(f"{spell('threshold')} is for {spell('max_flips')}. Give that too.")
+        if not has_validation and self.given((*TOLERANCES, "max_flips")):
             raise ValueError(f"A tolerance needs {spell('validation')}: rows that trained nothing.")
         if not has_validation and not self.given(SIZES + LIMITS):
             raise ValueError(

@@ -21,11 +21,13 @@ class Found:
 
     `rebuilt` is the solver's model, or None if none is within the tolerance. `first_rounds` is the
     longest start of the original that is no larger, if there is one. A result must not trail it.
+    `closest` is the best of the models that failed, if all did.
     """
 
     task: Task
     rebuilt: TreeSum | None
     first_rounds: TreeSum | None = None
+    closest: TreeSum | None = None
 
 
 def search(plan: Plan, tick: Tick = lambda n_leaves: None) -> Found:
@@ -33,12 +35,12 @@ def search(plan: Plan, tick: Tick = lambda n_leaves: None) -> Found:
     task = plan.task
     if task.is_sized:
         most = task.budget.max_leaves or task.original.n_leaves
-        return Found(task, _best_of_size(plan, tick), _first_rounds(task, most))
-    rebuilt = _smallest_within_tolerance(plan, tick)
-    return Found(task, rebuilt, rebuilt and _first_rounds(task, rebuilt.n_leaves))
+        return Found(task, best_of_size(plan, tick), _first_rounds(task, most))
+    return _smallest_within_tolerance(plan, tick)
 
 
-def _best_of_size(plan: Plan, tick: Tick) -> TreeSum:
+def best_of_size(plan: Plan, tick: Tick) -> TreeSum:
+    """Return the solver's best model within all sizes. Any validation rows choose it."""
     task, paths, budget = plan.task, plan.paths, plan.task.budget
     rate = None if task.validation is None else lambda model: task.scores[0](model).value
     most = min(budget.max_leaves or task.original.n_leaves, task.original.n_leaves)
@@ -61,12 +63,14 @@ def _best_of_size(plan: Plan, tick: Tick) -> TreeSum:
     return Search(paths, rate, tick).at_most(most).model()
 
 
-def _smallest_within_tolerance(plan: Plan, tick: Tick) -> TreeSum | None:
+def _smallest_within_tolerance(plan: Plan, tick: Tick) -> Found:
     task, walk, passes = plan.task, Search(plan.paths, tick=tick), tolerance_test(plan.task)
-    small = walk.smallest_that(passes)
-    if small is not None and task.scores[0].objective.n_cases >= task.criteria.cases_to_trim:
-        return walk.trimmed(small, passes)
-    return small
+    if (small := walk.smallest_that(passes)) is None:
+        closest = max(walk.models("grown"), key=lambda m: task.scores[0](m).value, default=None)
+        return Found(task, None, closest=closest)
+    if task.scores[0].objective.n_cases >= task.criteria.cases_to_trim:
+        small = walk.trimmed(small, passes)
+    return Found(task, small, _first_rounds(task, small.n_leaves))
 
 
 def _first_rounds(task: Task, most_leaves: int) -> TreeSum | None:

@@ -9,6 +9,7 @@ command, the curve, the study and the benchmarks all start from `read_task`.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -17,25 +18,36 @@ from tqdm import tqdm
 from boostprune.core.checks import check_count
 from boostprune.core.threads import threads
 from boostprune.core.warn import warn
+from boostprune.shrinking import sizes
 from boostprune.shrinking.accept import accept, accept_at_once
+from boostprune.shrinking.missed import missed_limit
 from boostprune.shrinking.search import search
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tune import tune
-from boostprune.shrinking.write import Result, write
+from boostprune.shrinking.write import Choice, Result, write
 
 
 def solve(task: Task, progress: bool = False) -> Result:
-    """Take a task through the other four stages, with a progress bar if one is wanted."""
+    """Take a task through the other four stages. After a miss, the original stands if it may."""
+    choice = choose(task, progress)
+    if choice.miss:
+        if task.is_sized or not sizes.fits(task, task.original):
+            raise missed_limit(choice)
+        choice = replace(choice, warnings=(f"{choice.miss} The result is a copy.",), notes=())
+    for warning in choice.warnings:
+        warn(warning)
+    return write(choice)
+
+
+def choose(task: Task, progress: bool = False) -> Choice:
+    """Tune, search and accept, with a progress bar if one is wanted."""
     with tqdm(unit=" steps", leave=False, disable=not progress) as bar:
 
         def tick(n_leaves: int) -> None:
             bar.set_postfix(leaves=n_leaves, refresh=False)
             bar.update()
 
-        choice = accept_at_once(task) or accept(search(tune(task), tick))
-    for warning in choice.warnings:
-        warn(warning)
-    return write(choice)
+        return accept_at_once(task) or accept(search(tune(task), tick))
 
 
 @contextmanager

@@ -84,8 +84,9 @@ class Task:
 
     @property
     def has_tolerance(self) -> bool:
-        """Whether the result must be shown to be as good as the original."""
-        return not self.is_sized or bool(self.budget.given(TOLERANCES))
+        """Whether the result must be shown to score as well as the original."""
+        is_default = not self.is_sized and self.budget.max_flips is None
+        return is_default or bool(self.budget.given(TOLERANCES))
 
     def rng(self) -> np.random.Generator:
         """Return a new generator, which gives the same numbers after every call."""

@@ -45,11 +45,16 @@ def tune(task: Task) -> Plan:
             paths = replace(paths, settings=settings)
         else:
             task = replace(task, doubt=MISFIT)
-    if budget.max_features is not None:
-        features = {c: task.format.features_of(c) for c in task.bins.columns.tolist()}
-        columns = _best_columns(paths, features, budget.max_features, size)
-        paths = replace(paths, limits=replace(paths.limits, columns=columns))
-    return Plan(task, paths)
+    return Plan(task, within_features(task, paths, size))
+
+
+def within_features(task: Task, paths: Paths, size: int) -> Paths:
+    """Return the paths on the `max_features` that serve a model of about some size best."""
+    if task.budget.max_features is None:
+        return paths
+    features = {c: task.format.features_of(c) for c in task.bins.columns.tolist()}
+    columns = _best_columns(paths, features, task.budget.max_features, size)
+    return replace(paths, limits=replace(paths.limits, columns=columns))
 
 
 def _examples(task: Task, rng: np.random.Generator) -> Examples:

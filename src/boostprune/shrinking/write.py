@@ -13,14 +13,16 @@ from boostprune.trees.tree_sum import TreeSum
 class Choice:
     """The accepted trees, or None if the original stays as it is.
 
-    `warnings` are for the user, and `notes` only for the report.
+    `warnings` are for the user, and `notes` only for the report. `miss` says why there are no
+    trees, if none are shown to meet the budget, and `closest` then has those that came nearest.
     """
 
     task: Task
     trees: TreeSum | None
     warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    is_missed: bool = False  # that no smaller model is shown to be within the tolerance
+    miss: str = ""
+    closest: TreeSum | None = None
 
     @property
     def tree_sum(self) -> TreeSum:
