@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble as sk
+from sklearn import tree
 
 
 def table(n_rows=600, seed=0):
@@ -78,11 +79,13 @@ def cat(kind, **settings):
 
 
 def skl(kind, **settings):
-    return lambda X, y: getattr(sk, kind)(random_state=0, **settings).fit(X, y)
+    module = tree if hasattr(tree, kind) else sk
+    return lambda X, y: getattr(module, kind)(random_state=0, **settings).fit(X, y)
 
 
 HIST = {"max_iter": 30, "max_leaf_nodes": 8}
 FOREST = {"n_estimators": 10, "min_samples_leaf": 5}
+ALL = {"max_features": None, "min_samples_leaf": 3}
 RANDOM = {"boosting_type": "rf", "subsample": 0.7, "subsample_freq": 1}
 # name: how to fit, the task, the view of the table, and any labels in place of 0, 1, ...
 KINDS = {
@@ -145,6 +148,8 @@ KINDS = {
     "forest": (skl("RandomForestRegressor", oob_score=False, **FOREST), "value", "numbers"),
     "forest two": (skl("RandomForestClassifier", **FOREST), "two", "numbers", ["no", "yes"]),
     "extra three": (skl("ExtraTreesClassifier", **FOREST), "three", "array"),
+    "tree": (skl("DecisionTreeRegressor"), "value", "numbers"),
+    "extra tree": (skl("ExtraTreeClassifier", **ALL), "three", "array", [*"abc"]),
 }
 if "categorical_features" in sk.RandomForestRegressor().get_params():
     nominal = {"categorical_features": "from_dtype", **FOREST}

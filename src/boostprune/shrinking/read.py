@@ -176,7 +176,7 @@ def _limits(rows: Rows, budget: Budget, comparisons: ComparisonCounter) -> Limit
         )
     return Limits(
         depth=budget.max_depth or original.depth,
-        trees=budget.max_trees,
+        trees=1 if model.is_one_tree else budget.max_trees,
         comparisons=budget.max_comparisons,
         count_comparisons=comparisons,
         monotone=signs,
