@@ -26,14 +26,20 @@ class ComparisonCounter:
 
     def __call__(self, model: TreeSum, encoder: Format | None = None) -> float:
         """Count for a model that tests only the original's columns, or those of an `encoder`."""
+        pairs = zip(model.trees, self.in_leaves(model, encoder), strict=True)
+        total = sum(counts @ tree.described()[2] for tree, counts in pairs)
+        return float(total) / self.table.n_rows
+
+    def in_leaves(self, model: TreeSum, encoder: Format | None = None) -> list[np.ndarray]:
+        """Return, for each tree and each of its nodes, the number of rows that end there."""
         used = self.table.reader.used if encoder is None else model.used_columns
         trees = model.with_only(used).trees
-        splitting = [(tree, tree.described()[2]) for tree in trees if tree.n_leaves > 1]
-        total = 0.0
-        for columns in self._blocks(used, encoder) if splitting else ():
+        counts = [np.zeros(len(tree.left)) for tree in trees]
+        for columns in self._blocks(used, encoder):
             unused = np.zeros((columns.shape[1], len(model.base)))
-            total += sum(tree.add_to(unused, columns) @ depths for tree, depths in splitting)
-        return float(total) / self.table.n_rows
+            for tree, of_tree in zip(trees, counts, strict=True):
+                of_tree += tree.add_to(unused, columns)
+        return counts
 
     def _blocks(self, used: np.ndarray, encoder: Format | None) -> Iterator[np.ndarray]:
         table = self.table

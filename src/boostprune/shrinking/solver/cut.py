@@ -6,53 +6,67 @@ import numpy as np
 
 from boostprune.core.kernel import allow_interrupt, kernel
 from boostprune.shrinking.solver.curvature import Diagonal, Explicit
+from boostprune.shrinking.solver.pricing import LOWEST_PRICE, Traffic, highest_price
 from boostprune.shrinking.solver.sharing import freed_with
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
+_BISECTIONS = 10  # of the price of a comparison
+_SPARE_CUTS = 16  # that are planned in each group, beyond twice the likely ones
+
 
 def cut(student: Student, curvature: Diagonal, n_leaves: int) -> None:
-    """Cut down to `n_leaves`, or as far as can be.
+    """Cut down to `n_leaves` and to about any limit on comparisons, or as far as can be.
 
     With an explicit Hessian, the other coefficients are corrected after each cut, as in Optimal
     Brain Surgeon (Hassibi and Stork, 1993). Otherwise this is cost-complexity pruning.
     """
-    excess = student.n_leaves - n_leaves
-    if excess <= 0 or not len(student.splits):
+    traffic, count = Traffic.of(student), student.n_leaves - n_leaves
+    if (count <= 0 and not traffic.excess) or not len(student.splits):
         return
-    if student.template.is_symmetric:
-        nodes = _whole_levels(student, curvature, n_leaves)
-    elif isinstance(curvature, Explicit):
-        plans = [
-            _Surgery(student, splits, inverse, excess)
-            for splits, inverse in zip(curvature.splits, curvature.inverses, strict=True)
-        ]
+    costs, counts = _freed(student), np.full(student.n_groups, count)
+    if traffic.excess:
+        costs, likely = _priced(student, curvature, costs, n_leaves, traffic)
+        in_groups = np.bincount(student.group[likely], minlength=student.n_groups)
+        counts = np.maximum(counts, 2 * in_groups + _SPARE_CUTS)
+    if isinstance(curvature, Explicit) and not student.template.is_symmetric:
+        groups = zip(curvature.splits, curvature.inverses, counts.tolist(), strict=True)
+        plans = [_Surgery(student, costs, *group) for group in groups]
         nodes = np.concatenate([plan.nodes for plan in plans])
         prices = np.concatenate([np.maximum.accumulate(plan.prices) for plan in plans])
-        nodes = _just_enough(student, nodes[np.argsort(prices, kind="stable")], n_leaves)
+        nodes = _just_enough(student, nodes[np.argsort(prices, kind="stable")], n_leaves, traffic)
         for group, plan in enumerate(plans):
             plan.correct(student, int(np.sum(student.group[nodes] == group)))
     else:
-        order = weakest_first(student.left, worth_of(student, curvature), _freed(student))
-        nodes = _just_enough(student, order, n_leaves)
+        nodes = _weakest(student, curvature, costs, n_leaves, traffic)
     student.remove(nodes)
     student.refresh()
 
 
 def cut_to_comparisons(student: Student) -> None:
-    """Cut until any limit on comparisons holds on every row of X."""
-    limits = student.limits
-    while limits.comparisons and (excess := limits.excess_comparisons(student.model())) > 0:
-        costs = student.reach() + 0.5 / student.n_real  # which only other rows of X may reach
-        worth, levels = worth_of(student, Diagonal(student)), np.arange(student.size)
-        if student.template.is_symmetric:
-            levels = student.slot[: student.size] * 64 + student.depths()
-            sizes = np.bincount(levels).clip(1)
-            worth, costs = ((np.bincount(levels, each) / sizes)[levels] for each in (worth, costs))
-        order = weakest_first(student.left, worth, costs)
-        enough = order[: np.count_nonzero(np.cumsum(costs[order]) < excess) + 1]
-        student.remove(order[np.isin(levels[order], levels[enough])])
+    """Cut until any limit on comparisons holds, which moved thresholds can have broken."""
+    while (traffic := Traffic.of(student)).excess:
+        # To save more than is needed is no gain, and a split that no row reaches saves nothing.
+        costs = traffic.reach.clip(max=traffic.excess) + 1e-12
+        student.remove(_weakest(student, Diagonal(student), costs, student.n_leaves, traffic))
         student.refresh()
+
+
+def _priced(
+    student: Student, curvature: Diagonal, freed: np.ndarray, n_leaves: int, traffic: Traffic
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the costs under which both sizes are reached at once, and the splits likely to go."""
+    worth = worth_of(student, curvature)
+    if isinstance(curvature, Explicit):  # under which other splits can stand in for one
+        for splits, inverse in zip(curvature.splits, curvature.inverses, strict=True):
+            worth[splits] /= curvature.of_splits[splits] * inverse.diagonal()
+    low, high = LOWEST_PRICE, highest_price(student)
+    for _ in range(_BISECTIONS):
+        price = (low * high) ** 0.5
+        order = weakest_first(student.left, worth, costs := freed + price * traffic.reach)
+        is_enough = traffic.cuts_needed(order) <= _cuts_needed(student, order, n_leaves)
+        low, high = (low, price) if is_enough else (price, high)
+    return costs, _just_enough(student, order, n_leaves, traffic)
 
 
 def precut(model: TreeSum, n_leaves: int) -> TreeSum:
@@ -79,13 +93,20 @@ def worth_of(student: Student, curvature: Diagonal) -> np.ndarray:
     return np.square(student.coef[: student.size]).sum(axis=1) * curvature.of_splits
 
 
-def _whole_levels(student: Student, curvature: Diagonal, n_leaves: int) -> np.ndarray:
-    """Give all splits of a level their mean worth, so that they go together."""
-    depths = student.depths()
-    levels = student.slot[: student.size] * (depths.max() + 1) + depths
-    worth = np.bincount(levels, worth_of(student, curvature)) / np.bincount(levels).clip(1)
-    order = weakest_first(student.left, worth[levels], _freed(student))
-    return order[np.isin(levels[order], levels[_just_enough(student, order, n_leaves)])]
+def _weakest(
+    student: Student, curvature: Diagonal, costs: np.ndarray, n_leaves: int, traffic: Traffic
+) -> np.ndarray:
+    """Return the splits to cut. Those of a symmetric level get their mean, and go together."""
+    worth, levels = worth_of(student, curvature), np.arange(student.size)
+    if student.template.is_symmetric:
+        depths = student.depths()
+        levels = student.slot[: student.size] * (depths.max() + 1) + depths
+        sizes = np.bincount(levels).clip(1)
+        worth = (np.bincount(levels, worth) / sizes)[levels]
+        if traffic.excess:
+            costs = (np.bincount(levels, costs) / sizes)[levels]
+    order = weakest_first(student.left, worth, costs)
+    return order[np.isin(levels[order], levels[_just_enough(student, order, n_leaves, traffic)])]
 
 
 def weakest_first(left: np.ndarray, worth: np.ndarray, freed: np.ndarray) -> np.ndarray:
@@ -103,8 +124,14 @@ def _freed(student: Student) -> np.ndarray:
     return freed
 
 
-def _just_enough(student: Student, nodes: np.ndarray, n_leaves: int) -> np.ndarray:
-    """Return the shortest start of an order of cuts that reaches the size."""
+def _just_enough(
+    student: Student, nodes: np.ndarray, n_leaves: int, traffic: Traffic
+) -> np.ndarray:
+    """Return the shortest start of an order of cuts that reaches both sizes."""
+    return nodes[: max(_cuts_needed(student, nodes, n_leaves), traffic.cuts_needed(nodes))]
+
+
+def _cuts_needed(student: Student, nodes: np.ndarray, n_leaves: int) -> int:
     roots = student.roots
     ends_tree = np.isin(nodes, roots) & (not student.is_average)
     ended = np.cumsum(
@@ -115,14 +142,19 @@ def _just_enough(student: Student, nodes: np.ndarray, n_leaves: int) -> np.ndarr
         student.n_groups * trees.max(axis=1) if student.template.whole_rounds else trees.sum(axis=1)
     )
     sizes = len(student.splits) - 1 - np.arange(len(nodes)) + padded
-    return nodes[: np.count_nonzero(sizes > n_leaves) + 1]
+    return int(np.count_nonzero(sizes > n_leaves)) + (student.n_leaves > n_leaves)
 
 
 class _Surgery:
     """Up to `count` corrected cuts in one group, of which any first few can be carried out."""
 
     def __init__(
-        self, student: Student, splits: np.ndarray, inverse: np.ndarray, count: int
+        self,
+        student: Student,
+        costs: np.ndarray,
+        splits: np.ndarray,
+        inverse: np.ndarray,
+        count: int,
     ) -> None:
         count, below = min(count, len(splits)), student.children_among(splits)
         order, self.prices = np.zeros(count, np.int64), np.zeros(count)
@@ -130,7 +162,7 @@ class _Surgery:
             np.zeros((count, len(splits))),
             np.zeros((count, student.width)),
         )
-        state = below, _freed(student)[splits], student.coef[splits], inverse
+        state = below, costs[splits], student.coef[splits], inverse
         _operate(*state, order, self.prices, self.columns, self.amounts)
         self.splits, self.nodes = splits, splits[order]
 

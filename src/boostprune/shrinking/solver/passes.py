@@ -69,6 +69,14 @@ def count_ancestors(left: np.ndarray, depths: np.ndarray) -> None:
 
 
 @kernel
+def add_children(left: np.ndarray, totals: np.ndarray) -> None:
+    """Fill in the total of every node above the leaves."""
+    for node in range(len(totals) - 1, -1, -1):
+        if left[node]:
+            totals[node] = totals[left[node]] + totals[left[node] + 1]
+
+
+@kernel
 def gather(
     is_taken: np.ndarray,
     left: np.ndarray,

@@ -9,6 +9,7 @@ import numpy as np
 
 from boostprune.core.threads import in_parts, spans
 from boostprune.shrinking.solver import sharing
+from boostprune.shrinking.solver.pricing import Traffic, growth_terms
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.split_search import (
     add_gains,
@@ -26,16 +27,17 @@ def regrow(student: Student, count: int, discount: float, settings: Settings) ->
 
     A gain is multiplied by `discount` for each level of depth, because a shallow split opens more
     for later ones. Gains go stale as the residuals change, so the best is rated again first.
+    Under a limit on comparisons, a gain is divided by its cost, and growth ends a little beyond it.
     """
     grower = (_LevelGrower if student.template.is_symmetric else _Grower)(
-        student, discount, settings
+        student, count, discount, settings
     )
     before, n_nodes = student.objective, student.size
     nodes = grower.first_candidates()
     gains = in_parts(lambda span: list(map(grower.rate, nodes[span])), spans(len(nodes), 32))
     queue = [(-gain, node) for gain, node in zip(chain(*gains), nodes, strict=True)]
     heapq.heapify(queue)
-    while queue and grower.n_added < count:
+    while queue and grower.n_added < count and grower.comparisons_left > 0:
         node = heapq.heappop(queue)[1]
         if (gain := grower.rate(node)) <= 0:
             continue
@@ -57,7 +59,7 @@ def regrow(student: Student, count: int, discount: float, settings: Settings) ->
 class _Grower:
     """Rates leaves under a quadratic model of the loss, whose slopes it keeps up to date."""
 
-    def __init__(self, student: Student, discount: float, settings: Settings) -> None:
+    def __init__(self, student: Student, count: int, discount: float, settings: Settings) -> None:
         self.student, self.discount, self.n_added = student, discount, 0
         hessian = student.datafit.hessian(student.response)[:, :, None]
         self.slopes = np.concatenate([student.datafit.gradient(student.response), hessian], axis=2)
@@ -78,6 +80,9 @@ class _Grower:
         self.favours = sharing.favours(student)
         self.n_changes = [0] * student.n_groups
         self.seeds: set[int] = set()  # roots of trees that do not count yet
+        used, _, reach = Traffic.of(student)
+        self.reach = dict(enumerate(reach.tolist()))
+        self.price, self.comparisons_left = growth_terms(student, used, count, settings.surplus)
 
     def first_candidates(self) -> list[int]:
         """Return the nodes to rate, with a new root for each group."""
@@ -147,7 +152,17 @@ class _Grower:
             # The best of many estimates is too high, and more so the fewer rows they saw.
             cells, slopes = student.cells.by_feature[feature], self.slopes[student.group[leaf]]
             gain = min(gain, gain_of(rows, cells, mask, slopes, student.datafit.ridge))
+        if self.price:
+            gain /= 1 + self.price * self.reach[leaf]
         return gain * self.discount ** self.depth[leaf], feature, mask
+
+    def _charge(self, split: int) -> None:
+        """Spend a new split's comparisons, and share out its reach as its real rows go."""
+        student, child = self.student, self.student.left[split]
+        real = [np.count_nonzero(student.rows(child + side) < student.n_real) for side in (0, 1)]
+        for side, count in enumerate(real):
+            self.reach[child + side] = self.reach[split] * (count + 1e-9) / (sum(real) + 2e-9)
+        self.comparisons_left -= self.reach[split]
 
     def _divide(self, leaf: int, feature: int, mask: np.ndarray) -> list[int]:
         student, datafit = self.student, self.student.datafit
@@ -168,6 +183,8 @@ class _Grower:
         ):
             self.favours[edge] = 1
         self.n_added += 1
+        if self.price:
+            self._charge(leaf)
         return [child, child + 1]
 
     def _seed(self, group: int) -> list[int]:
@@ -177,7 +194,7 @@ class _Grower:
             return []
         root = self.student.add_root(group)
         self.seeds.add(root)
-        self.depth[root] = 0
+        self.depth[root], self.reach[root] = 0, 1.0
         return [root]
 
 
@@ -203,7 +220,7 @@ class _LevelGrower(_Grower):
         gains *= np.isin(feature_of, self.features_after(self.above[leaves[0]]))
         feature = feature_of[best := gains.argmax()]
         mask = np.arange(bins.n_bins[feature]) <= best - bins.first[feature]
-        return gains[best] / len(leaves), int(feature), mask.astype(np.uint8)
+        return gains[best] / (len(leaves) + self.price), int(feature), mask.astype(np.uint8)
 
     def _divide(self, root: int, feature: int, mask: np.ndarray) -> list[int]:
         for leaf in self._leaves(root):

@@ -93,11 +93,15 @@ class Student:
         passes.count_ancestors(self.left, depths)
         return depths
 
-    def reach(self) -> np.ndarray:
-        """Return the share of the real rows that reach each node: what a split there costs."""
-        is_real = np.zeros((self.n_groups, self.n_rows, 1))
-        is_real[:, : self.n_real] = 1
-        return self.totals(is_real)[:, 0] / self.n_real
+    def visits(self) -> np.ndarray:
+        """Return how many rows of all X reach each node, and not only of those that it sees."""
+        assert self.limits.count_in_leaves
+        visits, values, trees = np.zeros(self.size), self.values(), list(self.trees())
+        model = replace(self.template, trees=[self._tree(n, left, values[n]) for n, left in trees])
+        for (nodes, _), counts in zip(trees, self.limits.count_in_leaves(model), strict=True):
+            visits[nodes] = counts
+        passes.add_children(self.left, visits)
+        return visits
 
     def children_among(self, splits: np.ndarray) -> np.ndarray:
         """Return the positions in `splits` of each one's two children, or -1 for a leaf."""
@@ -287,7 +291,7 @@ class Student:
         """Return the tree sum as it stands, or with other values of the nodes."""
         values = self.values() if values is None else values
         base = (self.intercept if intercept is None else intercept).flatten()
-        trees = [self._tree(nodes, left, values[nodes]) for nodes, left in self.trees()]
+        trees = [self._tree(nodes, left, values[nodes]).tidy() for nodes, left in self.trees()]
         trees = trees or [Tree.constant(np.zeros(self.width))]
         model = replace(self.template, base=base, trees=trees, is_mean=False)
         return model.padded()
@@ -320,7 +324,7 @@ class Student:
             1.0 + self.stop[nodes] - self.start[nodes],
             categories,
             int(self.group[nodes[0]]) * self.width,
-        ).tidy()
+        )
 
     @cached_property
     def is_complete(self) -> np.ndarray:
