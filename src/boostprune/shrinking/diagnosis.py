@@ -52,7 +52,7 @@ def diagnose(rows: Rows) -> Diagnosis:
     objective = objective_on(rows, model.loss)
     if not isinstance(objective, Labels):
         return Diagnosis(replace(objective, class_weights=listed_class_weights(model)))
-    if model.is_ranker or model.counts_votes:
+    if model.is_ranker or model.counts_votes or model.is_several:  # each output has its own
         return Diagnosis(objective)
     if model.classes is not None:
         return Diagnosis(replace(objective, class_weights=_class_weights(objective)))

@@ -27,7 +27,7 @@ class Features:
     def __init__(self, rows: Rows) -> None:
         self.rows, self.format, self.steps = rows, rows.reader.format, rows.reader.shell.steps
         self.X: Any = np.array(X, object) if isinstance(X := rows.table.X, list) else X
-        self.is_piped = bool(self.steps) and len(self.X.shape) == 2
+        self.is_piped = (bool(self.steps) or self.format.has_own_steps) and len(self.X.shape) == 2
 
     @cached_property
     def names(self) -> list:

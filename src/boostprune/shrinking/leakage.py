@@ -23,6 +23,8 @@ _PROBED_ROWS = 1000
 def leaks_labels(labels: Labels) -> bool:
     """Whether the model, or the output of a step before it, holds a statistic of y."""
     reader = labels.rows.reader
+    if reader.format.parts:  # which are each asked
+        return False
     if reader.format.reads_target_statistics or not reader.shell.steps:
         return reader.format.reads_target_statistics
     ends = labels.truth[:, -1].argmin(), labels.truth[:, -1].argmax()  # so that y varies

@@ -45,7 +45,8 @@ class LostOffset(Enum):
 def lost_offset(labels: Labels) -> LostOffset:
     """Return whether rows without an offset show that the model was trained with one."""
     rows, original = labels.rows, labels.rows.reader.format.tree_sum
-    could_have_one = rows.reader.format.takes_offset and not original.is_mean
+    model = rows.reader.format  # of which any parts are each asked
+    could_have_one = model.takes_offset and not original.is_mean and not model.parts
     if rows.offset is not None or not could_have_one or not labels.loss.fits_the_mean:
         return LostOffset.UNSEEN
     most = max(_TESTED_CELLS // (len(rows.reader.used) * len(original.base)), _TESTED_ROWS)

@@ -33,6 +33,8 @@ def signs_by_column(rows: Rows, monotone: Any) -> dict[int, int]:
         raise ValueError(
             "monotone is for a regressor or two classes. With more, nothing is to rise."
         )
+    if model.shares_trees:
+        raise ValueError("monotone is for outputs with trees of their own, and these share theirs.")
     categorical = {t.feature[node] for t in model.tree_sum.trees for node in t.categories}
     of_target, signs = _target_direction(rows), dict[int, int]()
     for name, sign in monotone.items():
@@ -73,8 +75,10 @@ def _target_direction(rows: Rows) -> int:
     transformer = rows.reader.shell.target_transformer
     if transformer is None or not np.ptp(rows.answers):
         return 1
-    answers = np.linspace(rows.answers.min(), rows.answers.max(), _PROBED_ANSWERS)
-    return direction(answers, np.ravel(transformer.inverse_transform(answers[:, None])))
+    answers = np.linspace(rows.answers.min(axis=0), rows.answers.max(axis=0), _PROBED_ANSWERS)
+    restored = np.reshape(transformer.inverse_transform(answers), answers.shape)
+    directions = set(map(direction, answers.T, restored.T))
+    return directions.pop() if len(directions) == 1 else 0
 
 
 def _means_the_last_step(features: Features, name: Any) -> bool:

@@ -20,9 +20,11 @@ from boostprune.scoring.scorer import Scorer
 from boostprune.shrinking.rows import Rows
 from boostprune.shrinking.solver.distillation import Lesson
 from boostprune.trees.losses import Loss
+from boostprune.trees.several import link_of
 from boostprune.trees.tree_sum import TreeSum
 
 Measure = Callable[[np.ndarray], Estimate]  # of outputs
+_OVER_LABELS = ("_micro", "_macro", "_weighted", "_samples")  # how some scorers' names end
 
 
 def objective_on(rows: Rows, loss: Loss, class_weights: np.ndarray | None = None) -> "Objective":
@@ -31,6 +33,8 @@ def objective_on(rows: Rows, loss: Loss, class_weights: np.ndarray | None = None
     if rows.truth is None:
         kind = ImitatedRanking if is_ranker else Imitation
         return kind(rows, rows.answers, loss, class_weights)
+    if rows.reader.format.is_several:
+        return SeveralLabels(rows, rows.truth, loss)
     return (Ranking if is_ranker else Labels)(rows, rows.truth, loss, class_weights)
 
 
@@ -140,21 +144,47 @@ class Objective:
 
     def _measure(self, scoring: Any, positive: Any) -> Measure:
         """A user's score is about the target as the user gave it, with the classes sorted."""
-        transformer, classes = self.rows.reader.shell.target_transformer, self._classes
+        if self.rows.reader.format.is_several:
+            return self._mean_measure(scoring, positive)
+        truth, weights = self._restored(self.truth), self.rows.weights
+        measure = self._scorer(scoring, positive, self._classes, truth, weights)
+        return lambda outputs: measure(self._restored(outputs))
 
-        def restored(outputs: np.ndarray) -> np.ndarray:
-            if transformer is None:
-                return outputs
-            return np.reshape(transformer.inverse_transform(outputs), (-1, 1))
+    def _mean_measure(self, scoring: Any, positive: Any) -> Measure:
+        """Score each output by itself. For an interval, all leave out the same rows in turn."""
+        model, truth = self.rows.reader.format, self._restored(self.truth)
+        is_binary = all(part.classes is not None and len(part.classes) < 3 for part in model.parts)
+        if is_binary and isinstance(scoring, str) and scoring.endswith(_OVER_LABELS):
+            raise ValueError(
+                f"Each output is scored by itself, and scoring={scoring!r} is an average over "
+                f"labels. Use {scoring.rpartition('_')[0]!r}."
+            )
 
+        def mean(outputs: np.ndarray, left_out: int) -> float:
+            weights, scores = self.rows.weights * (self.parts != left_out), []
+            for part, span in zip(model.parts, link_of(model.tree_sum).spans, strict=True):
+                measure = self._scorer(scoring, positive, part.classes, truth[:, span], weights)
+                scores.append(measure(outputs[:, span]).value)
+            return float(np.mean(scores))
+
+        n_parts = int(self.parts.max()) + 1
+        return lambda outputs: Estimate(partial(mean, self._restored(outputs)), n_parts)
+
+    def _scorer(
+        self, scoring: Any, positive: Any, classes: Any, truth: np.ndarray, weights: np.ndarray
+    ) -> Measure:
         if classes is None:
-            order, y = np.array([-1]), restored(self.truth)[:, -1]
+            order, y = np.array([-1]), truth[:, -1]
         else:
-            order, y = np.argsort(classes), classes[self.truth.argmax(axis=1)]
+            order, y = np.argsort(classes), classes[truth.argmax(axis=1)]
             classes = classes[order]
-        X, weights = self.rows.table.X, self.rows.weights
-        scorer = Scorer(scoring, classes, X, y, weights, positive=positive)
-        return lambda outputs: scorer.of_outputs(restored(outputs)[:, order])
+        scorer = Scorer(scoring, classes, self.rows.table.X, y, weights, positive=positive)
+        return lambda outputs: scorer.of_outputs(outputs[:, order])
+
+    def _restored(self, outputs: np.ndarray) -> np.ndarray:
+        if (transformer := self.rows.reader.shell.target_transformer) is None:
+            return outputs
+        return np.reshape(transformer.inverse_transform(outputs), (len(outputs), -1))
 
     def _constant(self, loss: Loss, truth: np.ndarray) -> np.ndarray:
         raw, offset = np.zeros(truth.shape), self.rows.raw_offset
@@ -171,7 +201,8 @@ class Imitation(Objective):
         """The answers are under the class weights already, so a row gets their harmonic mean."""
         if self.class_weights is None:
             return self.rows.weights
-        return self.rows.weights / (self.truth @ (1 / self.class_weights))
+        factors = self.truth.sum(axis=1) / (self.truth @ (1 / self.class_weights)).clip(1e-300)
+        return self.rows.weights * factors
 
     def mean_loss(self, outputs: np.ndarray) -> Estimate:
         return self.divergence(outputs)
@@ -247,6 +278,28 @@ class Labels(Objective):
     @property
     def _classes(self) -> np.ndarray | None:
         return None if self.has_fractions else super()._classes
+
+
+class SeveralLabels(Labels):
+    """The labels of several outputs, side by side."""
+
+    def lesson(self) -> Lesson | None:
+        model, truth = self.rows.reader.format, self.truth
+        if not self.loss.can_learn_labels:
+            return None
+        if model.parts[0].classes is None:  # values may teach the shape, but not move the total
+            truth = truth - np.average(truth - self.rows.answers, 0, self.weights)
+        return Lesson(link_of(model.tree_sum).response_of(truth), self.weights)
+
+    @property
+    def n_cases(self) -> float:
+        if self.rows.reader.format.parts[0].classes is None:
+            return len(self.rows)
+        return self.truth.sum(axis=0).min()
+
+    @property
+    def _strata(self) -> np.ndarray | None:
+        return None
 
 
 class Ranking(Labels):

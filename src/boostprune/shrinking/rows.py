@@ -57,7 +57,8 @@ class Reader:
         given = {"y": y, "sample_weight": weights, "offset": offset, "groups": groups}
         check_row_order(X, {f"{name}{of}": column for name, column in given.items()})
         weights = check_weights(weights, n_rows, f"sample_weight{of}")
-        y = None if y is None else column_or_1d(y)
+        names = tuple(getattr(y, "columns", ())) if self.format.is_several else ()
+        y = None if y is None else self._labels(y, of)
         if y is not None and len(y) != n_rows:
             raise ValueError(f"X{of} has {n_rows} rows and y has {len(y)}.")
         rows = Rows(
@@ -67,8 +68,23 @@ class Reader:
             np.ones(n_rows) if weights is None else weights,
             None if offset is None else self._offset(offset, n_rows, of),
             self._queries(groups, y is not None, n_rows, of),
+            names if len(set(names)) == len(names) else (),
         )
         return rows if rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
+
+    def _labels(self, y: Any, of: str) -> np.ndarray:
+        if not self.format.is_several:
+            return column_or_1d(y)
+        y, count = (
+            y.toarray() if scipy.sparse.issparse(y) else np.asarray(y),
+            len(self.format.parts),
+        )
+        if y.shape[1:] != (count,):
+            raise ValueError(
+                f"y{of} needs a column for each of the model's {count} outputs, but has the shape "
+                f"{y.shape}."
+            )
+        return y
 
     def _queries(self, groups: Any, has_labels: bool, n_rows: int, of: str) -> np.ndarray | None:
         if not self.format.is_ranker and groups is not None:
@@ -79,19 +95,16 @@ class Reader:
         return None if groups is None else query_codes(groups, n_rows, f"groups{of}")
 
     def _truth(self, y: np.ndarray, of: str) -> np.ndarray:
-        if self.shell.target_transformer is not None:
-            y = np.ravel(self.shell.target_transformer.transform(np.asarray(y, float)[:, None]))
-        targets, classes = self.format.targets(y, f"y{of}"), self.format.classes
-        if classes is None:
-            is_positive = self.format.tree_sum.link.is_positive or self.format.is_ranker
-            if is_positive and targets.min() < 0:
-                raise ValueError(f"y{of} has negative values, which this objective cannot predict.")
-            return targets[:, None]
-        if targets.dtype.kind == "f":
-            return np.column_stack([1 - targets, targets])
-        return 1.0 * (targets[:, None] == np.arange(len(classes)))
+        if (transformer := self.shell.target_transformer) is not None:
+            y = np.reshape(transformer.transform(np.asarray(y, float).reshape(len(y), -1)), y.shape)
+        if not self.format.is_several:
+            return _as_outputs(self.format, y, f"y{of}")
+        columns = enumerate(zip(self.format.parts, self.format.divided(y), strict=True))
+        return np.hstack([_as_outputs(*each, f"Column {k} of y{of}") for k, each in columns])
 
     def _offset(self, offset: Any, n_rows: int, of: str) -> np.ndarray:
+        if self.format.parts:
+            raise ValueError("offset is for one output. Leave it and y out, to imitate the trees.")
         if self.format.is_forest:
             raise ValueError("A forest cannot have been trained with an offset. Leave it out.")
         offset, shape = np.asarray(offset, float), (n_rows, len(self.format.tree_sum.base))
@@ -102,6 +115,18 @@ class Reader:
                 f"value for each row and output, but has shape {np.squeeze(offset).shape}."
             )
         return offset
+
+
+def _as_outputs(model: Format, y: np.ndarray, name: str) -> np.ndarray:
+    """Return checked labels as a model of one output would give them."""
+    targets = model.targets(y, name)
+    if model.classes is None:
+        if (model.tree_sum.link.is_positive or model.is_ranker) and targets.min() < 0:
+            raise ValueError(f"{name} has negative values, which this objective cannot predict.")
+        return targets[:, None]
+    if targets.dtype.kind == "f":
+        return np.column_stack([1 - targets, targets])
+    return 1.0 * (targets[:, None] == np.arange(len(model.classes)))
 
 
 class Table:
@@ -171,7 +196,7 @@ class Rows:
 
     Attributes
     ----------
-    y : ndarray of shape (rows,) or None
+    y : ndarray of shape (rows,) or (rows, outputs), or None
     truth : ndarray of shape (rows, columns) or None
         y as the trees' outputs would be if they were right.
     weights : ndarray of shape (rows,)
@@ -179,6 +204,8 @@ class Rows:
         As the library takes it.
     queries : ndarray of shape (rows,) or None
         The code of each row's query, for a ranker.
+    names : tuple
+        Of several outputs, if y gave them.
     """
 
     table: Table
@@ -187,6 +214,7 @@ class Rows:
     weights: np.ndarray
     offset: np.ndarray | None
     queries: np.ndarray | None = None
+    names: tuple = ()
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -200,7 +228,9 @@ class Rows:
         """Keep some rows."""
         given = self.y, self.truth, self.offset, self.queries
         y, truth, offset, queries = (None if each is None else each[rows] for each in given)
-        return Rows(self.table.take(rows), y, truth, self.weights[rows], offset, queries)
+        return Rows(
+            self.table.take(rows), y, truth, self.weights[rows], offset, queries, self.names
+        )
 
     def spaced(self, most: int) -> np.ndarray:
         """Return the positions of at most so many rows, evenly spaced."""

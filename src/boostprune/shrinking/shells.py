@@ -1,7 +1,7 @@
 """Wrappers that change the trees' answer: a transformed target, a calibration or a threshold."""
 
 import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.utils.validation import check_is_fitted
 
-from boostprune.core.wrappers import Shell, unwrap
+from boostprune.core.wrappers import WITH_MEMBERS, Shell, around_members, unwrap
 from boostprune.trees.formats.dispatch import open_model
 
 
@@ -20,6 +20,8 @@ def open_shell(model: Any) -> Shell:
     outer = unwrap(model)
     if type(outer.core) is CalibratedClassifierCV:
         return members(outer)[0]
+    if type(outer.core) in WITH_MEMBERS:
+        return _around_transformed_members(outer) or outer
     if type(outer.core) is not TransformedTargetRegressor:
         return outer
     wrapper = outer.core
@@ -34,6 +36,36 @@ def open_shell(model: Any) -> Shell:
         return outer.rebuild(small)
 
     return Shell(inner.core, outer.steps + inner.steps, rebuild, wrapper.transformer_)
+
+
+@dataclass(frozen=True)
+class _EachColumn:
+    """Transformers of one target each, as one of all."""
+
+    transformers: list
+
+    def transform(self, y: np.ndarray) -> np.ndarray:
+        return np.hstack([own.transform(y[:, [k]]) for k, own in enumerate(self.transformers)])
+
+    def inverse_transform(self, y: np.ndarray) -> np.ndarray:
+        each = enumerate(self.transformers)
+        return np.hstack([own.inverse_transform(y[:, [k]]) for k, own in each])
+
+
+def _around_transformed_members(outer: Shell) -> Shell | None:
+    """Look into a wrapper of which every member transforms its own target."""
+    models = getattr(outer.core, "estimators_", [None])
+    if any(type(unwrap(model).core) is not TransformedTargetRegressor for model in models):
+        return None
+    shells = list(map(open_shell, models))
+    if (inner := around_members(outer.core, shells)) is None:
+        return None
+    return Shell(
+        inner.core,
+        outer.steps + inner.steps,
+        lambda core: outer.rebuild(inner.rebuild(core)),
+        _EachColumn([shell.target_transformer for shell in shells]),
+    )
 
 
 def behind_threshold(model: Any) -> Shell | None:

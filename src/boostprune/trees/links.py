@@ -44,9 +44,9 @@ class Link:
         """Return the response of one output once a constant is taken from its raw sum."""
         return response - shift
 
-    def rounding_error(self, size: float, outputs: np.ndarray) -> np.ndarray | float:
-        """Return how far outputs can move, per relative error of raw terms up to some size."""
-        return size
+    def rounding_error(self, sizes: np.ndarray, outputs: np.ndarray) -> np.ndarray | float:
+        """Return how far outputs can move, per relative error of each column's largest terms."""
+        return sizes.max()
 
     def allowed_leaves(self, values: np.ndarray, n_trees: int, mean: float) -> np.ndarray:
         """Return the nearest values that leaves may have, in a model of this mean response."""
@@ -79,8 +79,8 @@ class Log(Link):
     def unshifted(self, response: np.ndarray, shift: np.ndarray) -> np.ndarray:
         return response / np.exp(shift.clip(-9))
 
-    def rounding_error(self, size: float, outputs: np.ndarray) -> np.ndarray | float:
-        return (size + 1) * outputs
+    def rounding_error(self, sizes: np.ndarray, outputs: np.ndarray) -> np.ndarray | float:
+        return (sizes.max() + 1) * outputs
 
 
 class Logistic(Link):
@@ -104,8 +104,8 @@ class Logistic(Link):
     def slope(self, response: np.ndarray) -> np.ndarray:
         return response * (1 - response)
 
-    def rounding_error(self, size: float, outputs: np.ndarray) -> np.ndarray | float:
-        return size + 1
+    def rounding_error(self, sizes: np.ndarray, outputs: np.ndarray) -> np.ndarray | float:
+        return sizes.max() + 1
 
     @property
     def on_outputs(self) -> Link:
@@ -167,8 +167,8 @@ class Average(Link):
 
     name, is_positive, is_average, largest_response = "average", True, True, 1.0
 
-    def rounding_error(self, size: float, outputs: np.ndarray) -> np.ndarray | float:
-        return size + 1
+    def rounding_error(self, sizes: np.ndarray, outputs: np.ndarray) -> np.ndarray | float:
+        return sizes.max() + 1
 
     def allowed_leaves(self, values: np.ndarray, n_trees: int, mean: float) -> np.ndarray:
         """Project each leaf onto a simplex (Duchi et al., 2008)."""

@@ -1,5 +1,6 @@
 """The one form of every tree model: a constant plus a sum of trees, under a link."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -65,7 +66,7 @@ class Tree:
             np.where(is_split, self.feature[old], 0).astype(np.int64),
             np.where(is_split, self.threshold[old], 0).astype(float),
             is_split & (self.missing_left[old] != 0),
-            self.value[old].astype(float).reshape(len(old), -1),
+            np.ascontiguousarray(self.value[old], float).reshape(len(old), -1),
             self.count[old].astype(float),
             {
                 int(place[node]): codes
@@ -173,10 +174,21 @@ class TreeSum:
 
     def rounds_within(self, sizes: list[int]) -> list[int]:
         """Return the distinct numbers of first rounds that fit some ascending sizes."""
-        totals = np.cumsum([tree.n_leaves for tree in self.trees])[
-            self.n_groups - 1 :: self.n_groups
-        ]
-        return np.setdiff1d(np.searchsorted(totals, sizes, side="right"), 0).tolist()
+        return np.setdiff1d(np.searchsorted(self.round_totals(), sizes, side="right"), 0).tolist()
+
+    def round_totals(self) -> np.ndarray:
+        """Return the number of leaves up to the end of each round."""
+        step = self.n_groups
+        return np.cumsum([tree.n_leaves for tree in self.trees])[step - 1 :: step]
+
+    def raw_by_rounds(self, columns: np.ndarray, counts: list[int]) -> Iterator[np.ndarray]:
+        """Yield the `raw` of the `first_rounds` for ascending counts, adding each tree once."""
+        raw, n_added = np.zeros((columns.shape[1], len(self.base))), 0
+        for count in counts:
+            for tree in self.trees[n_added : count * self.n_groups]:
+                tree.add_to(raw, columns)
+                n_added += 1
+            yield self.base + raw * (len(self.trees) / n_added if self.is_mean else 1)
 
     def first_rounds(self, count: int) -> "TreeSum":
         """Keep the first rounds of a padded sum. A forest's are weighed anew."""

@@ -6,7 +6,7 @@ Its docstring has that reason, and the rows that it refuses although they are ri
 
 from collections.abc import Callable
 
-from boostprune.shrinking.checks import columns, fit
+from boostprune.shrinking.checks import columns, fit, outputs
 from boostprune.shrinking.checks.tables import Tables
 from boostprune.shrinking.rows import Rows
 
@@ -18,6 +18,7 @@ CHECKS: tuple[Callable[[Tables], str | None], ...] = (
     columns.renamed_categories,
     fit.single_class,
     fit.recoded_classes,
+    outputs.swapped_outputs,
     fit.lost_missing_marker,
     fit.validation_rows_of_x,
     columns.swapped_values,
@@ -26,6 +27,8 @@ CHECKS: tuple[Callable[[Tables], str | None], ...] = (
 
 def check_rows(training: Rows, validation: Rows | None) -> None:
     """Raise a ValueError for the first check that a sample of X or the validation rows fail."""
+    if training.reader.format.parts:
+        raise training.reader.format.refusal("it predicts several targets")
     tables = Tables(training, validation)
     for check in CHECKS:
         if problem := check(tables):

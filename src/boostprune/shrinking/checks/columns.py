@@ -87,7 +87,7 @@ def swapped_values(tables: Tables) -> str | None:
     False alarms: two columns that have both drifted far, one to where the other was. One drifting
     column alone, such as a date, passes.
     """
-    if not tables.samples:
+    if not tables.samples or tables.training.reader.format.parts:  # which are each checked
         return None
     training, rows = tables.samples
     model, output = rows.reader.format, training.answers.var(axis=0).argmax()

@@ -4,6 +4,7 @@ import pickle
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from boostprune.core.checks import check_targets
 from boostprune.scoring.footprint import DEFAULT_PROTOCOLS
 from boostprune.trees.losses import Loss, Ndcg
+from boostprune.trees.several import parts_of, side_by_side
 from boostprune.trees.tree_sum import TreeSum
 
 RETRAIN = "Retrain it without that"
@@ -21,7 +23,10 @@ CUSTOM = (
     "its objective is a custom one, so the meaning of its probabilities is unknown. Pass its "
     "booster, whose raw output is then imitated"
 )
-SEVERAL_TARGETS = "it predicts several targets. Fit and shrink one model for each"
+OWN_STEPS = (
+    "the steps before its members differ from one output to the next. Pass each of its "
+    "estimators_ in turn, or put the steps before the wrapper"
+)
 
 
 class Reading(NamedTuple):
@@ -79,7 +84,13 @@ class Format:
     is_forest = False  # so that it has no learning rate
     is_one_tree = False  # and so must the small model be
     counts_votes = False  # so that its outputs are shares of a vote, and not probabilities
-    classes: np.ndarray | None = None  # None for regression
+    classes: np.ndarray | None = None  # None for regression, and for several outputs
+    # A format for each of several outputs, or for each class that is set against the rest.
+    parts: Sequence["Format"] = ()
+    is_several = False  # so that the parts are outputs, and y has a column for each
+    shares_trees = False  # between its parts, so that a leaf holds a value for each
+    has_own_steps = False  # before each part, so that a column may be made from any feature
+    is_part = False  # of a library's model, so that it cannot be written or trained by itself
     compares_floats = True  # so that it rounds a value to 32 bits before it compares it
     adds_floats = False  # so that it sums its trees in 32 bits, starting from the constant
     # The side of a threshold on which a training value can lie exactly; "" if it lies between two.
@@ -138,6 +149,25 @@ class Format:
     def write(self, tree_sum: TreeSum) -> Any:
         """Return a new model like this one, with these tidy and padded trees."""
         raise NotImplementedError
+
+    @property
+    def is_apart(self) -> bool:
+        """Whether it has parts with trees of their own, between which a budget is shared."""
+        return bool(self.parts) and not self.shares_trees
+
+    def split(self, tree_sum: TreeSum) -> list[TreeSum]:
+        """Divide a sum of this format into one for each of the `parts`."""
+        return parts_of(tree_sum)
+
+    def join(self, parts: list[TreeSum]) -> TreeSum:
+        """Return the sum of this format that has such parts, which share no trees."""
+        return replace(side_by_side(parts), whole_rounds=self.tree_sum.whole_rounds).padded()
+
+    def divided(self, y: np.ndarray) -> list[np.ndarray]:
+        """Return the labels that each of the `parts` was trained on."""
+        if self.classes is not None:
+            return [1 * (y == label) for label in self.classes[-len(self.parts) :]]
+        return [np.array(column.tolist()) if y.dtype == object else column for column in y.T]
 
     @property
     def feature_names(self) -> list[str] | None:
@@ -203,7 +233,7 @@ class Format:
     def outputs(self, model: Any, X: Any) -> np.ndarray:
         """Ask the library for what `TreeSum.outputs` gives."""
         if self.classes is None:
-            return np.asarray(model.predict(X), float).reshape(-1, 1)
+            return np.asarray(model.predict(X), float).reshape(-1, len(self.tree_sum.base))
         return np.asarray(model.predict_proba(X), float)
 
     def contributions(self, X: Any) -> np.ndarray | None:
@@ -228,7 +258,11 @@ class Format:
             raise ValueError("The model is damaged: it splits on a feature that it does not have.")
         raw, theirs = tree_sum.raw(columns), self.outputs(model, X)
         ours = tree_sum.link.outputs(raw)
-        terms = np.abs(raw).max() + max(np.abs(tree.value).max() for tree in tree_sum.trees)
+        largest = np.zeros(raw.shape[1])
+        for tree in tree_sum.trees:
+            own = largest[tree.output :][: tree.value.shape[1]]
+            np.maximum(own, np.abs(tree.value).max(axis=0), out=own)
+        terms = np.abs(raw).max(axis=0) + largest
         allowed = self.precision * tree_sum.link.rounding_error(terms, ours)
         if ours.shape != theirs.shape or not (np.abs(ours - theirs) <= allowed).all():
             raise RuntimeError(
@@ -250,6 +284,10 @@ class Format:
     def targets(self, y: Any, name: str = "y") -> np.ndarray:
         """Return checked labels as positions in `classes`, and other targets as floats."""
         y = np.asarray(y)
+        if self.is_several:
+            pairs = enumerate(zip(self.parts, self.divided(y), strict=True))
+            each = [part.targets(own, f"Column {k} of {name}") for k, (part, own) in pairs]
+            return np.column_stack(each)
         if self.takes_fractions and y.dtype.kind == "f" and ((y > 0) & (y < 1)).any():
             if not ((y >= 0) & (y <= 1)).all():
                 raise ValueError(f"{name} must lie between 0 and 1, as the model's outputs do.")

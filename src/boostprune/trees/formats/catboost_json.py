@@ -24,6 +24,8 @@ from sklearn.exceptions import NotFittedError
 from boostprune.core.checks import check_targets
 from boostprune.trees import links, losses
 from boostprune.trees.formats import base
+from boostprune.trees.formats.parts import read_as_several
+from boostprune.trees.several import in_units
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 # By CatBoost's name: the link, the loss, and the setting and the default of any parameter.
@@ -43,7 +45,11 @@ _LOSSES: dict[str, tuple] = {
     "CrossEntropy": (links.LOGISTIC, losses.LogLoss),
     "MultiClassOneVsAll": (links.LOGISTIC, losses.LogLoss),
     "MultiClass": (links.SOFTMAX, losses.LogLoss),
+    "MultiRMSE": (links.IDENTITY, losses.SquaredError),
+    "MultiLogloss": (links.LOGISTIC, losses.LogLoss),
+    "MultiCrossEntropy": (links.LOGISTIC, losses.LogLoss),
 }
+_OF_SEVERAL = ("MultiRMSE", "MultiLogloss", "MultiCrossEntropy")
 _UNKNOWN = "no such category"
 _EMPTY_SLOT = str(2**64 - 1)  # of a table of hashes
 _RANKING = ("Pair", "Yeti", "Query", "Stochastic", "Lambda", "Group")
@@ -83,9 +89,18 @@ class CatBoost(base.Format):
         self.tree_sum = TreeSum(np.resize(np.array(bias or [0], float), n_outputs), trees, link)
         self.tree_sum.is_symmetric = is_symmetric and not is_free
         self.n_features = len(model.feature_names_)
-        if link == links.IDENTITY and n_outputs > 1:
-            raise self.refusal(base.SEVERAL_TARGETS)
         self._read_training()
+        if self.objective.get("type") in _OF_SEVERAL:
+            self.classes = np.arange(2) if link.is_log_odds else None
+            if n_outputs > 1 and self.reads_target_statistics:
+                raise self.refusal(
+                    "CatBoost exports only one output's category tables. Retrain it with a "
+                    "one_hot_max_size that covers all categories, or in a MultiOutputRegressor"
+                )
+            if n_outputs > 1:
+                read_as_several(self, [self.classes] * n_outputs)
+        elif link == links.IDENTITY and n_outputs > 1:
+            raise self.refusal("its objective has several outputs. Retrain it with MultiRMSE")
 
     @classmethod
     def takes(cls, model: Any) -> bool:
@@ -124,14 +139,12 @@ class CatBoost(base.Format):
             if len(self.model.classes_):
                 raise self.refusal(f"it classifies under a custom objective. {base.RETRAIN}")
             kind = ""
-        if kind.startswith("Multi") and kind not in _LOSSES:
-            raise self.refusal(base.SEVERAL_TARGETS)
         if kind not in _LOSSES:
             raise self.unsupported(kind, filter(None, _LOSSES))
         link, loss, *parameters = _LOSSES[kind]
         given = self.objective.get("params") or {}
         self.loss = loss and loss(*(float(given.get(*parameter)) for parameter in parameters))
-        self.takes_fractions = kind == "CrossEntropy"
+        self.takes_fractions = kind.endswith("CrossEntropy")
         return link
 
     def _read_training(self) -> None:
@@ -147,7 +160,7 @@ class CatBoost(base.Format):
         self.monotone = base.signs_by_column(by_column) if self.settings else None
 
     def targets(self, y: Any, name: str = "y") -> np.ndarray:
-        if self.target_border is None:
+        if self.target_border is None or self.is_several:
             return super().targets(y, name)
         return 1 * (check_targets(y, len(y), None, name) > self.target_border)
 
@@ -276,6 +289,7 @@ class CatBoost(base.Format):
         return np.array(columns, float)
 
     def write(self, tree_sum: TreeSum) -> Any:
+        tree_sum = in_units(tree_sum)
         used = {
             (column, threshold)
             for tree in tree_sum.trees
@@ -325,6 +339,9 @@ class CatBoost(base.Format):
 
     def outputs(self, model: Any, X: Any) -> np.ndarray:
         raw = catboost.CatBoost.predict(model, X, prediction_type="RawFormulaVal")
+        if self.is_several:
+            own = self.parts[0].tree_sum.link
+            return np.hstack([own.outputs(column[:, None]) for column in raw.T])
         response = self.tree_sum.link.response(np.reshape(raw, (len(raw), -1)))
         if self.classes is None:
             return response

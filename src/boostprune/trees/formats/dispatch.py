@@ -4,14 +4,18 @@ from typing import Any
 
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 
+from boostprune.core.wrappers import WITH_MEMBERS
 from boostprune.trees.formats.base import FORMATS, Format, Reading
 from boostprune.trees.formats.boosted_votes import Votes
+from boostprune.trees.formats.members import Members
 from boostprune.trees.formats.sklearn_histogram import boosting_in_place_of
 from boostprune.trees.links import AVERAGE
 
 
 def format_of(model: Any) -> type[Format]:
     """Return the format that takes a model, or raise a TypeError that names those that exist."""
+    if type(model) in WITH_MEMBERS:
+        return Members
     _import_formats({kind.__module__.partition(".")[0] for kind in type(model).__mro__})
     for candidate in FORMATS:
         if candidate.takes(model):
@@ -22,6 +26,7 @@ def format_of(model: Any) -> type[Format]:
             "model again: as a FrozenEstimator, with a threshold that is tuned anew."
         )
     known = ", ".join(kind.__name__ for own in FORMATS for kind in own.models)
+    known += ", or any of those in a " + " or ".join(kind.__name__ for kind in WITH_MEMBERS)
     raise TypeError(
         f"Cannot shrink a {type(model).__name__}. Pass a model of XGBoost, LightGBM or CatBoost, "
         f"or one of {known}. For other ensembles, see `prune`."
@@ -36,6 +41,10 @@ def open_model(
     The other arguments are the fields of `Reading`.
     """
     found = format_of(model)
+    if found is Members:
+        if missing is not None:
+            raise ValueError("missing is for one model of XGBoost. Set it on each of estimators_.")
+        return Members.read(model, lambda member: open_model(member, is_free))
     if missing is not None and not found.takes_marker:
         name = type(model).__name__
         raise ValueError(f"missing is for XGBoost. A {name} takes NaN for a missing value.")
@@ -44,6 +53,8 @@ def open_model(
 
 def writer_for(original: Format, is_free: bool) -> Format:
     """Return the format that a small model is written in: the original's own, unless `is_free`."""
+    if isinstance(original, Members):
+        return original.written_by([writer_for(part, is_free) for part in original.parts])
     if isinstance(original, Votes):
         if not is_free:
             raise original.refusal(
@@ -51,7 +62,12 @@ def writer_for(original: Format, is_free: bool) -> Format:
                 "HistGradientBoostingClassifier, or use `prune`"
             )
         return original.boosting
-    if is_free and original.tree_sum.link == AVERAGE and not original.is_one_tree:
+    if is_free and not original.is_one_tree and original.parts:
+        if original.parts[0].tree_sum.link == AVERAGE:
+            raise original.refusal(
+                "no boosted classifier of scikit-learn has several outputs. Pass form='same'"
+            )
+    elif is_free and not original.is_one_tree and original.tree_sum.link == AVERAGE:
         return boosting_in_place_of(original.model, {})
     return original
 

@@ -13,6 +13,8 @@ from sklearn.utils.validation import validate_data
 
 from boostprune.trees import links, losses
 from boostprune.trees.formats import base
+from boostprune.trees.formats.parts import read_as_several
+from boostprune.trees.several import in_units
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 _BY_BIT_SET = 1  # the `split_kind` of a categorical split, from scikit-learn 1.10 on
@@ -43,20 +45,26 @@ class Forest(base.Format):
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
-        if model.n_outputs_ > 1:
-            raise self.refusal(base.SEVERAL_TARGETS)
-        self.classes = None if is_regressor(model) else model.classes_
+        classes = [None] * model.n_outputs_ if is_regressor(model) else model.classes_
+        if not isinstance(classes, list):
+            classes = [classes]
+        self.classes = classes[0]
         self.n_features = model.n_features_in_
         if model.monotonic_cst is not None:
             self.monotone = base.signs_by_column(model.monotonic_cst)
-        self._read_class_weights(model.class_weight)
         link, self.loss = _CRITERIA.get(model.criterion, (links.IDENTITY, losses.SquaredError()))
         if self.classes is not None:
             link, self.loss = links.AVERAGE, losses.Brier()
-            self.class_shares = np.mean([t.tree_.value[0, 0] for t in self.estimators], axis=0)
         trees = [read_tree(self, tree, 1 / len(self.estimators)) for tree in self.estimators]
         start = np.zeros(trees[0].value.shape[1])
         self.tree_sum = TreeSum(start, trees, link, is_mean=not self.is_one_tree)
+        if len(classes) > 1:  # a row's class weights are then multiplied, so only the roots tell
+            read_as_several(self, classes)
+        else:
+            self._read_class_weights(model.class_weight)
+        roots = np.mean([tree.tree_.value[0] for tree in self.estimators], axis=0)
+        for part, shares in zip(self.parts or [self], roots, strict=True):
+            part.class_shares = None if part.classes is None else shares[: len(part.classes)]
 
     @property
     def estimators(self) -> list:
@@ -66,13 +74,18 @@ class Forest(base.Format):
     def encode(self, X: Any) -> np.ndarray:
         return base.as_columns(self.model._validate_X_predict(X))
 
+    def outputs(self, model: Any, X: Any) -> np.ndarray:
+        if self.is_several and not is_regressor(model):
+            return np.hstack(model.predict_proba(X))
+        return super().outputs(model, X)
+
     def write(self, tree_sum: TreeSum) -> Any:
         n_trees, like = len(tree_sum.trees), self.estimators[0]
+        tree_sum = in_units(tree_sum)
         values = [tree.value * n_trees + tree_sum.base for tree in tree_sum.trees]
-        if self.classes is not None and len(self.classes) == 2:  # a division could undo monotony
-            values = [np.hstack([1 - p, p]) for p in (v[:, 1:].clip(0, 1) for v in values)]
-        elif self.classes is not None:  # only rounding is removed here
-            values = [v.clip(0) / v.clip(0).sum(axis=1, keepdims=True).clip(1e-300) for v in values]
+        if not is_regressor(self.model):
+            ends = np.cumsum(like.tree_.n_classes)[:-1]
+            values = [np.hstack(list(map(_as_shares, np.hsplit(v, ends)))) for v in values]
         trees = [
             _written(like, replace(t, value=v)) for t, v in zip(tree_sum.trees, values, strict=True)
         ]
@@ -199,7 +212,10 @@ def read_tree(model_format: base.Format, estimator: Any, scale: float = 1, outpu
         )
         categories = {node: base.set_bits(nodes["left_cat_bitset"][node]) for node in categorical}
     names = "left_child", "right_child", "feature", "threshold", "missing_go_to_left"
-    value, count = state["values"][:, 0] * scale, nodes["weighted_n_node_samples"]
+    value, count = (
+        state["values"][:, _is_stored(estimator)] * scale,
+        nodes["weighted_n_node_samples"],
+    )
     return Tree(*(nodes[name] for name in names), value, count, categories, output).tidy()  # type: ignore[call-arg]
 
 
@@ -213,6 +229,19 @@ def retrained_like(model: Any, rows: base.Training, settings: dict[str, Any]) ->
     if "monotonic_cst" in known and rows.monotone is not None:
         settings["monotonic_cst"] = rows.monotone
     return clone(model).set_params(**settings).fit(rows.X, rows.y, rows.weights)
+
+
+def _is_stored(estimator: Any) -> np.ndarray:
+    """Mark the values of a node that mean something. An output with fewer classes is padded."""
+    return np.arange(estimator.tree_.max_n_classes) < estimator.tree_.n_classes[:, None]
+
+
+def _as_shares(values: np.ndarray) -> np.ndarray:
+    """Remove the rounding from one output's leaves. A division could undo two classes' monotony."""
+    if values.shape[1] == 2:
+        second = values[:, 1:].clip(0, 1)
+        return np.hstack([1 - second, second])
+    return values.clip(0) / values.clip(0).sum(axis=1, keepdims=True).clip(1e-300)
 
 
 def _written(like: Any, tree: Tree) -> Any:
@@ -233,7 +262,8 @@ def _written(like: Any, tree: Tree) -> Any:
             nodes["left_cat_bitset"][node] = base.bit_set(codes, nodes["left_cat_bitset"].shape[1])
     estimator = copy.copy(like)
     estimator.tree_ = kind(*arguments)
-    values = np.ascontiguousarray(tree.value[:, None])
+    values = np.zeros((len(nodes), *_is_stored(like).shape))
+    values[:, _is_stored(like)] = tree.value
     estimator.tree_.__setstate__(
         {"max_depth": int(depth.max()), "node_count": len(nodes), "nodes": nodes, "values": values}
     )

@@ -12,8 +12,10 @@ from scipy.special import softmax
 
 from boostprune.trees import links, losses
 from boostprune.trees.formats import base
+from boostprune.trees.formats.parts import read_as_several
 from boostprune.trees.formats.xgboost_categories import CategoryLists, guess_lists
 from boostprune.trees.formats.xgboost_markers import likely_markers
+from boostprune.trees.several import in_units
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 # By objective: the link, the loss, and the setting or the value of any parameter.
@@ -74,11 +76,13 @@ class XGBoost(base.Format):
             n_trees = forest["iteration_indptr"][self.best_rounds]
         if not n_trees:
             raise self.refusal("it has no trees. Train it for a round or more")
-        link, n_outputs = _OBJECTIVES[self.objective][0], max(int(about["num_class"]), 1)
+        link, n_targets = _OBJECTIVES[self.objective][0], int(about["num_target"])
+        n_classes = int(about["num_class"])
+        n_outputs = max(n_classes, n_targets, 1)
         self.n_features = int(about["num_feature"])
         if link.is_log_odds:
             self.classes, self.takes_fractions = (
-                np.arange(max(n_outputs, 2)),
+                np.arange(max(n_classes, 2)),
                 link == links.LOGISTIC,
             )
         self.lists = CategoryLists(forest.get("cats", {}).get("enc", []))
@@ -94,6 +98,8 @@ class XGBoost(base.Format):
         self.tree_sum = self.tree_sum.padded()  # parallel trees are stored class by class
         self.tree_sum.is_mean = len(forest["iteration_indptr"]) == 2
         forest["trees"] = []
+        if n_targets > 1 and link != links.SOFTMAX:
+            read_as_several(self, [self.classes] * n_targets)
 
     @classmethod
     def takes(cls, model: Any) -> bool:
@@ -113,8 +119,10 @@ class XGBoost(base.Format):
             raise self.refusal("it is a linear model, and has no trees. Use it as it is")
         if self.objective not in _OBJECTIVES:
             raise self.unsupported(self.objective, _OBJECTIVES)
-        if int(about["num_target"]) > 1:
-            raise self.refusal(base.SEVERAL_TARGETS)
+        if int(about["num_target"]) > 1 and self.objective == "reg:quantileerror":
+            raise self.refusal(
+                "it predicts several quantiles of one target. Fit one model for each"
+            )
 
     @property
     def _objective_settings(self) -> dict[str, str]:
@@ -185,13 +193,13 @@ class XGBoost(base.Format):
         return columns
 
     def write(self, tree_sum: TreeSum) -> Any:
-        document = copy.deepcopy(self.document)
+        document, tree_sum = copy.deepcopy(self.document), in_units(tree_sum)
         learner, trees = document["learner"], tree_sum.trees
         about, kind = learner["learner_model_param"], learner["gradient_booster"]
         kind = learner["gradient_booster"] = kind.get("gbtree", kind)  # DART's weights are applied
         per_round = tree_sum.n_groups
         # base_score stays, since base_margin replaces it and a wrapper holds a copy of it.
-        rest = (tree_sum.base - self.tree_sum.base).reshape(per_round, -1)
+        rest = (tree_sum.base - in_units(self.tree_sum).base).reshape(per_round, -1)
         kind["model"] |= {
             "gbtree_model_param": {"num_parallel_tree": "1", "num_trees": str(len(trees))},
             "iteration_indptr": list(range(0, len(trees) + 1, per_round)),
@@ -223,6 +231,8 @@ class XGBoost(base.Format):
             if not np.array_equal(self.missing, model.missing, equal_nan=True):
                 model = copy.copy(model)
                 model.missing = self.missing
+            if self.is_several:
+                return self._side_by_side(getattr(model, "predict_proba", model.predict)(X))
             if self.classes is None or hasattr(model, "predict_proba"):
                 return super().outputs(model, X)
             return base.with_both_classes(model.predict(X))
@@ -235,9 +245,16 @@ class XGBoost(base.Format):
         )
         if is_margin:
             return softmax(response.astype(float), axis=1)
+        if self.is_several:
+            return self._side_by_side(response)
         if self.classes is None:
             return response[:, None].astype(float)
         return base.with_both_classes(response)
+
+    def _side_by_side(self, response: np.ndarray) -> np.ndarray:
+        if self.parts[0].classes is None:
+            return response.astype(float)
+        return np.hstack([base.with_both_classes(column) for column in response.T])
 
     def contributions(self, X: Any) -> np.ndarray | None:
         if self.tree_sum.width > 1:
@@ -263,6 +280,8 @@ class XGBoost(base.Format):
         settings.pop("scale_pos_weight", None)
         settings |= {"objective": self.objective, "grow_policy": "lossguide", "max_depth": 0}
         settings |= {"max_leaves": size["leaves"], "eta": size["rate"]}
+        if self.shares_trees:
+            settings["multi_strategy"] = "multi_output_tree"
         if rows.monotone is not None:
             settings["monotone_constraints"] = tuple(rows.monotone.tolist())
         if self.interactions:
