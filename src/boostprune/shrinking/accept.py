@@ -6,6 +6,7 @@ from boostprune.shrinking import sizes
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES
 from boostprune.shrinking.diagnosis import LEAK, MISFIT, UNLEARNT
 from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.outputs.each import said_of_each, where
 from boostprune.shrinking.search import Found
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tolerance import check_decidable, tolerance_test
@@ -49,8 +50,9 @@ def accept(found: Found) -> Choice:
             f"{budget.spelt(TOLERANCES)}. Its {score.name} changes by {change.value:+.3g} ± "
             f"{change.margin():.2g}. Allow more, or give more rows."
         )
-        return Choice(task, None, miss=miss, closest=small)
-    warnings = _cost(task, small), _unused_labels(task)
+        return Choice(task, None, miss=miss + where(task, small, tolerance_test), closest=small)
+    unused = said_of_each(task, small, lambda own, _: _unused_labels(own)) or _unused_labels(task)
+    warnings = said_of_each(task, small, _cost), unused
     notes = _kept_trees(small, task.original), LEAK if task.withheld == LEAK else None
     return Choice(task, small, tuple(filter(None, warnings)), tuple(filter(None, notes)))
 

@@ -26,6 +26,8 @@ from boostprune.shrinking.leakage import leaks_labels
 from boostprune.shrinking.lost_offset import LostOffset, lost_offset
 from boostprune.shrinking.monotone import signs_by_column
 from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.outputs.read import with_outputs
+from boostprune.shrinking.outputs.units import in_common_units
 from boostprune.shrinking.rows import Reader, Rows
 from boostprune.shrinking.sampling import sample, sample_size
 from boostprune.shrinking.shells import open_shell
@@ -71,8 +73,12 @@ def read_task(
     budget, settings, given = budget or Budget(), settings or Settings(), _by_key(training)
     rng, is_free = np.random.default_rng(random_state), budget.form == "free"
     folds = open_folds(model, given["X"])
-    shell = folds.shell if folds else open_shell(model)
-    reader = Reader(shell, open_model(shell.core, is_free, missing, at_best_round))
+    if isinstance(model, Reader):  # of one among several outputs
+        shell, reader = model.shell, model
+    else:
+        shell = folds.shell if folds else open_shell(model)
+        reader = Reader(shell, open_model(shell.core, is_free, missing, at_best_round))
+        reader = in_common_units(reader, given, budget)
     writer = writer_for(reader.format, is_free)
     _check_size(reader.format)
     if budget.header and budget.header.missing not in (None, missing):
@@ -112,7 +118,7 @@ def read_task(
     if budget.max_flash is not None:  # and so is a model that has no header
         sizes.flash(task, task.original.first_rounds(1), task.format)
         header.preview(task.format)
-    return task
+    return with_outputs(task, read_task)
 
 
 def _by_key(given: Any) -> Mapping:

@@ -64,13 +64,10 @@ def first_rounds(model: Format, score: Score, sizes: list[int]) -> list[Candidat
     rows, used = score.objective.rows, model.tree_sum.used_columns
     columns = np.hstack([model.encode(block.inner)[used] for block in rows.table.blocks()])
     whole = model.tree_sum.with_only(used)
-    start = whole.base + (0 if rows.offset is None else model.raw_offset(rows.offset))
-    raw, n_added, candidates = np.zeros((columns.shape[1], len(whole.base))), 0, []
-    for count in whole.rounds_within(sizes):
-        for tree in whole.trees[n_added : (n_added := count * whole.n_groups)]:
-            tree.add_to(raw, columns)
-        scale = len(whole.trees) / n_added if whole.is_mean else 1
-        found = score.of_outputs(whole.link.outputs(start + scale * raw)).value
+    offset = 0 if rows.offset is None else model.raw_offset(rows.offset)
+    counts, candidates = whole.rounds_within(sizes), []
+    for count, raw in zip(counts, whole.raw_by_rounds(columns, counts), strict=True):
+        found = score.of_outputs(whole.link.outputs(raw + offset)).value
         candidates.append(Candidate(model.tree_sum.first_rounds(count), found, model))
     return candidates
 
@@ -103,7 +100,7 @@ def _training(task: Task) -> Training:
     labels, is_transformed = task.training.on(rows), task.shell.target_transformer is not None
     return Training(
         rows.table.inner,
-        labels.truth[:, 0] if is_transformed else np.asarray(rows.y),
+        labels.truth.reshape(np.shape(rows.y)) if is_transformed else np.asarray(rows.y),
         None if (labels.weights == 1).all() else labels.weights,
         rows.offset,
         signs if signs.any() else None,

@@ -1,7 +1,7 @@
 """A model, its rows and a budget, once they are read and checked. Every later stage takes this."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -61,6 +61,7 @@ class Task:
     criteria: Criteria
     random_state: np.random.Generator  # which is never drawn from: see `rng`
     between_seed: int
+    outputs: dict[Any, "Task"] = field(default_factory=dict)  # of the format's `parts`, by name
 
     @property
     def format(self) -> Format:

@@ -9,6 +9,7 @@ from boostprune.scoring.estimate import FEWEST_FOR_A_BOUND, Estimate
 from boostprune.scoring.metrics import RAREST_PRECISION
 from boostprune.shrinking.criteria import Criteria
 from boostprune.shrinking.objective import Labels, Objective, Ranking, Score
+from boostprune.shrinking.outputs.each import check_each, holding_for_each
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.write import native_model
 from boostprune.trees.tree_sum import TreeSum
@@ -18,6 +19,8 @@ Test = Callable[[np.ndarray], bool]  # of a model's outputs on the validation ro
 
 def tolerance_test(task: Task) -> Callable[[TreeSum], bool]:
     """Return whether a model is shown to be within all of a task's tolerances."""
+    if task.format.is_several:
+        return holding_for_each(task, tolerance_test)
     tests, rows = _tests(task), task.held_out.rows
 
     def passes(model: TreeSum) -> bool:
@@ -32,6 +35,8 @@ def check_decidable(task: Task) -> None:
 
     Any model would pass on them. A false alarm is a weak model on few rows.
     """
+    if task.format.is_several:
+        return check_each(task, check_decidable)
     labels = task.held_out
     if not isinstance(labels, Labels) or len(labels.rows) < FEWEST_FOR_A_BOUND:
         return
