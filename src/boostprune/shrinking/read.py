@@ -185,6 +185,7 @@ def _limits(rows: Rows, budget: Budget, comparisons: ComparisonCounter) -> Limit
         trees=1 if model.is_one_tree else budget.max_trees,
         comparisons=budget.max_comparisons,
         count_comparisons=comparisons,
+        count_in_leaves=comparisons.in_leaves,
         monotone=signs,
         keeps_monotone=signs.items() <= kept.items(),
         groups=model.interactions or [],

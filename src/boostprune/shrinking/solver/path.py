@@ -13,6 +13,7 @@ from boostprune.shrinking.solver.datafit import Datafit
 from boostprune.shrinking.solver.distillation import Examples, make_datafit
 from boostprune.shrinking.solver.histograms import Cells
 from boostprune.shrinking.solver.move import move_thresholds
+from boostprune.shrinking.solver.pricing import has_time_for_tree
 from boostprune.shrinking.solver.refit import refit, refit_average, refit_monotone
 from boostprune.shrinking.solver.regrow import regrow
 from boostprune.shrinking.solver.settings import Limits, Settings
@@ -82,8 +83,9 @@ class Paths:
             n_trees = max(
                 size**0.5 // self.settings.tree_spacing, size >> min(self.limits.depth, 30), 1
             )
-            while student.is_average and len(student.roots) < min(
-                n_trees, self.limits.trees or size
+            n_trees = min(n_trees, self.limits.trees or size)
+            while (
+                student.is_average and len(student.roots) < n_trees and has_time_for_tree(student)
             ):
                 student.add_to_average()
             self.resize(student, size, is_from_above=False)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from boostprune.core.threads import in_parts
 from boostprune.shrinking.solver.path import Paths, sizes_between
+from boostprune.shrinking.solver.quickening import walks_within_comparisons
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
@@ -64,6 +65,7 @@ class Search:
         is_near = settings.near * n_leaves >= original.n_leaves and not original.is_mean
         if not walks or (can_cut and is_near):
             walks.append(self.paths.cutting(self.paths.sizes(n_leaves, original.n_leaves)))
+        walks = walks_within_comparisons(self.paths, n_leaves) or walks
 
         def finished(walk: Iterator[Student]) -> Student:
             *_, student = self.steps(walk)

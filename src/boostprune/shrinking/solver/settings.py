@@ -18,6 +18,7 @@ class Limits:
     trees: int | None = None
     comparisons: float | None = None  # the most splits that a row of X may pass on average
     count_comparisons: Callable[[TreeSum], float] | None = None  # on every row of X
+    count_in_leaves: Callable[[TreeSum], list] | None = None  # those rows, by tree and node
     columns: frozenset[int] | None = None  # the only ones that may be tested
     monotone: dict[int, int] = field(default_factory=dict)  # +1 or -1, by column
     keeps_monotone: bool = True  # whether the original is so already
