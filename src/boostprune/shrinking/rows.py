@@ -57,7 +57,7 @@ class Reader:
         given = {"y": y, "sample_weight": weights, "offset": offset, "groups": groups}
         check_row_order(X, {f"{name}{of}": column for name, column in given.items()})
         weights = check_weights(weights, n_rows, f"sample_weight{of}")
-        names = tuple(getattr(y, "columns", ())) if self.format.is_several else ()
+        names = output_names(y) if self.format.is_several else ()
         y = None if y is None else self._labels(y, of)
         if y is not None and len(y) != n_rows:
             raise ValueError(f"X{of} has {n_rows} rows and y has {len(y)}.")
@@ -68,23 +68,19 @@ class Reader:
             np.ones(n_rows) if weights is None else weights,
             None if offset is None else self._offset(offset, n_rows, of),
             self._queries(groups, y is not None, n_rows, of),
-            names if len(set(names)) == len(names) else (),
+            names,
         )
         return rows if rows.weights.all() else rows.take(np.flatnonzero(rows.weights))
+
+    def of_part(self, place: int, target_transformer: Any = None) -> "Reader":
+        """Return the reader for one of the format's `parts`."""
+        part, steps = self.format.parts[place], self.shell.steps + self.format.steps_before(place)
+        return Reader(Shell(part.model, steps, lambda core: core, target_transformer), part)
 
     def _labels(self, y: Any, of: str) -> np.ndarray:
         if not self.format.is_several:
             return column_or_1d(y)
-        y, count = (
-            y.toarray() if scipy.sparse.issparse(y) else np.asarray(y),
-            len(self.format.parts),
-        )
-        if y.shape[1:] != (count,):
-            raise ValueError(
-                f"y{of} needs a column for each of the model's {count} outputs, but has the shape "
-                f"{y.shape}."
-            )
-        return y
+        return labels_by_output(y, len(self.format.parts), f"y{of}")
 
     def _queries(self, groups: Any, has_labels: bool, n_rows: int, of: str) -> np.ndarray | None:
         if not self.format.is_ranker and groups is not None:
@@ -115,6 +111,23 @@ class Reader:
                 f"value for each row and output, but has shape {np.squeeze(offset).shape}."
             )
         return offset
+
+
+def labels_by_output(y: Any, count: int, name: str) -> np.ndarray:
+    """Return labels as an array with a column for each of so many outputs."""
+    y = y.toarray() if scipy.sparse.issparse(y) else np.asarray(y)
+    if y.shape[1:] != (count,):
+        raise ValueError(
+            f"{name} needs a column for each of the model's {count} outputs, but has the shape "
+            f"{y.shape}."
+        )
+    return y
+
+
+def output_names(y: Any) -> tuple:
+    """Return the names of the columns of y, if it has any and they differ."""
+    names = tuple(getattr(y, "columns", ()))
+    return names if len(set(names)) == len(names) else ()
 
 
 def _as_outputs(model: Format, y: np.ndarray, name: str) -> np.ndarray:

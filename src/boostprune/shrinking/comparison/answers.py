@@ -16,11 +16,11 @@ from boostprune.shrinking.shells import behind_threshold
 from boostprune.trees.formats.base import with_both_classes
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.losses import Loss
+from boostprune.trees.several import link_of
 from boostprune.trees.size import count_leaves
 
 CHECKED_ROWS = 2000  # of a booster, whose trees are its whole model
 AGREEMENT = 1e-4  # between a model and its trees, as a share of the largest output
-SEVERAL_TARGETS = "The model predicts several targets. Compare one at a time."
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Answers:
     has_probabilities : bool
     reader : Reader or None
         Given only if the model's trees alone give its outputs.
+    parts : tuple of Answers
+        One for each output, if there are several. `outputs` then has theirs side by side.
     """
 
     outputs: np.ndarray
@@ -45,6 +47,14 @@ class Answers:
     decisions: np.ndarray | None = None
     has_probabilities: bool = False
     reader: Reader | None = None
+    parts: tuple["Answers", ...] = ()
+
+    @classmethod
+    def of_parts(cls, parts: list["Answers"]) -> "Answers":
+        """Join the answers for each output, unless there is only one."""
+        if len(parts) == 1:
+            return parts[0]
+        return cls(np.hstack([part.outputs for part in parts]), parts=tuple(parts))
 
     @property
     def loss(self) -> Loss | None:
@@ -96,10 +106,17 @@ def ask(model: Any, X: Any, offset: Any, missing: float | None, name: str) -> An
         rows = reader.rows(X, None, None, None)
         answers = _of_trees(model, rows, missing)
         if _agree(answers.outputs, rows.answers):
-            answers = replace(answers, reader=reader)
+            parts = [replace(own, reader=reader.of_part(k)) for k, own in enumerate(answers.parts)]
+            answers = replace(answers, reader=reader, parts=tuple(parts))
     _check_finite(answers.outputs, name)
     if offset is not None:
+        if answers.parts:
+            raise ValueError(f"offset is for one output, and the model {name} has several.")
         answers = _with_offset(answers, X, offset, name)
+    return Answers.of_parts(list(map(_with_sorted_classes, answers.parts or [answers])))
+
+
+def _with_sorted_classes(answers: Answers) -> Answers:
     return answers if answers.classes is None else answers.in_order(np.argsort(answers.classes))
 
 
@@ -132,9 +149,12 @@ def _of_unread(model: Any, shell: Shell, X: Any, missing: float | None, name: st
         )
     marker = np.nan if missing is None else missing
     logits = shell.core.inplace_predict(shell.transform(X), missing=marker)
-    if logits.ndim > 1:
-        raise ValueError(SEVERAL_TARGETS)
-    return Answers(with_both_classes(expit(logits)), np.arange(2), 1 * (logits > 0), True)
+    return Answers.of_parts(
+        [
+            Answers(with_both_classes(expit(own)), np.arange(2), 1 * (own > 0), True)
+            for own in logits.reshape(len(logits), -1).T
+        ]
+    )
 
 
 def _xgboost_objective(core: Any) -> str | None:
@@ -156,19 +176,36 @@ def _predicted(model: Any, X: Any, classes: Any, objective: str | None = None) -
     Under two objectives of XGBoost, `predict_proba` gives logits or labels.
     """
     predicted = np.asarray(model.predict(X)).reshape(count_rows(X), -1)
-    if predicted.shape[1] > 1:
-        raise ValueError(SEVERAL_TARGETS)
     if classes is None or not len(classes):  # CatBoost's regressors list no class
-        return Answers(predicted.astype(float))
-    is_chosen = predicted == (classes := np.asarray(classes))
-    if len(unknown := predicted[~is_chosen.any(axis=1), 0].tolist()):
+        return Answers.of_parts([Answers(own[:, None].astype(float)) for own in predicted.T])
+    count, scores = predicted.shape[1], None
+    if hasattr(model, "predict_proba") and objective != "binary:hinge":
+        scores = model.predict_proba(X)
+    if count == 1:
+        classes, scores = [classes], [scores]
+    elif not isinstance(classes[0], np.ndarray):  # so each column is a label that a row may have
+        classes = [np.arange(2)] * count
+    if scores is None:
+        scores = [None] * count
+    elif not isinstance(scores, list):
+        scores = [with_both_classes(own) for own in np.asarray(scores).T]
+    each = zip(predicted.T, classes, scores, strict=True)
+    return Answers.of_parts([_classified(model, objective, *own) for own in each])
+
+
+def _classified(
+    model: Any, objective: str | None, predicted: np.ndarray, classes: Any, scores: Any
+) -> Answers:
+    """Return one output's answers, from its labels and from what `predict_proba` gave, if any."""
+    is_chosen = predicted[:, None] == (classes := np.asarray(classes))
+    if len(unknown := predicted[~is_chosen.any(axis=1)].tolist()):
         raise ValueError(
             f"A {type(model).__name__} predicts {unknown[0]!r}, which is not one of its classes_."
         )
     decisions = is_chosen.argmax(axis=1)
-    if not hasattr(model, "predict_proba") or objective == "binary:hinge":
+    if scores is None:
         return Answers(1.0 * is_chosen, classes, decisions)
-    outputs = np.asarray(model.predict_proba(X), float)
+    outputs = np.asarray(scores, float)
     if objective == "binary:logitraw":
         outputs = with_both_classes(expit(outputs[:, 1]))
     if np.abs(outputs - 0.5).max() > 0.5 + AGREEMENT:  # scores of an unknown kind
@@ -188,12 +225,21 @@ def _of_trees(model: Any, rows: Rows, missing: float | None) -> Answers:
     else:
         if missing is not None:
             model = _with_marker(shell, missing)
+        if trees.is_several:
+            return _predicted(model, rows.table.X, getattr(model, "classes_", None))
         if trees.classes is None or hasattr(model, "predict_proba"):
             return _predicted(model, rows.table.X, trees.classes)
         outputs = with_both_classes(model.predict(rows.table.X))  # a regressor with a logistic link
-    if trees.classes is None:
+    if not trees.is_several:
+        return _likeliest(outputs, trees.classes)
+    each = zip(trees.parts, link_of(trees.tree_sum).spans, strict=True)
+    return Answers.of_parts([_likeliest(outputs[:, span], part.classes) for part, span in each])
+
+
+def _likeliest(outputs: np.ndarray, classes: np.ndarray | None) -> Answers:
+    if classes is None:
         return Answers(outputs)
-    return Answers(outputs, trees.classes, outputs.argmax(axis=1), True)
+    return Answers(outputs, classes, outputs.argmax(axis=1), True)
 
 
 def _agree(own: np.ndarray, read: np.ndarray) -> bool:

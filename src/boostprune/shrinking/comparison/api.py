@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from boostprune.shrinking.comparison.matching import match_classes
 from boostprune.shrinking.comparison.measures import Measure, Truth, measures_for, read_labels
 from boostprune.shrinking.comparison.reasons import reasons_changed
 from boostprune.shrinking.comparison.result import ALL, DECISION, LARGE, QUANTILES, Comparison
+from boostprune.shrinking.comparison.several import OutputComparisons, compare_each
 from boostprune.trees.losses import Ndcg
 
 MOST_GROUPS, EXPLAINED_ROWS = 200, 5000
@@ -34,7 +36,7 @@ def compare_models(
     offset: Any = None,
     groups: Any = None,
     missing: float | None = None,
-) -> Comparison:
+) -> Comparison | OutputComparisons:
     """Show what changes when one model replaces another: the decisions, metrics and reasons.
 
     Parameters
@@ -61,7 +63,8 @@ def compare_models(
 
     Returns
     -------
-    Comparison
+    Comparison or OutputComparisons
+        The second is for models with several outputs, where `y` has a column for each.
 
     Examples
     --------
@@ -72,12 +75,35 @@ def compare_models(
     >>> compare_models(*models, X[300:], y[300:]).metrics["metric"].tolist()
     ['RMSE', 'Mean absolute error', 'Bias']
     """
-    n_rows, parts = count_rows(X), parts_of(by, count_rows(X))
-    if not n_rows:
+    parts = parts_of(by, count_rows(X))
+    if not count_rows(X):
         raise ValueError("X has no rows.")
     beside = {"y": y, "by": by, "sample_weight": sample_weight, "offset": offset, "groups": groups}
     check_row_order(X, beside)
     old, new = ask(before, X, offset, missing, "before"), ask(after, X, offset, missing, "after")
+    leaves = leaves_if_any(before), leaves_if_any(after)
+    options = threshold, positive, labels, sample_weight, groups
+    compare = partial(_compare, X, parts, leaves, *options)
+    if old.parts or new.parts:
+        return compare_each(old, new, y, leaves, compare)
+    return compare(old, new, y)
+
+
+def _compare(
+    X: Any,
+    parts: list[tuple[str, np.ndarray]],
+    leaves: tuple,
+    threshold: float | None,
+    positive: Any,
+    labels: Any,
+    sample_weight: Any,
+    groups: Any,
+    old: Answers,
+    new: Answers,
+    y: Any,
+) -> Comparison:
+    """Compare two models' answers for one output."""
+    n_rows = count_rows(X)
     old, new, classes, note = match_classes(old, new, labels)
     if classes is not None and not (old.has_probabilities and new.has_probabilities):
         old, new = old.as_labels(), new.as_labels()
@@ -92,7 +118,7 @@ def compare_models(
     if queries is not None and (classes is not None or threshold is not None):
         raise ValueError("groups is for rankers, which have no classes and take no threshold.")
     rows = _changes_by_row(old, new, X, classes, queries)
-    if by is not None:
+    if len(parts) > 1:
         group = np.empty(n_rows, object)
         for name, part in parts:
             group[part] = name
@@ -112,7 +138,7 @@ def compare_models(
         rows,
         _quantity(classes) if classes is None or old.has_probabilities else DECISION,
         _decision(classes, threshold, queries is not None) + note,
-        (leaves_if_any(before), leaves_if_any(after)),
+        leaves,
         None if old.decisions is None else _flips(rows),
     )
 

@@ -17,16 +17,31 @@ PLOTTED_ROWS, PLOTTED_GROUPS, LABEL_LENGTH, BLUE = 3000, 30, 30, "#0072B2"
 
 
 def page(comparison: Any) -> str:
+    """Return the page for one output."""
+    return _filled([(None, comparison, _plots(comparison))], None)
+
+
+def page_of_outputs(several: Any) -> str:
+    """Return the page for several outputs."""
+    sections = [(name, own, _plots(own)) for name, own in several.outputs.items()]
+    return _filled(sections, several.shown_outputs())
+
+
+def _filled(sections: list[tuple], overview: Any) -> str:
     """Fill in the template, which escapes all text."""
+    template = Path(__file__).with_name("page.html.j2").read_text("utf-8")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(template).render(sections=sections, overview=overview)
+
+
+def _plots(comparison: Any) -> dict[str, str]:
     # A group's name may have letters that the plots' font lacks. The tables have them.
     with matplotlib.style.context(["default", style.RC]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         plots = {"rows": _image(_rows_figure(comparison))} if comparison.has_moves else {}
         if comparison.has_moves and len(comparison.changes) > 1:
             plots["groups"] = _image(_groups_figure(comparison))
-    template = Path(__file__).with_name("page.html.j2").read_text("utf-8")
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.from_string(template).render(c=comparison, plots=plots)
+    return plots
 
 
 def _rows_figure(comparison: Any) -> Figure:

@@ -182,14 +182,18 @@ class Comparison:
 
     def to_json(self, path: str | Path) -> None:
         """Write all but the single rows, with every digit. A number that is not finite is null."""
+        text = json.dumps(self.as_dict(), indent=1, ensure_ascii=False, default=str)
+        write_text(path, text + "\n")
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return what `to_json` writes."""
         worst = self.worst.set_axis(self.worst.index.to_flat_index().map(str)).reset_index(
             names="row"
         )
         tables = {"metrics": self.metrics, "changes": self.changes}
         tables |= {"flips": self.flips, "worst": worst}
         found: dict = {"quantity": self.quantity, "decision": self.decision, "leaves": self.leaves}
-        found |= {name: None if t is None else _records(t) for name, t in tables.items()}
-        write_text(path, json.dumps(found, indent=1, ensure_ascii=False, default=str) + "\n")
+        return found | {name: None if t is None else _records(t) for name, t in tables.items()}
 
 
 def number(value: float, form: str = ".4g") -> str:

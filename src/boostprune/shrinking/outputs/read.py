@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from boostprune.core.wrappers import Shell
 from boostprune.shrinking.budget import Budget
 from boostprune.shrinking.outputs.each import naming
 from boostprune.shrinking.outputs.units import by_column
 from boostprune.shrinking.rows import Reader, Rows
 from boostprune.shrinking.task import Task
 from boostprune.trees.formats.base import OWN_STEPS
-from boostprune.trees.formats.members import Members
 
 WEIGHTED = "The outputs weigh the rows differently, and share their trees."
 _PROBED_ROWS = 200
@@ -64,13 +62,7 @@ def _readers(task: Task) -> list[Reader]:
     transformers: list = [None] * len(model.parts)
     if shell.target_transformer is not None:
         transformers = by_column(shell.target_transformer, rows.answers[rows.spaced(_PROBED_ROWS)])
-    steps = (
-        [s.steps for s in model.shells] if isinstance(model, Members) else [[]] * len(model.parts)
-    )
-    return [
-        Reader(Shell(part.model, shell.steps + own, lambda core: core, transformer), part)
-        for part, own, transformer in zip(model.parts, steps, transformers, strict=True)
-    ]
+    return [task.reader.of_part(*each) for each in enumerate(transformers)]
 
 
 def _of_output(rows: Rows, place: int) -> dict[str, Any]:

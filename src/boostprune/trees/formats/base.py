@@ -155,6 +155,10 @@ class Format:
         """Whether it has parts with trees of their own, between which a budget is shared."""
         return bool(self.parts) and not self.shares_trees
 
+    def steps_before(self, place: int) -> list:
+        """Return the steps that stand before one of the `parts` alone."""
+        return []
+
     def split(self, tree_sum: TreeSum) -> list[TreeSum]:
         """Divide a sum of this format into one for each of the `parts`."""
         return parts_of(tree_sum)
@@ -167,7 +171,7 @@ class Format:
         """Return the labels that each of the `parts` was trained on."""
         if self.classes is not None:
             return [1 * (y == label) for label in self.classes[-len(self.parts) :]]
-        return [np.array(column.tolist()) if y.dtype == object else column for column in y.T]
+        return columns_of(y)
 
     @property
     def feature_names(self) -> list[str] | None:
@@ -350,6 +354,11 @@ def as_columns(rows: Any, dtype: Any = np.float64, absent: float = 0.0) -> np.nd
         rows = rows.to_numpy(dtype, na_value=np.nan)
     with np.errstate(over="ignore"):
         return np.array(np.asarray(rows, dtype).T, np.float64, order="C")
+
+
+def columns_of(y: np.ndarray) -> list[np.ndarray]:
+    """Return each output's labels, with a type of their own if the table mixes types."""
+    return [np.array(column.tolist()) if y.dtype == object else column for column in y.T]
 
 
 def with_both_classes(response: Any) -> np.ndarray:

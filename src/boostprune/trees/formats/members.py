@@ -81,6 +81,9 @@ class Members(Alike):
         is_same = all(new is old for new, old in zip(writers, self.parts, strict=True))
         return self if is_same else Members(self.model, self.shells, writers, self.used)
 
+    def steps_before(self, place: int) -> list:
+        return self.shells[place].steps
+
     def split(self, tree_sum: TreeSum) -> list[TreeSum]:
         own = np.concatenate(self.used)
         return [_renumbered(part, own.take) for part in parts_of(tree_sum)]
