@@ -250,7 +250,6 @@ def test_a_misread_or_miswritten_model_is_an_error(model, monkeypatch):
         ),
         (xgb("Booster", objective="survival:cox"), "survival:cox, is not supported"),
         (skl("GradientBoostingRegressor", init=Ridge(), n_estimators=2), "another model"),
-        (lambda X, y: sk.RandomForestRegressor(2).fit(X, np.c_[y, y]), "several targets"),
         (skl("AdaBoostRegressor", n_estimators=2), "see `prune`"),
     ],
 )

@@ -21,6 +21,7 @@ from boostprune.core.warn import warn
 from boostprune.shrinking import sizes
 from boostprune.shrinking.accept import accept, accept_at_once
 from boostprune.shrinking.missed import missed_limit
+from boostprune.shrinking.outputs.apart import choose_apart
 from boostprune.shrinking.search import search
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tune import tune
@@ -47,6 +48,8 @@ def choose(task: Task, progress: bool = False) -> Choice:
             bar.set_postfix(leaves=n_leaves, refresh=False)
             bar.update()
 
+        if task.format.is_apart:
+            return accept_at_once(task) or choose_apart(task, tick)
         return accept_at_once(task) or accept(search(tune(task), tick))
 
 

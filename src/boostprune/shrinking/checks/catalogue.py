@@ -27,8 +27,6 @@ CHECKS: tuple[Callable[[Tables], str | None], ...] = (
 
 def check_rows(training: Rows, validation: Rows | None) -> None:
     """Raise a ValueError for the first check that a sample of X or the validation rows fail."""
-    if training.reader.format.parts:
-        raise training.reader.format.refusal("it predicts several targets")
     tables = Tables(training, validation)
     for check in CHECKS:
         if problem := check(tables):
