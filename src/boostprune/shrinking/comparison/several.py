@@ -108,9 +108,9 @@ def compare_each(
         raise ValueError(f"The models have {count:,} outputs; the limit is {MOST_OUTPUTS}.")
     columns = [None] * count if y is None else columns_of(labels_by_output(y, count, "y"))
     names, found = output_names(y) or range(count), {}
-    for name, *own in zip(names, old.parts, new.parts, columns, strict=True):
+    for name, before, after, column in zip(names, old.parts, new.parts, columns, strict=True):
         try:
-            found[name] = compare(*own)
+            found[name] = compare(before, after, column)
         except ValueError as error:
             raise ValueError(f"For the output {name!r}: {error}") from None
     return OutputComparisons(found, leaves)

@@ -165,7 +165,7 @@ class Apart:
         limits: list[dict[str, Any]] = [{"max_leaves": o.original.n_leaves} for o in self.outputs]
         floors = self._floors()
         if counts := [totals[name] for name in ("max_leaves", "max_bytes") if name in totals]:
-            least = [floor.n_leaves for floor in floors]
+            least: list[float] = [floor.n_leaves for floor in floors]
             leaves = shares(self._returns(in_leaves=True), min(counts), least)
             for own, count in zip(limits, whole_numbers(leaves), strict=True):
                 own["max_leaves"] = count
@@ -175,8 +175,8 @@ class Apart:
             for own, amount in zip(limits, amounts.tolist(), strict=True):
                 own["max_comparisons"] = amount
         if "max_flash" in totals:
-            count = min([totals["max_flash"] / _BYTES_A_LEAF + len(floors), *counts])
-            leaves = shares(self._returns(in_leaves=True), count, [f.n_leaves for f in floors])
+            total = min([totals["max_flash"] / _BYTES_A_LEAF + len(floors), *counts])
+            leaves = shares(self._returns(in_leaves=True), total, [f.n_leaves for f in floors])
             splits = leaves - [ladder.rungs[0].model.n_leaves for ladder in self.ladders]
             amounts = totals["max_flash"] * splits / max(splits.sum(), 1)
             for own, amount in zip(limits, amounts.tolist(), strict=True):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -86,13 +85,12 @@ class Members(Alike):
 
     def split(self, tree_sum: TreeSum) -> list[TreeSum]:
         own = np.concatenate(self.used)
-        return [_renumbered(part, own.take) for part in parts_of(tree_sum)]
+        return [_renumbered(part, own) for part in parts_of(tree_sum)]
 
     def join(self, parts: list[TreeSum]) -> TreeSum:
         stacked = []
         for part, used, start in zip(parts, self.used, self.starts, strict=False):
-            places = np.cumsum(np.bincount(used)) - 1 + start
-            stacked.append(_renumbered(part, partial(places.take, mode="clip")))
+            stacked.append(_renumbered(part, np.cumsum(np.bincount(used)) - 1 + start))
         return Stack.of(stacked, Several if self.is_several else AgainstTheRest)
 
     def _shared_signs(self) -> dict[int, int]:
@@ -178,6 +176,6 @@ class Members(Alike):
         return with_members(self.model, [shell.rebuild(core) for shell, core in pairs])
 
 
-def _renumbered(model: TreeSum, new: Callable[[np.ndarray], np.ndarray]) -> TreeSum:
-    trees = [replace(t, feature=np.where(t.left >= 0, new(t.feature), 0)) for t in model.trees]
+def _renumbered(model: TreeSum, new: np.ndarray) -> TreeSum:
+    trees = [replace(t, feature=np.where(t.left >= 0, new[t.feature], 0)) for t in model.trees]
     return replace(model, trees=trees)
