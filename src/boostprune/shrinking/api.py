@@ -28,6 +28,8 @@ def shrink(
     scoring: Any = None,
     tolerance: float | None = None,
     relative_tolerance: float | None = None,
+    max_flips: float | None = None,
+    threshold: float | None = None,
     sample_weight: Any = None,
     offset: Any = None,
     groups: Any = None,
@@ -89,6 +91,12 @@ def shrink(
     relative_tolerance : float, default 0.02
         The same, as a share of the model's score. Unless both this and `scoring` are given, the
         result must also keep nearly all that the original gains over a constant.
+    max_flips : float, optional
+        The share of decisions that may change, with 95% confidence on the `validation` rows, which
+        need no y. It is a tolerance. Alone it replaces the default, and probabilities are not kept.
+    threshold : float, optional
+        For `max_flips`, the value, or the probability of the later of two classes, from which the
+        decision is yes. By default, the decision is the likeliest class.
     sample_weight : array-like of shape (rows,), optional
         As in training. Class weights need not be given.
     offset : array-like of shape (rows,) or (rows, classes), optional
@@ -143,6 +151,8 @@ def shrink(
         scorings=tuple(scoring) if is_list else (scoring or None,),
         tolerance=tolerance,
         relative_tolerance=relative_tolerance,
+        max_flips=max_flips,
+        threshold=threshold,
         monotone=monotone,
         form=form,
     )

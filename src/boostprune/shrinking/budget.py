@@ -20,6 +20,7 @@ class Budget:
 
     Every one of `scorings` must be within a tolerance, and the first decides between models. None
     among them is the model's own loss. `positive` is the class that a scorer takes for yes.
+    `threshold_class` is the one whose probability `threshold` is for, if it is not the later one.
     """
 
     max_leaves: int | None = None
@@ -32,6 +33,7 @@ class Budget:
     relative_tolerance: float | None = None
     max_flips: float | None = None
     threshold: float | None = None
+    threshold_class: Any = None
     size: Callable[[Any], int] | None = None
     max_flash: int | None = None
     header: HeaderOptions | None = None
