@@ -1,8 +1,9 @@
 """What a model costs to store and to run."""
 
 import pickle
+import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from boostprune.core.checks import count_rows
@@ -21,9 +22,15 @@ def pickled_bytes(model: Any) -> float:
 
 def latency(predict: Callable[[Any], Any], X: Any) -> float:
     """Return the microseconds a row in the quickest of a few predictions of all of X."""
-    seconds = []
-    for _ in range(TIMINGS):
-        start = time.perf_counter()
-        predict(X)
-        seconds.append(time.perf_counter() - start)
-    return 1e6 * min(seconds) / count_rows(X)
+    return min(_microseconds(predict, X) for _ in range(TIMINGS)) / count_rows(X)
+
+
+def row_latency(predict: Callable[[Any], Any], tables: Iterable[Any]) -> float:
+    """Return the median microseconds to predict one of some tables, each of a single row."""
+    return statistics.median(_microseconds(predict, row) for row in tables)
+
+
+def _microseconds(predict: Callable[[Any], Any], X: Any) -> float:
+    start = time.perf_counter()
+    predict(X)
+    return 1e6 * (time.perf_counter() - start)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from boostprune.shrinking.budget import Budget
 from boostprune.shrinking.read import read_task
-from boostprune.shrinking.report import measure
+from boostprune.shrinking.report import measure, measure_original
 from boostprune.shrinking.rivals import Candidate, first_rounds, retrained
 from boostprune.shrinking.solver.path import sizes_between
 from boostprune.shrinking.solver.search import Search
@@ -17,6 +17,13 @@ from boostprune.shrinking.task import Task
 from boostprune.shrinking.tune import Plan, tune
 
 _STALL = 4  # sizes in a row without a better score, after which growth ends
+_ORIGINAL = {"marker": "*", "color": "black", "ms": 9, "ls": "", "label": "Original"}
+_PANELS = {
+    "leaves": "Leaves",
+    "bytes": "Bytes",
+    "comparisons": "Comparisons a row",
+    "latency": "µs a row: in a batch (filled), and alone through the whole model",
+}
 
 
 def shrink_curve(
@@ -40,31 +47,36 @@ def shrink_curve(
     The arguments are those of `shrink`. Retraining needs `y`. It tries 4 to 32 leaves a tree and
     learning rates from 0.15 to 0.8, or a forest's trees at 8 to 2,048 leaves. Each method shows the
     sizes at which it improves on its smaller models. The same rows chose those, so all scores are a
-    little optimistic.
+    little optimistic. They are chosen for few leaves, so `max_comparisons` can give quicker ones.
 
     Returns
     -------
     DataFrame
         Per `method` ("original", "shrink", "first_rounds" or "retrained") and size, the columns of
-        `ShrinkReport.table`.
+        `ShrinkReport.table`. XGBoost, LightGBM and CatBoost retrain bare boosters, which have no
+        `row_latency` unless the original is one too.
     """
     rows = {"X": X, "y": y, "sample_weight": sample_weight, "offset": offset, "groups": groups}
     budget = Budget(scorings=(scoring,), monotone=monotone, form=form)
     with using(n_jobs):
-        task = read_task(
-            model, rows, validation, budget, missing=missing, random_state=random_state
+        return curve_of(
+            read_task(model, rows, validation, budget, missing=missing, random_state=random_state)
         )
-        methods = {}
-        if len(task.original.used_columns):  # or else there is nothing to shrink
-            plan = tune(task)
-            task, methods["shrink"] = plan.task, shrunk(plan)
+
+
+def curve_of(task: Task) -> pd.DataFrame:
+    """Return the table of `shrink_curve` for a task with validation rows."""
+    methods = {}
+    if len(task.original.used_columns):  # or else there is nothing to shrink
+        plan = tune(task)
+        task, methods["shrink"] = plan.task, shrunk(plan)
     sizes = sizes_between(task.writer.tree_sum.n_groups, task.original.n_leaves)
     if not task.format.counts_votes:  # for those, `size_curve` shows the first members
         methods["first_rounds"] = first_rounds(task.format, task.scores[0], sizes)
-    if y is not None and not task.doubt:  # otherwise a rival would learn another task
+    # Under a doubt, a rival would learn another task.
+    if task.everything.y is not None and not task.doubt:
         methods["retrained"] = retrained(task, sizes)
-    original = measure(task, task.format, task.shell.core, task.original, task.scores[0].original)
-    points = [{"method": "original", **original}]
+    points = [{"method": "original", **measure_original(task, task.scores[0].original)}]
     for method, candidates in methods.items():
         points += [{"method": method, **_point(task, best)} for best in frontier(candidates, sizes)]
     return pd.DataFrame(points)
@@ -73,7 +85,9 @@ def shrink_curve(
 def _point(task: Task, candidate: Candidate) -> dict[str, Any]:
     (trees, _, writer), score = candidate, task.scores[0]
     found = score.of_outputs(candidate.outputs(score.objective.rows))
-    return measure(task, writer, writer.write(trees), trees, found)
+    core = writer.write(trees)
+    is_alike = type(core) in (type(task.format.model), type(task.writer.model))
+    return measure(task, writer, core, task.rebuild(core) if is_alike else None, trees, found)
 
 
 def frontier(candidates: Iterable[Candidate], sizes: list[int]) -> list[Candidate]:
@@ -113,18 +127,22 @@ def shrunk(plan: Plan) -> list[Candidate]:
 
 
 def plot_shrink_curve(curve: pd.DataFrame) -> Any:
-    """Draw a table from `shrink_curve` against leaves and against bytes, and return the Figure."""
+    """Draw a table from `shrink_curve` against leaves, bytes, comparisons and time, as a Figure."""
     from boostprune.output import style  # which imports matplotlib
 
-    figure, (panels,) = style.panels(1, 2, (9, 3.5), sharey=True)
+    figure, panels = style.panels(2, 2, (9, 6.5), sharey=True)
+    curve = curve.reindex(columns=["method", "score", "interval", "row_latency", *_PANELS])
     original = curve[curve["method"] == "original"].iloc[0]
-    for axes, size in zip(panels, ("leaves", "bytes"), strict=True):
-        band = original["score"] - original["interval"], original["score"] + original["interval"]
+    band = original["score"] - original["interval"], original["score"] + original["interval"]
+    for axes, (size, title) in zip(panels.flat, _PANELS.items(), strict=True):
         axes.axhspan(*band, color="black", alpha=0.08, linewidth=0)
-        axes.plot(original[size], original["score"], "*", color="black", ms=9, label="Original")
-        for method, points in curve[curve["method"] != "original"].groupby("method", sort=False):
-            axes.plot(points[size], points["score"], ms=3, **style.line(method))
-        axes.set(xscale="log", xlabel=size.capitalize())
-    figure.axes[0].set(ylabel="Score")
+        for method, points in curve.groupby("method", sort=False):
+            look = _ORIGINAL if method == "original" else style.line(method) | {"ms": 3}
+            if size == "latency":  # times are too noisy to join
+                look = look | {"ls": ""}
+                axes.plot(points["row_latency"], points["score"], mfc="none", **look)
+            axes.plot(points[size].where(points[size] > 0), points["score"], **look)
+        axes.set(xlabel=title, ylabel="Score" if axes in panels[:, 0] else "")
+        axes.set_xscale("log" if (curve[size] > 0).any() else "linear")
     figure.axes[0].legend(frameon=False)
     return figure

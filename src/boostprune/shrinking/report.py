@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from boostprune.scoring.estimate import Estimate
-from boostprune.scoring.footprint import latency
+from boostprune.scoring.footprint import latency, row_latency
 from boostprune.scoring.metrics import ROOT_BRIER
 from boostprune.shrinking import sizes
 from boostprune.shrinking.diagnosis import declares_class_weights
@@ -21,11 +22,18 @@ from boostprune.trees.formats.base import Format
 from boostprune.trees.size import count_leaves
 from boostprune.trees.tree_sum import TreeSum
 
-_LISTED, _LAID_OUT = 20, 300_000
+_LISTED, _LAID_OUT, _TIMED_ROWS = 20, 300_000, 7
 _FORMATS = dict.fromkeys(["leaves", "trees", "bytes"], "{:,}") | {
     "flash": "{:,.0f}",
+    "comparisons": "{:,.1f}",
     "latency": "{:.3g}",
+    "row_latency": "{:,.0f}",
 }
+_HEADINGS = {"latency": "µs a row", "row_latency": "µs alone", "interval": "±"}
+_TIMES = (
+    '"µs a row" is the trees\' time in a batch, and "µs alone" that of one row through the whole '
+    "model."
+)
 
 
 @dataclass(frozen=True)
@@ -35,10 +43,11 @@ class ShrinkReport:
     Attributes
     ----------
     table : DataFrame
-        The rows "before" and "after" give `leaves`, `trees`, the `bytes` of the library's own file,
-        the `flash` that its C header takes at most (NaN if it has none),
-        the `latency` in microseconds a row, the `score`, and half its 95% `interval`. Bytes and
-        latency leave out a pipeline's other steps.
+        The rows "before" and "after" give `leaves`, `trees`, the `comparisons` that a row of X
+        passes on average, the `bytes` of the library's own file, the `flash` that its C header
+        takes at most (NaN if it has none), the `latency` in microseconds a row of a batch, the
+        `row_latency` in microseconds for a single row, the `score`, and half its 95% `interval`.
+        Only `row_latency` includes a pipeline's other steps, and any other wrapper.
     difference, difference_interval : float
         The score after less the score before, and half the paired 95% interval of that.
     scoring : str or callable
@@ -66,7 +75,8 @@ class ShrinkReport:
         formats = {name: _FORMATS.get(name, "{:.5g}").format for name in self.table}
         shown = self.table.apply(lambda column: column.map(formats[column.name]))
         lines = [
-            shown.rename(columns={"latency": "µs a row", "interval": "±"}).to_string(),
+            shown.rename(columns=_HEADINGS).to_string(),
+            *([_TIMES] if "row_latency" in shown else []),  # which a stored report can lack
             f"The score is {self.scoring}, on {self.rows}; higher is better.",
             f"It changes by {self.difference:+.3g} ± {self.difference_interval:.2g} (paired, 95%).",
         ]
@@ -89,8 +99,8 @@ def make_report(result: Result) -> ShrinkReport:
     writer = task.format if choice.trees is None else task.writer
     table = pd.DataFrame(
         [
-            measure(task, task.format, task.shell.core, task.original, before),
-            measure(task, writer, result.core, small, after),
+            measure_original(task, before),
+            measure(task, writer, result.core, result.model, small, after),
         ],
         ["before", "after"],
     )
@@ -116,20 +126,41 @@ def make_report(result: Result) -> ShrinkReport:
     )
 
 
+def measure_original(task: Task, score: Estimate) -> dict[str, Any]:
+    """Return the original's row of a report or a curve."""
+    core = task.shell.core
+    whole = task.calibration.folds.model if task.calibration else task.shell.rebuild(core)
+    return measure(task, task.format, core, whole, task.original, score)
+
+
 def measure(
-    task: Task, model_format: Format, core: Any, trees: TreeSum, score: Estimate
+    task: Task, model_format: Format, core: Any, whole: Any, trees: TreeSum, score: Estimate
 ) -> dict[str, Any]:
-    """Return one row of a report or a curve, with the library's own bytes and latency."""
+    """Return one row of a report or a curve.
+
+    `whole` is the library's `core` within the original's wrappers, or None if they cannot hold it.
+    """
     X = next(task.held_out.rows.table.blocks()).inner
+    is_retrained = model_format is not task.format and model_format is not task.writer
     return {
         "leaves": trees.n_leaves,
         "trees": len(trees.trees),
+        "comparisons": task.comparisons(trees, model_format if is_retrained else None),
         "bytes": model_format.n_bytes(core),
         "flash": _flash(task, model_format, trees),
         "latency": latency(partial(model_format.outputs, core), X),
+        "row_latency": math.nan if whole is None else _alone(task, model_format, core, whole),
         "score": score.value,
         "interval": score.margin(),
     }
+
+
+def _alone(task: Task, model_format: Format, core: Any, whole: Any) -> float:
+    rows = task.held_out.rows
+    tables = [rows.table.take(np.array([row])) for row in rows.spaced(_TIMED_ROWS)]
+    if whole is core:  # which can be a booster, with its own way to be asked
+        return row_latency(partial(model_format.outputs, core), [row.inner for row in tables])
+    return row_latency(getattr(whole, "predict_proba", whole.predict), [row.X for row in tables])
 
 
 def _flash(task: Task, model_format: Format, trees: TreeSum) -> float:
