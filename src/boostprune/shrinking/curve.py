@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from boostprune.shrinking.budget import Budget
+from boostprune.shrinking.outputs.apart import Apart
 from boostprune.shrinking.read import read_task
 from boostprune.shrinking.report import measure, measure_original
 from boostprune.shrinking.rivals import Candidate, first_rounds, retrained
@@ -15,6 +16,7 @@ from boostprune.shrinking.solver.search import Search
 from boostprune.shrinking.stages import using
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tune import Plan, tune
+from boostprune.trees.tree_sum import TreeSum
 
 _STALL = 4  # sizes in a row without a better score, after which growth ends
 _ORIGINAL = {"marker": "*", "color": "black", "ms": 9, "ls": "", "label": "Original"}
@@ -67,7 +69,10 @@ def shrink_curve(
 def curve_of(task: Task) -> pd.DataFrame:
     """Return the table of `shrink_curve` for a task with validation rows."""
     methods = {}
-    if len(task.original.used_columns):  # or else there is nothing to shrink
+    if task.format.is_apart:
+        outputs = Apart(task)
+        task, methods["shrink"] = outputs.task, walked(outputs.task, outputs.path(), True)
+    elif len(task.original.used_columns):  # or else there is nothing to shrink
         plan = tune(task)
         task, methods["shrink"] = plan.task, shrunk(plan)
     sizes = sizes_between(task.writer.tree_sum.n_groups, task.original.n_leaves)
@@ -103,27 +108,25 @@ def frontier(candidates: Iterable[Candidate], sizes: list[int]) -> list[Candidat
 
 
 def shrunk(plan: Plan) -> list[Candidate]:
-    """Return the models on the paths of `shrink`.
-
-    Growth ends where it equals the original, or has stopped improving.
-    """
-    task, search, score = plan.task, Search(plan.paths), plan.task.scores[0]
-    enough = score.original.value
-
-    def walked(path: str) -> list[Candidate]:
-        candidates = []
-        for model in search.models(path):
-            candidates.append(Candidate(model, score(model).value, task.writer))
-            scores = [candidate.score for candidate in candidates]
-            is_stalled = (
-                model.n_leaves > 100 * model.n_groups and np.argmax(scores) < len(scores) - _STALL
-            )
-            if path == "grown" and (scores[-1] >= enough or is_stalled):
-                break
-        return candidates
-
+    """Return the models on the paths of `shrink`."""
+    task, search = plan.task, Search(plan.paths)
     paths = ["grown", "first"] if task.original.is_mean else ["cut", "grown"]
-    return [candidate for walk in search.side_by_side(walked, paths) for candidate in walk]
+    walks = search.side_by_side(lambda p: walked(task, search.models(p), p == "grown"), paths)
+    return [candidate for walk in walks for candidate in walk]
+
+
+def walked(task: Task, models: Iterable[TreeSum], is_growing: bool) -> list[Candidate]:
+    """Score the models of a path. Growth ends where it equals the original, or stops improving."""
+    candidates, score = [], task.scores[0]
+    for model in models:
+        candidates.append(Candidate(model, score(model).value, task.writer))
+        scores = [candidate.score for candidate in candidates]
+        is_stalled = (
+            model.n_leaves > 100 * model.n_groups and np.argmax(scores) < len(scores) - _STALL
+        )
+        if is_growing and (scores[-1] >= score.original.value or is_stalled):
+            break
+    return candidates
 
 
 def plot_shrink_curve(curve: pd.DataFrame) -> Any:

@@ -16,6 +16,7 @@ from boostprune.shrinking.diagnosis import declares_class_weights
 from boostprune.shrinking.features import Features
 from boostprune.shrinking.monotone import signs_by_name
 from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.outputs.each import table_of_outputs
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.write import Result
 from boostprune.trees.formats.base import Format
@@ -60,6 +61,9 @@ class ShrinkReport:
         pipeline, they are columns of X.
     monotone : dict or None
         The features in which it is monotone, with 1 if its prediction rises and -1 if it falls.
+    outputs : DataFrame or None
+        For each of several outputs, its `scoring`, its score `before` and `after`, their
+        `difference` with its `interval`, and its `leaves` if it has trees of its own.
     """
 
     table: pd.DataFrame
@@ -70,6 +74,7 @@ class ShrinkReport:
     note: str = ""
     features: tuple = ()
     monotone: dict | None = None
+    outputs: pd.DataFrame | None = None
 
     def __str__(self) -> str:
         formats = {name: _FORMATS.get(name, "{:.5g}").format for name in self.table}
@@ -80,6 +85,8 @@ class ShrinkReport:
             f"The score is {self.scoring}, on {self.rows}; higher is better.",
             f"It changes by {self.difference:+.3g} ± {self.difference_interval:.2g} (paired, 95%).",
         ]
+        if self.outputs is not None:
+            lines.append(self.outputs.to_string(float_format="{:.4g}".format))
         if self.features:
             lines.append(f"It uses {len(self.features)} features: {_listed(self.features)}.")
         if self.monotone:
@@ -123,6 +130,7 @@ def make_report(result: Result) -> ShrinkReport:
         "\n".join(notes),
         _used(task, features, small),
         signs,
+        table_of_outputs(task, small),
     )
 
 
@@ -182,6 +190,7 @@ def _scored(task: Task) -> str:
     is_weighted = is_own and objective.class_weights is not None
     is_declared = declares_class_weights(task.format)
     details = {
+        "as the mean over the outputs": task.format.is_several,
         "against the original's answers": not isinstance(objective, Labels),
         "as the excess over the original's own loss": is_own and not isinstance(objective, Labels),
         "with the model's class weights": is_weighted and is_declared,
