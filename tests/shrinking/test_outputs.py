@@ -229,6 +229,31 @@ def test_a_constant_output_blocks_nothing(wrap):
     np.testing.assert_allclose(small.predict(V)[:, 1], 0.7)
 
 
+def test_an_output_that_is_noise_stays_close_to_the_original():
+    noise = np.random.default_rng(0).normal(size=(2, 1000))
+    (X, Y), (V, W) = (
+        (X, np.c_[Y[:, 1], n]) for (X, Y), n in zip((TRAIN, VALID), noise, strict=True)
+    )
+    model = MultiOutputRegressor(sk.GradientBoostingRegressor(n_estimators=10)).fit(X, Y)
+    with pytest.warns(UserWarning, match="does not beat a constant in the output 1"):
+        small = shrink(model, X, Y, validation=(V, W), **QUICK)
+    assert count_leaves(small.estimators_[0]) < 10
+    assert r2_score(model.predict(TEST[0])[:, 1], small.predict(TEST[0])[:, 1]) > 0.9
+    with pytest.raises(ValueError, match=r"For the output 0: .* does not beat a constant"):
+        shrink(model, X, Y, validation=(V, noise.T), **QUICK)
+
+
+def test_an_output_that_the_original_drowned_is_no_sign_of_an_offset():
+    model, rows, new = (
+        fitted("xgb vectors"),
+        rows_for("xgb vectors"),
+        rows_for("xgb vectors", 2000, 2),
+    )
+    small, report = shrink(model, *rows, max_leaves=100, return_report=True, **QUICK)
+    assert "offset" not in report.note
+    assert errors(small, *new)[1] < errors(model, *new)[1]
+
+
 def test_sparse_labels_and_a_calibration_around_the_classes():
     X, Y = rows_for("rest labels")
     small = shrink(fitted("rest labels"), X, scipy.sparse.csr_matrix(Y), max_leaves=30, **QUICK)

@@ -23,10 +23,12 @@ import numpy as np
 from boostprune.shrinking.objective import Labels
 from boostprune.shrinking.rows import Rows
 from boostprune.trees import structure
+from boostprune.trees.formats.parts import OneOutput
 from boostprune.trees.tree_sum import Tree
 
 _TESTED_CELLS, _TESTED_ROWS = 10_000_000, 2000  # whichever is more
 _COMPARED_ROUNDS = 10  # at each end
+_DROWNED = 0.25  # of the largest variance among the outputs
 _SMALLEST_SIDE = 0.05  # of a split, as a share of the rows
 _CLEAR_SPLIT, _CLEAR_SLOPE, _CLEAR_FIT = 5.5, 4, 3  # z values; the first is the best of many
 _SPLIT_LEAD, _ROUND_LEAD = 1.5, 1.3  # of a z value over the last rounds'
@@ -48,6 +50,8 @@ def lost_offset(labels: Labels) -> LostOffset:
     model = rows.reader.format  # of which any parts are each asked
     could_have_one = model.takes_offset and not original.is_mean and not model.parts
     if rows.offset is not None or not could_have_one or not labels.loss.fits_the_mean:
+        return LostOffset.UNSEEN
+    if _is_drowned(rows):
         return LostOffset.UNSEEN
     most = max(_TESTED_CELLS // (len(rows.reader.used) * len(original.base)), _TESTED_ROWS)
     labels = labels.take(rows.spaced(most))
@@ -83,6 +87,19 @@ def lost_offset(labels: Labels) -> LostOffset:
     if split > max(_CLEAR_SPLIT, least) and _best_split(rows, recalibrated) > _CLEAR_SPLIT:
         return LostOffset.POSSIBLE
     return LostOffset.UNSEEN
+
+
+def _is_drowned(rows: Rows) -> bool:
+    """Whether these are one output's rows, and its trees were grown for another in larger units.
+
+    Then much is left to learn in any case, and only that other output can show an offset.
+    """
+    part = rows.reader.format
+    if not isinstance(part, OneOutput) or not part.like.shares_trees or part.classes is not None:
+        return False
+    some = rows.table.take(rows.spaced(_TESTED_ROWS)).inner
+    variances = part.like.outputs(part.model, some).var(axis=0)
+    return bool(variances[part.span].max() < _DROWNED * variances.max())
 
 
 def _pull(labels: Labels, outputs: np.ndarray) -> np.ndarray:

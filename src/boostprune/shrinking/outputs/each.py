@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from boostprune.shrinking.objective import Labels
 from boostprune.shrinking.outputs.units import is_constant
 from boostprune.shrinking.task import Task
 from boostprune.trees.tree_sum import TreeSum
@@ -97,10 +98,11 @@ def table_of_outputs(task: Task, model: TreeSum) -> pd.DataFrame | None:
     for output, part in zip(task.outputs.values(), task.format.split(model), strict=True):
         score = output.scores[0]
         before, after = score.original, score(part)
+        is_imitated = not isinstance(score.objective, Labels)
         rows.append(
             {
                 "leaves": np.nan if task.format.shares_trees else part.n_leaves,
-                "scoring": score.name,
+                "scoring": score.name + " against the original" * is_imitated,
                 "before": before.value,
                 "after": after.value,
                 "difference": after.value - before.value,

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from boostprune.core.warn import warn
 from boostprune.shrinking.budget import Budget
-from boostprune.shrinking.outputs.each import naming
+from boostprune.shrinking.outputs.each import called, naming, never_varies
 from boostprune.shrinking.outputs.units import by_column
 from boostprune.shrinking.rows import Reader, Rows
 from boostprune.shrinking.task import Task
+from boostprune.shrinking.tolerance import check_decidable
 from boostprune.trees.formats.base import OWN_STEPS
 
 WEIGHTED = "The outputs weigh the rows differently, and share their trees."
@@ -44,7 +46,7 @@ def with_outputs(task: Task, read: Callable[..., Task]) -> Task:
                 settings=task.settings,
                 criteria=task.criteria,
             )
-    return with_doubts(replace(task, outputs=outputs))
+    return with_doubts(_imitating_the_weak(replace(task, outputs=outputs)))
 
 
 def with_doubts(task: Task) -> Task:
@@ -55,6 +57,35 @@ def with_doubts(task: Task) -> Task:
         reasons += [WEIGHTED for own in outputs if own.training.class_weights is not None]
     doubt, withheld = (next(filter(None, found), "") for found in (doubts, reasons))
     return replace(task, doubt=doubt, withheld=withheld)
+
+
+def _imitating_the_weak(task: Task) -> Task:
+    """Hold an output whose labels decide nothing to the original, if the rows serve the others.
+
+    One rare label among many would otherwise refuse the call. A user's score needs the labels.
+    """
+    budget = task.budget
+    is_own_loss = budget.tolerance is None and all(each is None for each in budget.scorings)
+    if not (task.format.is_several and task.has_tolerance and is_own_loss):
+        return task
+    varied = {name: own for name, own in task.outputs.items() if not never_varies(own)}
+    weak = {name: own for name, own in varied.items() if not _is_decidable(own)}
+    if not 0 < len(weak) < len(varied):
+        return task
+    warn(
+        f"On the validation rows, the model does not beat a constant in {called(task, [*weak])}. "
+        "There, the small model must stay close to the original's answers instead."
+    )
+    imitating = {n: replace(own, validation=own.held_out.imitation) for n, own in weak.items()}
+    return replace(task, outputs=task.outputs | imitating)
+
+
+def _is_decidable(output: Task) -> bool:
+    try:
+        check_decidable(output)
+    except ValueError:
+        return False
+    return True
 
 
 def _readers(task: Task) -> list[Reader]:
