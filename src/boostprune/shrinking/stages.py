@@ -4,7 +4,8 @@
           Task    Plan     Found    Choice    Result
 
 Each takes a frozen value and returns one, so no answer depends on the order of calls. `shrink`, the
-command, the curve, the study and the benchmarks all start from `read_task`.
+command, the curve, the study and the benchmarks all start from `read_task`. A limit on flips has
+its own way from a Task to a Choice, in `flips`.
 """
 
 from collections.abc import Iterator
@@ -13,15 +14,16 @@ from dataclasses import replace
 
 import joblib
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from boostprune.core.checks import check_count
 from boostprune.core.threads import threads
 from boostprune.core.warn import warn
 from boostprune.shrinking import sizes
 from boostprune.shrinking.accept import accept, accept_at_once
+from boostprune.shrinking.flips.choose import choose_alike
 from boostprune.shrinking.missed import missed_limit
 from boostprune.shrinking.outputs.apart import choose_apart
+from boostprune.shrinking.progress import progress_bar
 from boostprune.shrinking.search import search
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tune import tune
@@ -42,12 +44,9 @@ def solve(task: Task, progress: bool = False) -> Result:
 
 def choose(task: Task, progress: bool = False) -> Choice:
     """Tune, search and accept, with a progress bar if one is wanted."""
-    with tqdm(unit=" steps", leave=False, disable=not progress) as bar:
-
-        def tick(n_leaves: int) -> None:
-            bar.set_postfix(leaves=n_leaves, refresh=False)
-            bar.update()
-
+    with progress_bar(task, progress) as tick:
+        if task.budget.max_flips is not None:
+            return choose_alike(task, tick)
         if task.format.is_apart:
             return accept_at_once(task) or choose_apart(task, tick)
         return accept_at_once(task) or accept(search(tune(task), tick))
