@@ -72,7 +72,7 @@ def refusal(capsys, table="rows.csv", flags="--target y", model="model.json"):
                 *flags.split(),
             ]
         )
-        == 1
+        == 2
     )
     assert not Path("no").exists()
     (line,) = capsys.readouterr().err.splitlines()

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -79,12 +80,12 @@ def test_a_pickle_and_strange_types_need_a_flag(command, tmp_path, capsys):
     steps = levels, FunctionTransformer(np.nan_to_num), RandomForestRegressor(3, random_state=0)
     model, flags = make_pipeline(*steps).fit(X, y), ["--max-leaves", "30", "--output", "small"]
     (tmp_path / "model.json").write_bytes(pickle.dumps(model))
-    assert command("lgb", *flags) == 1
+    assert command("lgb", *flags) == 2
     assert "--allow-pickle" in capsys.readouterr().err
     assert command("lgb", *flags, "--allow-pickle") == 0
     assert load_model(tmp_path / "small", True, []).model.score(X, y) > 0.7
     skops.io.dump(model, "model.json")
-    assert command("lgb", *flags) == 1
+    assert command("lgb", *flags) == 2
     assert "nan_to_num. If you trust those" in capsys.readouterr().err
     assert command("lgb", *flags, "--trust", "numpy.nan_to_num") == 0
 
@@ -98,13 +99,17 @@ def test_a_pickle_and_strange_types_need_a_flag(command, tmp_path, capsys):
         ("--max-leaves 9 --output new/../rows.csv", "would overwrite rows.csv"),
         ("--max-leaves 9 --tolerance 1 --output small", "A tolerance needs --validation"),
         ("--max-leaves 9 --monotone a --output small", "--monotone takes NAME=1"),
+        ("--max-flips 0.01 --output small", "A tolerance needs --validation"),
+        ("--max-flips 0.001 --validation new.csv --output small", "--max-flips 0.001 needs"),
+        ("--max-leaves 9 --output small --curve c.png", "--curve needs --validation"),
+        ("--validation new.csv --output small --curve c.txt", "ends in .png"),
         ("--max-leaves 0 --output small", "--max-leaves must be"),
         ("--max-leaves 9 --drop a --output small", "Unknown column 'a'"),
     ],
 )
 def test_bad_requests_write_nothing(flags, message, command, tmp_path, capsys):
     SAVERS["forest two"](fitted("forest two"), tmp_path / "model.json")
-    assert command("forest two", *flags.split()) == 1
+    assert command("forest two", *flags.split()) == 2
     assert message in capsys.readouterr().err
     assert not (tmp_path / "small").exists()
 
@@ -116,7 +121,7 @@ def test_labels_that_do_not_fit_a_boosters_codes_are_refused(tmp_path, capsys):
     files = [str(tmp_path / name) for name in ("model", "rows.csv", "small")]
     assert (
         main(["shrink", *files[:2], "--target", "y", "--max-leaves", "9", "--output", files[2]])
-        == 1
+        == 2
     )
     assert "has the labels ['fraud', 'ok'], but the model's are [0, 1]" in capsys.readouterr().err
 
@@ -131,12 +136,16 @@ def test_a_report_and_the_status_that_gates_a_release(command, tmp_path, capsys)
     auc = next(row["after"] for row in stored["metrics"] if row["metric"] == "AUC")
     assert auc == pytest.approx(roc_auc_score(y, small.predict(X)))
     strict = ["--tolerance", "0", "--scoring", "accuracy", "--report", "r.html"]
-    for size, message in ((["--max-leaves", "4"], "is not shown to be"), ([], "only a copy")):
-        assert command("lgb two", *flags, *strict, *size) == 1
+    (tmp_path / "small").unlink()
+    misses = {"--max-leaves=4": "is not shown to be", "--seed=0": "show no smaller model"}
+    for flag, message in misses.items():
+        assert command("lgb two", *flags, *strict, flag) == 1
         assert message in capsys.readouterr().err
-    assert "What changes" in (tmp_path / "r.html").read_text()
+        assert "A limit is missed" in (tmp_path / "r.html").read_text()
+        assert not (tmp_path / "small").exists()
+        (tmp_path / "r.html").unlink()
     for wrong in (["--report", "new.csv"], ["--report", "r.pdf"], []):
-        assert command("lgb two", *flags, *wrong) == 1
+        assert command("lgb two", *flags, *wrong) == 2
 
 
 def test_a_ranker_with_its_queries(tmp_path, monkeypatch, capsys):
@@ -155,3 +164,45 @@ def test_a_ranker_with_its_queries(tmp_path, monkeypatch, capsys):
     assert main(["shrink", "model.txt", "rows.csv", *flags.split()]) == 0
     assert "The score is ndcg@10" in capsys.readouterr().out
     assert json.loads(Path("r.json").read_text())["metrics"][0]["after"] > 0.95
+
+
+def test_a_miss_leaves_the_last_model_and_reports_on_the_closest(command, tmp_path, capsys):
+    SAVERS["forest two"](fitted("forest two"), tmp_path / "model.json")
+    Path("small").write_text("released")
+    flags = ["--validation", "new.csv", "--output", "small", "--report", "r.json"]
+    for limits, leaves in (("--max-leaves 4 --max-flips 0.01", 4), ("--max-bytes 10", 1)):
+        assert command("forest two", *flags, *limits.split()) == 1
+        assert "No model was written. small is as it was." in capsys.readouterr().err
+        report = json.loads(Path("r.json").read_text())
+        assert report["leaves"][1] <= leaves
+        assert [verdict["holds"] for verdict in report["verdicts"]] == [False]
+        assert Path("small").read_text() == "released"
+
+
+def test_what_shrink_lets_through_passes_diff_at_the_same_threshold(command, tmp_path, capsys):
+    SAVERS["forest two"](model := fitted("forest two"), tmp_path / "model.json")
+    limit = ["--max-flips", "0.06", "--threshold", "0.2", "--positive", "no"]
+    flags = ["--validation", "new.csv", "--output", "small", "--progress"]
+    assert command("forest two", *flags, *limit) == 0
+    printed = capsys.readouterr()
+    X, small = rows_for("forest two", seed=1)[0], load_model(Path("small"), False, []).model
+    old, new = (own.predict_proba(X)[:, 0] >= 0.2 for own in (model, small))
+    assert f"class no is at least 0.2. It flips on {np.sum(old != new)} of 600" in printed.out
+    assert re.search(r"100%.* (\d+)/\1 steps", printed.err)
+    assert main(["diff", "model.json", "small", "new.csv", *limit]) == 0
+    assert f"Holds: {np.sum(old != new)} of 600" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_curve_that_the_warning_recommends(command, tmp_path):
+    SAVERS["forest two"](fitted("forest two"), tmp_path / "model.json")
+    flags = "--validation new.csv --max-leaves 2 --output small --curve curve.png"
+    with pytest.warns(UserWarning, match="--curve, with --validation, shows how much"):
+        assert command("forest two", *flags.split()) == 0
+    assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_crash_is_no_missed_limit(command, monkeypatch, capsys):
+    monkeypatch.setattr("boostprune.cli.shrink.check_outputs", lambda *paths: 1 / 0)
+    assert command("lgb", "--max-leaves", "9", "--output", "small") == 2
+    assert "ZeroDivisionError" in capsys.readouterr().err

@@ -2,12 +2,15 @@
 
 import io
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
 from boostprune.cli.parser import make_parser
 from boostprune.cli.study import run_study
+
+_GATES = ("diff", "shrink")  # whose status is 1 for a missed limit, and so 2 for an error
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,11 +24,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"boostprune: warning: {message}\n"
+    failed = 2 if given.command in _GATES else 1
     try:
-        import_module(f"boostprune.cli.{given.command}").run(given)
+        return import_module(f"boostprune.cli.{given.command}").run(given) or 0
     except (ValueError, OSError) as error:
         print(f"boostprune: {error}", file=sys.stderr)
-        return 1
     except KeyboardInterrupt:
         return 130
-    return 0
+    except Exception:  # Python's own status for this is 1, which would pass for a missed limit
+        if given.command not in _GATES:
+            raise
+        traceback.print_exc()
+    return failed

@@ -26,7 +26,14 @@ def run(given: Namespace) -> None:
     with plain_errors(given.model):
         categories = _categories(given, form)
         X = given.check and RowReader(file.model, shell, form, given).read(given.check)["X"]
-        options = HeaderOptions(given.name, given.inputs, given.with_offset, categories, X, marker)
+        options = HeaderOptions(
+            given.name,
+            given.inputs,
+            given.with_offset,
+            categories,
+            X,
+            marker,
+        )
         layout = checked_layout(file.model, options, at_best_round=True)
         write_text(given.output, header_text(layout))
     checked = "" if X is None else f" It answers as the model does on all {len(X):,} rows."

@@ -5,10 +5,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from boostprune.core.wrappers import Shell
-from boostprune.shrinking.shells import open_shell
+from boostprune.core.wrappers import Shell, unwrap
+from boostprune.shrinking.shells import behind_threshold, open_shell
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.dispatch import format_of, open_model
 from boostprune.trees.formats.files import ModelFile, load_model
@@ -22,26 +22,56 @@ class Opened(NamedTuple):
     format: Format
     marker: float | None
 
+    @property
+    def as_read(self) -> Any:
+        """The whole model, such that its own `predict` stops at the round that is read."""
+        return self.format.as_read if self.shell.core is self.file.model else self.file.model
+
+
+class _Untreed(Format):
+    """What a table's reader needs to know of a model whose trees cannot be read, if it has any."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        if not hasattr(model, "predict") or not hasattr(model, "n_features_in_"):
+            raise TypeError(f"A {type(model).__name__} is not a fitted model that can be compared.")
+        self.classes, self.n_features = getattr(model, "classes_", None), model.n_features_in_
+
 
 def open_file(given: Namespace) -> Opened:
-    """Read the model. If it takes a marker, that is the one number among --missing."""
-    file, marker = load_model(given.model, given.allow_pickle, given.trust), None
+    """Read a model of trees. If it takes a marker, that is the one number among --missing."""
+    file = load_model(given.model, given.allow_pickle, given.trust)
     with plain_errors(given.model):
-        shell = open_shell(file.model)
-        numbers = [word for word in given.missing or () if _is_number(word)]
-        if format_of(shell.core).takes_marker and len(numbers) == 1:
-            marker = float(numbers[0])  # which must not touch the target, as 0 would
-            given.missing = [word for word in given.missing if word not in numbers] or None
-        trees = open_model(shell.core, missing=marker, at_best_round=True)
+        return _with_trees(given.model, file, given)
+
+
+def open_any_file(path: Path, given: Namespace) -> Opened:
+    """Read a model of trees as `open_file` does, or else any other that can predict."""
+    file = load_model(path, given.allow_pickle, given.trust)
+    with plain_errors(path):
+        try:
+            return _with_trees(path, file, given)
+        except TypeError:
+            shell = behind_threshold(file.model) or unwrap(file.model)
+            if type(shell.core).__name__ in ("Booster", "CatBoost"):  # which only its trees explain
+                raise
+            return Opened(file, shell, _Untreed(shell.core), None)
+
+
+def _with_trees(path: Path, file: ModelFile, given: Namespace) -> Opened:
+    shell, marker = open_shell(file.model), None
+    numbers = [word for word in given.missing or () if _is_number(word)]
+    if format_of(shell.core).takes_marker and len(numbers) == 1:
+        marker = float(numbers[0])  # which must not touch the target, as 0 would
+        given.missing = [word for word in given.missing if word not in numbers] or None
+    trees = open_model(shell.core, missing=marker, at_best_round=True)
     if n_rounds := trees.best_rounds:
-        print(
-            f"{given.model} stopped early, so its best {n_rounds} rounds are used.", file=sys.stderr
-        )
+        print(f"{path} stopped early, so its best {n_rounds} rounds are used.", file=sys.stderr)
     return Opened(file, shell, trees, marker)
 
 
 @contextmanager
-def plain_errors(path: Path) -> Iterator[None]:
+def plain_errors(path: Path | str) -> Iterator[None]:
     """Turn whatever a library raises on a model into one line."""
     try:
         yield

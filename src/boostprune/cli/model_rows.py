@@ -33,7 +33,7 @@ class RowReader:
         )
         self.inferred: dict[int, list] = {}
 
-    def read(self, path: Path) -> dict[str, Any]:
+    def read(self, path: Path, with_labels: bool = True) -> dict[str, Any]:
         """Return the rows under the keys of `validation`, and any labels for a report as "by"."""
         given, has_classes = self.given, self.format.classes is not None
         options = pick(given, f"{READING} keep nominal")
@@ -102,12 +102,13 @@ class RowReader:
             unlisted := [place for place, known in lists.items() if known is None]
         ) and not self.inferred:
             self.inferred = self.format.guess_categories(X, y, unlisted, str(path))
-            return self.read(path)
+            return self.read(path, with_labels)
         rows = {
             role: np.column_stack([_numbers(columns[n], n, path) for n in names]).squeeze()
             for role, names in extras.items()
         }
         X = X if self.names or lists else X.to_numpy()
+        y = y if with_labels else None
         is_label = y is not None and has_classes and y.dtype.kind != "f"
         return rows | texts | {"X": X, "y": self._classes(y, X, path) if is_label else y}
 

@@ -8,11 +8,17 @@ from typing import Any
 COMPARED = ["greedy", "tabu", "smooth_margin", "caruana"]
 READING = "drop missing header unlabelled sheet date_format separator decimal encoding"
 _COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN", "default": []}
+_STATUS = "The exit status is 0 if every limit holds, 1 if one is missed, and 2 after an error."
 
 
 def pick(given: argparse.Namespace, names: str) -> dict[str, Any]:
     """Return the arguments with these space-separated names."""
     return {name: getattr(given, name) for name in names.split()}
+
+
+def as_flag(argument: str) -> str:
+    """Spell an argument of the library as the command takes it."""
+    return f"--{argument.replace('_', '-')}"
 
 
 def _size(text: str) -> int | float:
@@ -41,6 +47,7 @@ def make_parser() -> argparse.ArgumentParser:
     _compare_flags(commands.add_parser("compare", help="cross-validate pruners on your data"))
     _select_flags(commands.add_parser("select", help="pick columns of model predictions"))
     _shrink_flags(commands.add_parser("shrink", help="make a saved tree model smaller"))
+    _diff_flags(commands.add_parser("diff", help="compare two saved models, within limits"))
     _export_flags(commands.add_parser("export", help="write a saved tree model as a C header"))
     study = commands.add_parser(
         "study",
@@ -111,6 +118,10 @@ def _compare_flags(parser: argparse.ArgumentParser) -> None:
 
 def _model_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="a file of XGBoost, LightGBM, CatBoost or skops")
+    _trust_flags(parser)
+
+
+def _trust_flags(parser: argparse.ArgumentParser) -> None:
     _add(parser, "--allow-pickle", "load a pickle, which can run any code", action="store_true")
     _add(parser, "--trust", "further types to load from a skops file", nargs="+", default=[])
 
@@ -134,6 +145,7 @@ def _header_flags(parser: argparse.ArgumentParser) -> None:
 
 def _shrink_flags(parser: argparse.ArgumentParser) -> None:
     parser.description = "Give a size, or --validation. Without --target, the model is imitated."
+    parser.epilog = _STATUS
     _model_flags(parser)
     _table_flags(parser, needs_target=False)
     _add(parser, "--output", "the new file, in the model's format", type=Path, required=True)
@@ -146,30 +158,52 @@ def _shrink_flags(parser: argparse.ArgumentParser) -> None:
     _add(parser, "--max-trees", "of the whole model", type=int)
     _add(parser, "--max-features", "that the model may use", type=int)
     _add(parser, "--validation", "a table of rows that trained nothing", type=Path, metavar="FILE")
-    _add(parser, "--tolerance", "the loss of score to accept on those", type=float)
-    _add(parser, "--relative-tolerance", "the same as a share", "0.02", type=float)
-    _add(
-        parser,
-        "--scoring",
-        "a scikit-learn score; may be repeated",
-        "the model's loss",
-        action="append",
-    )
-    _add(parser, "--positive", "the positive of two classes", "1 or true", metavar="LABEL")
-    _add(parser, "--weight", "the column of row weights", metavar="COLUMN")
-    _add(parser, "--offset", "the column of base_margin or init_score, or one a class", **_COLUMNS)
-    _add(parser, "--groups", "the column of query ids, for a ranker", metavar="COLUMN")
+    _limit_flags(parser, relative_tolerance="0.02 if no other limit is given")
     signs = _COLUMNS | {"metavar": "NAME=SIGN"}
     _add(
         parser, "--monotone", "such as age=-1, if the answer may only fall", "the model's", **signs
     )
     forms = {"choices": ["same", "free"], "default": "same"}
     _add(parser, "--form", "free allows a smaller form of forest or CatBoost tree", **forms)
-    _add(parser, "--report", "what changed, as .html or .json", type=Path, metavar="FILE")
-    _add(parser, "--by", "a column by which the report is broken down", metavar="COLUMN")
-    _add(parser, "--threshold", "of the report's decisions", "the likeliest class", type=float)
+    _report_flags(parser)
+    picture = {"type": Path, "metavar": "PICTURE"}
+    _add(parser, "--curve", "what each size costs, as .png, .svg or .pdf", **picture)
+    switch = argparse.BooleanOptionalAction
+    _add(parser, "--progress", "whether to show a bar", "in a terminal", action=switch)
     _add(parser, "--jobs", "threads", type=int, default=2)
     _add(parser, "--seed", "the seed of all random choices", type=int, default=0)
+
+
+def _diff_flags(parser: argparse.ArgumentParser) -> None:
+    parser.description = "Show what changes on rows that trained neither model, and check limits."
+    parser.epilog = _STATUS
+    parser.add_argument("old", type=Path, help="a file of XGBoost, LightGBM, CatBoost or skops")
+    parser.add_argument("new", type=Path, help="the model that would replace it, of any library")
+    _trust_flags(parser)
+    _table_flags(parser, needs_target=False)
+    _limit_flags(parser)
+    _report_flags(parser)
+    _add(parser, "--each-group", "the limits hold for each group of --by too", action="store_true")
+
+
+def _limit_flags(parser: argparse.ArgumentParser, relative_tolerance: str | None = None) -> None:
+    share = {"type": float, "metavar": "SHARE"}
+    _add(parser, "--max-flips", "of the decisions that may change, such as 0.01", **share)
+    purpose = "the probability or value from which the decision is yes"
+    _add(parser, "--threshold", purpose, "the model's own decision", type=float)
+    _add(parser, "--tolerance", "the loss of score to accept", type=float)
+    _add(parser, "--relative-tolerance", "the same as a share", relative_tolerance, **share)
+    purpose = "a scikit-learn score; may be repeated"
+    _add(parser, "--scoring", purpose, "the model's loss", action="append")
+    _add(parser, "--positive", "the positive of two classes", "1 or true", metavar="LABEL")
+    _add(parser, "--weight", "the column of row weights", metavar="COLUMN")
+    _add(parser, "--offset", "the column of base_margin or init_score, or one a class", **_COLUMNS)
+    _add(parser, "--groups", "the column of query ids, for a ranker", metavar="COLUMN")
+
+
+def _report_flags(parser: argparse.ArgumentParser) -> None:
+    _add(parser, "--report", "what changed, as .html or .json", type=Path, metavar="FILE")
+    _add(parser, "--by", "a column by which the changes are broken down", metavar="COLUMN")
 
 
 def _select_flags(parser: argparse.ArgumentParser) -> None:

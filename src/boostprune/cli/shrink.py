@@ -3,93 +3,169 @@
 import sys
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from boostprune.cli.labels import positive_label
-from boostprune.cli.model_file import open_file, plain_errors
+from boostprune.cli.model_file import Opened, open_file, plain_errors
 from boostprune.cli.model_rows import RowReader
 from boostprune.cli.outputs import check_outputs
-from boostprune.cli.parser import pick
+from boostprune.cli.parser import as_flag, pick
+from boostprune.cli.release import MISSED, check_report, in_flags, with_flags, write_report
 from boostprune.core.checks import check_count
 from boostprune.core.files import atomic
+from boostprune.core.warn import warn
 from boostprune.data.columns import find_column
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
 from boostprune.shrinking.comparison.api import check_threshold, compare_models, parts_of
+from boostprune.shrinking.comparison.result import ALL, Comparison, Verdict
+from boostprune.shrinking.curve import curve_of, plot_shrink_curve
 from boostprune.shrinking.read import read_task
 from boostprune.shrinking.report import make_report
-from boostprune.shrinking.stages import solve, using
+from boostprune.shrinking.solver.settings import BelowConstantError
+from boostprune.shrinking.stages import choose, using
+from boostprune.shrinking.task import Task
+from boostprune.shrinking.write import Choice, Result, write
 from boostprune.trees.c.options import HeaderOptions
 
+_PICTURES = (".png", ".svg", ".pdf")
 
-def run(given: Namespace) -> None:
-    """Write the small model, and print it beside the original."""
-    check_outputs([given.output, given.report], [given.model, given.file, given.validation])
-    _check_report(given)
-    budget = Budget(
-        **pick(given, " ".join([*SIZES, *LIMITS, *TOLERANCES, "form"])),
-        header=HeaderOptions(inputs=given.inputs, offset=bool(given.offset)),
-        scorings=tuple(given.scoring or [None]),
-    )
-    budget.check(given.validation is not None, _as_flag)
-    check_count("--jobs", given.jobs)
-    check_count("--seed", given.seed, 0)
-    file, shell, original, marker = open_file(given)
-    reader, classes = RowReader(file.model, shell, original, given), original.classes
-    if budget.max_bytes is not None:  # bytes are those of this kind of file
-        budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
-    with plain_errors(given.model), using(given.jobs):
+
+def run(given: Namespace) -> int:
+    """Write the small model if it meets every limit, and any report and curve in either case."""
+    outputs = [given.output, given.report, given.curve]
+    check_outputs(outputs, [given.model, given.file, given.validation])
+    _check_flags(given)
+    budget = _read_budget(given)
+    opened = open_file(given)
+    file, shell, original, marker = opened
+    reader = RowReader(file.model, shell, original, given)
+    with plain_errors(given.model), using(given.jobs), in_flags():
         training = reader.read(given.file)
         validation = given.validation and reader.read(given.validation)
         by = [rows.pop("by", None) for rows in (training, validation) if rows][-1]
         # The labels of the training rows would flatter the original.
-        shown = validation or training | {"y": None}
-        check_threshold(given.threshold, classes)
+        shown = (validation or training | {"y": None}) | {"by": by}
+        check_threshold(given.threshold, original.classes)
         parts_of(by, len(shown["X"]))  # which refuses too many before the work
-        budget = replace(
-            budget,
-            monotone=_signs(
-                given.monotone, [*(reader.names or ()), *(original.feature_names or ())]
-            ),
-            positive=None if classes is None else positive_label(given, classes),
-        )
-        task = read_task(
-            file.model,
-            training,
-            validation,
-            budget,
-            missing=marker,
-            at_best_round=True,
-            random_state=given.seed,
-        )
-        result = solve(task, progress=sys.stderr.isatty())
-        printed = make_report(result)
+
+        def task_for(budget: Budget) -> Task:
+            reading = {"missing": marker, "at_best_round": True, "random_state": given.seed}
+            return read_task(file.model, training, validation, budget, **reading)
+
+        budget = _for_model(budget, opened, reader, given)
+        choice = _choose(task_for(budget), given)
+        result = _result(choice)
+        if result:
+            print(with_flags(str(make_report(result))))
+        if result and given.report:
+            _report(result, choice, opened, shown, given)
+        if given.curve:
+            kept = {name: getattr(budget, name) for name in ("positive", "monotone", "form")}
+            _draw(task_for(Budget(scorings=budget.scorings[:1], **kept)), given.curve)
+    if choice.miss or not result:
+        kept_file = f" {given.output} is as it was." * given.output.is_file()
+        message = f"{with_flags(choice.miss)} No model was written.{kept_file}"
+        print(f"boostprune: {message}", file=sys.stderr)
+        return MISSED
     with atomic(given.output) as temporary:
         file.save(result.model, temporary)
-    print(f"{printed}\nThe small model is in {given.output}")
-    if given.report:
-        with plain_errors(given.model):
-            comparison = compare_models(
-                original.as_read if shell.core is file.model else file.model,
-                result.model,
-                by=by,
-                threshold=given.threshold,
-                positive=None if given.positive is None else budget.positive,
-                missing=marker,
-                **shown,
-            )
-        is_json = given.report.suffix.lower() == ".json"
-        (comparison.to_json if is_json else comparison.to_html)(given.report)
-        seen = "" if validation else ", on the rows that shrinking used. New rows may change more"
-        print(f"What changed is in {given.report}{seen}")
-    if result.choice.miss:
-        raise ValueError("no smaller model meets the tolerance, so the output is only a copy.")
+    print(f"The small model is in {given.output}")
+    return 0
 
 
-def _check_report(given: Namespace) -> None:
-    if given.report is None and (given.by or given.threshold is not None):
-        raise ValueError("--by and --threshold are for --report.")
-    if given.report and given.report.suffix.lower() not in (".html", ".htm", ".json"):
-        raise ValueError(f"--report takes a name that ends in .html or .json, not {given.report}.")
+def _check_flags(given: Namespace) -> None:
+    check_report(given.report)
+    check_count("--jobs", given.jobs)
+    check_count("--seed", given.seed, 0)
+    if given.report is None and given.by:
+        raise ValueError("--by is for --report.")
+    if given.threshold is not None and given.report is None and given.max_flips is None:
+        raise ValueError("--threshold is for --max-flips or --report.")
+    if given.curve and given.curve.suffix.lower() not in _PICTURES:
+        raise ValueError(
+            f"--curve takes a name that ends in .png, .svg or .pdf, not {given.curve}."
+        )
+    if given.curve and given.validation is None:
+        raise ValueError("--curve needs --validation: rows that trained nothing.")
+
+
+def _read_budget(given: Namespace) -> Budget:
+    budget = Budget(
+        **pick(given, " ".join([*SIZES, *LIMITS, *TOLERANCES, "max_flips", "form"])),
+        threshold=None if given.max_flips is None else given.threshold,
+        header=HeaderOptions(inputs=given.inputs, offset=bool(given.offset)),
+        scorings=tuple(given.scoring or [None]),
+    )
+    budget.check(given.validation is not None, as_flag)
+    return budget
+
+
+def _for_model(budget: Budget, opened: Opened, reader: RowReader, given: Namespace) -> Budget:
+    """Add what can be read only once the model is known."""
+    file, classes = opened.file, opened.format.classes
+    if budget.max_bytes is not None:  # bytes are those of this kind of file
+        budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
+    names = [*(reader.names or ()), *(opened.format.feature_names or ())]
+    positive = None if classes is None else positive_label(given, classes)
+    return replace(
+        budget,
+        monotone=_signs(given.monotone, names),
+        positive=positive,
+        threshold_class=None if given.positive is None else positive,
+    )
+
+
+def _choose(task: Task, given: Namespace) -> Choice:
+    try:
+        choice = choose(task, sys.stderr.isatty() if given.progress is None else given.progress)
+    except BelowConstantError as error:
+        constant = task.original.as_constant() if task.writer is task.format else None
+        return Choice(task, None, miss=str(error), closest=constant)
+    for warning in choice.warnings:
+        warn(with_flags(warning))
+    return choice
+
+
+def _result(choice: Choice) -> Result | None:
+    """Return the accepted model, or after a miss any that came closest."""
+    if not choice.miss:
+        return write(choice)
+    if choice.closest is None:
+        return None
+    note = "This model came closest, and misses a limit."
+    return write(Choice(choice.task, choice.closest, notes=(note,)))
+
+
+def _report(result: Result, choice: Choice, opened: Opened, shown: dict, given: Namespace) -> None:
+    budget = choice.task.budget
+    comparison = compare_models(
+        opened.as_read,
+        result.model,
+        threshold=given.threshold,
+        positive=budget.threshold_class,
+        missing=opened.marker,
+        **shown,
+    )
+    asked = budget.spelt((*SIZES, *LIMITS, *TOLERANCES, "max_flips")) or "the default tolerance"
+    text = " ".join([f"The small model is within {asked}.", *choice.notes])
+    if choice.miss:
+        text = f"{choice.miss} This report is of the model that came closest, which was not saved."
+    verdicts = (Verdict("budget", ALL, not choice.miss, with_flags(text)),)
+    if isinstance(comparison, Comparison):
+        comparison = replace(comparison, verdicts=verdicts)
+    else:
+        comparison = replace(comparison, of_whole=verdicts)
+    write_report(comparison, given.report)
+    seen = "" if given.validation else ", on the rows that shrinking used. New rows may change more"
+    print(f"What changed is in {given.report}{seen}")
+
+
+def _draw(task: Task, path: Path) -> None:
+    figure = plot_shrink_curve(curve_of(task))
+    with atomic(path) as temporary:
+        figure.savefig(temporary, dpi=150)
+    print(f"What each size costs is in {path}")
 
 
 def _signs(arguments: list[str], names: list[str]) -> dict[Any, int] | None:
@@ -103,7 +179,3 @@ def _signs(arguments: list[str], names: list[str]) -> dict[Any, int] | None:
         is_position = name.isdecimal() and name not in names
         signs[int(name) if is_position else find_column(dict.fromkeys(names), name)] = int(sign)
     return signs or None
-
-
-def _as_flag(argument: str) -> str:
-    return f"--{argument.replace('_', '-')}"

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from scipy.stats import binomtest
 from boostprune.core.checks import check_between, check_row_order, check_weights, count_rows
 from boostprune.scoring.ranking import query_codes
 from boostprune.shrinking.comparison.answers import Answers, ask, leaves_if_any
+from boostprune.shrinking.comparison.gate import Gate
 from boostprune.shrinking.comparison.matching import match_classes
 from boostprune.shrinking.comparison.measures import Measure, Truth, measures_for, read_labels
 from boostprune.shrinking.comparison.reasons import reasons_changed
@@ -75,14 +77,55 @@ def compare_models(
     >>> compare_models(*models, X[300:], y[300:]).metrics["metric"].tolist()
     ['RMSE', 'Mean absolute error', 'Bias']
     """
+    return compare_sides(
+        Side(before, X, missing),
+        Side(after, X, missing),
+        y=y,
+        by=by,
+        threshold=threshold,
+        positive=positive,
+        labels=labels,
+        sample_weight=sample_weight,
+        offset=offset,
+        groups=groups,
+    )
+
+
+class Side(NamedTuple):
+    """A model, the rows in the form that it takes, and any number that it reads as missing."""
+
+    model: Any
+    X: Any
+    missing: float | None = None
+
+
+def compare_sides(
+    before: Side,
+    after: Side,
+    *,
+    y: Any = None,
+    by: Any = None,
+    threshold: float | None = None,
+    positive: Any = None,
+    labels: Any = None,
+    sample_weight: Any = None,
+    offset: Any = None,
+    groups: Any = None,
+    gate: Gate | None = None,
+) -> Comparison | OutputComparisons:
+    """Do as `compare_models`, for models that may take the rows in two forms, and judge limits."""
+    X = before.X
     parts = parts_of(by, count_rows(X))
     if not count_rows(X):
         raise ValueError("X has no rows.")
     beside = {"y": y, "by": by, "sample_weight": sample_weight, "offset": offset, "groups": groups}
     check_row_order(X, beside)
-    old, new = ask(before, X, offset, missing, "before"), ask(after, X, offset, missing, "after")
-    leaves = leaves_if_any(before), leaves_if_any(after)
-    options = threshold, positive, labels, sample_weight, groups
+    old = ask(before.model, X, offset, before.missing, "before")
+    new = ask(after.model, after.X, offset, after.missing, "after")
+    if after.X is not X:  # so the features of their reasons cannot be matched
+        new = Answers.of_parts([replace(own, reader=None) for own in new.parts or [new]])
+    leaves = leaves_if_any(before.model), leaves_if_any(after.model)
+    options = threshold, positive, labels, sample_weight, groups, gate or Gate()
     compare = partial(_compare, X, parts, leaves, *options)
     if old.parts or new.parts:
         return compare_each(old, new, y, leaves, compare)
@@ -98,6 +141,7 @@ def _compare(
     labels: Any,
     sample_weight: Any,
     groups: Any,
+    gate: Gate,
     old: Answers,
     new: Answers,
     y: Any,
@@ -125,6 +169,7 @@ def _compare(
         rows["group"] = group
     changes = [{"group": name} | _summary(rows.iloc[part], old) for name, part in parts]
     metrics: list[dict] = []
+    truth = None
     if y is not None:
         weights = check_weights(sample_weight, n_rows, "sample_weight")
         weights = np.ones(n_rows) if weights is None else weights
@@ -140,6 +185,7 @@ def _compare(
         _decision(classes, threshold, queries is not None) + note,
         leaves,
         None if old.decisions is None else _flips(rows),
+        tuple(gate.verdicts(old, new, truth, rows["flipped"], parts)),
     )
 
 

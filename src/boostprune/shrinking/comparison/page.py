@@ -18,20 +18,22 @@ PLOTTED_ROWS, PLOTTED_GROUPS, LABEL_LENGTH, BLUE = 3000, 30, 30, "#0072B2"
 
 def page(comparison: Any) -> str:
     """Return the page for one output."""
-    return _filled([(None, comparison, _plots(comparison))], None)
+    return _filled([(None, comparison, _plots(comparison))], None, comparison.verdicts)
 
 
 def page_of_outputs(several: Any) -> str:
     """Return the page for several outputs."""
     sections = [(name, own, _plots(own)) for name, own in several.outputs.items()]
-    return _filled(sections, several.shown_outputs())
+    return _filled(sections, several.shown_outputs(), several.verdicts)
 
 
-def _filled(sections: list[tuple], overview: Any) -> str:
+def _filled(sections: list[tuple], overview: Any, verdicts: tuple) -> str:
     """Fill in the template, which escapes all text."""
     template = Path(__file__).with_name("page.html.j2").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.from_string(template).render(sections=sections, overview=overview)
+    return environment.from_string(template).render(
+        sections=sections, overview=overview, verdicts=verdicts
+    )
 
 
 def _plots(comparison: Any) -> dict[str, str]:

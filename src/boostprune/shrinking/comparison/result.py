@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,27 @@ SHARES = {
     "reason_changed": "Main reasons that change",
     "reason_changed_if_yes": "Main reasons that change, where the original said yes",
 }
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a limit on flips or on a score is shown to hold for a group of rows.
+
+    `value` is the share of flips or the fall of the score, and `bound` its upper 95% bound, which
+    must be at most `allowed`. `text` says the same in words.
+    """
+
+    limit: str
+    group: str
+    holds: bool
+    text: str
+    value: float | None = None
+    bound: float | None = None
+    allowed: float | None = None
+
+    def __str__(self) -> str:
+        where = "" if self.group == ALL else f" in the group {self.group}"
+        return f"{'Holds' if self.holds else 'MISSED'}{where}: {self.text}"
 
 
 @dataclass(frozen=True)
@@ -57,6 +78,8 @@ class Comparison:
         than two classes, they are 1 for the original's class.
     leaves : tuple
         Of each model, or None for one without trees.
+    verdicts : tuple
+        On each limit of the commands `diff` and `shrink`, whether it `holds`.
     """
 
     metrics: pd.DataFrame
@@ -66,6 +89,7 @@ class Comparison:
     decision: str
     leaves: tuple
     flips: pd.DataFrame | None = None  # also for a pickle that lacks it
+    verdicts: tuple[Verdict, ...] = ()
 
     @property
     def worst(self) -> pd.DataFrame:
@@ -106,7 +130,7 @@ class Comparison:
             lines.append("Main reasons were not compared: that needs SHAP values that match.")
         if len(self.changes) > 1:
             lines += _as_text(self.shown_groups(brief=True))
-        return "\n".join(lines)
+        return "\n".join([*lines, *map(str, self.verdicts)])
 
     def shown_decisions(self, group: str) -> dict[str, str]:
         """Return how one group's decisions change, as text."""
@@ -192,6 +216,7 @@ class Comparison:
         )
         tables = {"metrics": self.metrics, "changes": self.changes}
         tables |= {"flips": self.flips, "worst": worst}
+        tables["verdicts"] = pd.DataFrame(map(asdict, self.verdicts))
         found: dict = {"quantity": self.quantity, "decision": self.decision, "leaves": self.leaves}
         return found | {name: None if t is None else _records(t) for name, t in tables.items()}
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from boostprune.core.files import write_text
 from boostprune.shrinking.comparison.answers import Answers
-from boostprune.shrinking.comparison.result import ALL, FLIPS, Comparison, number, shares
+from boostprune.shrinking.comparison.result import ALL, FLIPS, Comparison, Verdict, number, shares
 from boostprune.shrinking.rows import labels_by_output, output_names
 from boostprune.trees.formats.base import columns_of
 
@@ -36,6 +36,7 @@ class OutputComparisons:
 
     outputs: dict[Any, Comparison]
     leaves: tuple
+    of_whole: tuple[Verdict, ...] = ()  # on limits that are for all outputs together
 
     @property
     def metrics(self) -> pd.DataFrame:
@@ -52,12 +53,21 @@ class OutputComparisons:
         """The predictions of all outputs, under the index of X."""
         return self._stacked("rows")
 
+    @property
+    def verdicts(self) -> tuple[Verdict, ...]:
+        """The verdicts on all outputs, each of which names its own."""
+        return self.of_whole + tuple(
+            replace(verdict, text=f"for the output {name}, {verdict.text}")
+            for name, own in self.outputs.items()
+            for verdict in own.verdicts
+        )
+
     def __str__(self) -> str:
         n_rows = len(next(iter(self.outputs.values())).rows)
         return (
             f"{self.shown_outputs().to_string(index=False)}\n"
             f"Each output was compared on {n_rows:,} rows. `outputs` has the details by name."
-        )
+        ) + "".join(f"\n{verdict}" for verdict in self.verdicts)
 
     def shown_outputs(self) -> pd.DataFrame:
         """Return each output's main metric, its flips and how far it moves, as text."""
@@ -81,9 +91,13 @@ class OutputComparisons:
         write_text(path, page_of_outputs(self))
 
     def to_json(self, path: str | Path) -> None:
-        """Write `leaves`, and under `outputs` a list of what each output's `to_json` would."""
+        """Write `leaves`, `verdicts`, and under `outputs` what each output's `to_json` would."""
         each = [{"output": name} | own.as_dict() for name, own in self.outputs.items()]
-        found = {"leaves": self.leaves, "outputs": each}
+        found = {
+            "leaves": self.leaves,
+            "verdicts": list(map(asdict, self.verdicts)),
+            "outputs": each,
+        }
         write_text(path, json.dumps(found, indent=1, ensure_ascii=False, default=str) + "\n")
 
     def _stacked(self, table: str) -> pd.DataFrame:

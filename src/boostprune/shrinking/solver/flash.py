@@ -6,6 +6,7 @@ from dataclasses import replace
 from boostprune.shrinking.solver.path import Paths
 from boostprune.shrinking.solver.rounding import rounded, steps_for
 from boostprune.shrinking.solver.search import Search
+from boostprune.shrinking.solver.settings import BelowConstantError
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
@@ -29,7 +30,9 @@ def within_flash(
         if not points:
             best, fixed = model, flash(model)
             if fixed > budget:
-                raise ValueError(f"max_flash is {budget:,}, but a constant model takes {fixed:,}.")
+                raise BelowConstantError(
+                    f"max_flash is {budget:,}, but a constant model takes {fixed:,}."
+                )
         points.append((flash(model), student.objective))
         if points[-1][0] > budget:
             break

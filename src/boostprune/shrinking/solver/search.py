@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from boostprune.core.threads import in_parts
 from boostprune.shrinking.solver.path import Paths, sizes_between
 from boostprune.shrinking.solver.quickening import walks_within_comparisons
+from boostprune.shrinking.solver.settings import BelowConstantError
 from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
@@ -81,7 +82,9 @@ class Search:
         """Guess a size from the `whole` original's bytes, and correct it, up to `most` leaves."""
         best = next(self.paths.growing([self.smallest])).model()
         if (fixed := n_bytes(best)) > max_bytes:
-            raise ValueError(f"max_bytes is {max_bytes:,}, but a constant model takes {fixed:,}.")
+            raise BelowConstantError(
+                f"max_bytes is {max_bytes:,}, but a constant model takes {fixed:,}."
+            )
         size = self.paths.original.n_leaves * (max_bytes - fixed) // max(whole - fixed, 1)
         size = min(max(size, self.smallest), most)
         student = self.at_most(size)

@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from boostprune.trees.tree_sum import TreeSum
 
 
+class BelowConstantError(ValueError):
+    """A budget of bytes is less than a model without a split takes."""
+
+
 @dataclass(frozen=True)
 class Limits:
     """What every model must keep to, whatever its size. Columns are those of the original's trees.
