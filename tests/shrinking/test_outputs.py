@@ -172,6 +172,31 @@ def test_the_default_rule_and_the_report(kind):
     assert report.outputs is None or "difference" in str(report)
 
 
+@pytest.mark.parametrize(
+    "kind", mostly_slow(["xgb labels", "forest classes", "cat labels", "rest lgb", "rest labels"])
+)
+def test_flips_are_limited_in_each_output(kind):
+    model, fresh, new = fitted(kind), rows_for(kind, 1500, 1)[0], rows_for(kind, 5000, 2)[0]
+    options = {"validation": (fresh, None), "max_flips": 0.12} | QUICK
+    small, report = shrink(model, *rows_for(kind), return_report=True, **options)
+    assert count_leaves(small) < count_leaves(model) * 0.6
+    assert np.mean(small.predict(new) != model.predict(new), axis=0).max() < 0.12
+    most = np.sum(small.predict(fresh) != model.predict(fresh), axis=0).max()
+    assert f" {most} of 1,500 validation rows" in report.note
+    with pytest.raises(MissedLimitError, match="max_leaves=4 is not shown to be within max_flips"):
+        shrink(model, *rows_for(kind), max_leaves=4, **options)
+
+
+def test_flips_of_values_need_a_threshold_and_hold_beside_a_size(apart):
+    options = {"validation": (VALID[0], None), "max_flips": 0.1, "max_leaves": 60} | QUICK
+    with pytest.raises(ValueError, match="Give max_flips a threshold"):
+        shrink(apart, *TRAIN, **options)
+    small = shrink(apart, *TRAIN, threshold=1.0, **options)
+    flips = (small.predict(TEST[0]) >= 1) != (apart.predict(TEST[0]) >= 1)
+    assert count_leaves(small) <= 60
+    assert 0 < flips.mean(axis=0).max() < 0.1
+
+
 def test_scorers_of_labels_are_by_output():
     model, (X, Y), validation = (
         fitted("xgb labels"),

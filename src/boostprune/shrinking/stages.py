@@ -23,6 +23,7 @@ from boostprune.shrinking.accept import accept, accept_at_once
 from boostprune.shrinking.flips.choose import choose_alike
 from boostprune.shrinking.missed import missed_limit
 from boostprune.shrinking.outputs.apart import choose_apart
+from boostprune.shrinking.outputs.flips import choose_each_alike
 from boostprune.shrinking.progress import progress_bar
 from boostprune.shrinking.search import search
 from boostprune.shrinking.task import Task
@@ -46,7 +47,7 @@ def choose(task: Task, progress: bool = False) -> Choice:
     """Tune, search and accept, with a progress bar if one is wanted."""
     with progress_bar(task, progress) as tick:
         if task.budget.max_flips is not None:
-            return choose_alike(task, tick)
+            return (choose_each_alike if task.format.parts else choose_alike)(task, tick)
         if task.format.is_apart:
             return accept_at_once(task) or choose_apart(task, tick)
         return accept_at_once(task) or accept(search(tune(task), tick))

@@ -14,11 +14,6 @@ _SEEN_SHARE, _STANDARD_ERRORS = 0.05, 4  # by which validation rows may be in X 
 def check_decides(task: Task) -> None:
     """Refuse a model and a threshold that do not make one decision for each row."""
     model, threshold = task.format, task.budget.threshold
-    if model.parts:
-        raise ValueError(
-            "max_flips is for a model of one piece, and this has one for each output or class. "
-            "Shrink it within a tolerance, and count its flips with `compare_models`."
-        )
     if model.is_ranker:
         raise ValueError("max_flips counts the decisions of rows, and a ranker makes none.")
     if model.classes is None and threshold is None:

@@ -43,7 +43,7 @@ def choose_apart(task: Task, tick: Tick) -> Choice:
     found = outputs.smallest
     kept = [name for name, part in zip(task.outputs, found, strict=True) if part is None]
     parts = [
-        part or (own.original if _may_stay(own) else None)
+        part or (own.original if may_stay(own) else None)
         for part, own in zip(found, task.outputs.values(), strict=True)
     ]
     if len(kept) == len(found) or not all(parts):
@@ -65,7 +65,7 @@ class Apart:
         leaves = budget.max_leaves or (budget.max_flash or 0) // _BYTES_A_LEAF
         # Under a tolerance, a size must not change which models are the smallest that pass.
         even = None if task.has_tolerance else -(-leaves // len(task.outputs)) or None
-        tasks = [_asked(own, max_leaves=even) for own in _within_limits(task)]
+        tasks = [_asked(own, max_leaves=even) for own in within_limits(task)]
         self.plans = [None if _has_no_split(own) else tune(own) for own in tasks]
         self.outputs = [plan.task if plan else t for plan, t in zip(self.plans, tasks, strict=True)]
         named = dict(zip(task.outputs, self.outputs, strict=True))
@@ -222,7 +222,7 @@ class Apart:
         plan = replace(plan, task=task, paths=replace(plan.paths, limits=within))
         if "max_flash" in limits:  # a part of the original would not be rounded
             return best_of_size(plan, self.tick)
-        choice = accept_at_once(task) if _may_stay(task) else None
+        choice = accept_at_once(task) if may_stay(task) else None
         return (choice or accept(search(plan, self.tick))).tree_sum
 
     def _returns(self, in_leaves: bool) -> list[Returns]:
@@ -240,13 +240,13 @@ def _has_no_split(task: Task) -> bool:
     return not len(task.original.used_columns)
 
 
-def _may_stay(output: Task) -> bool:
+def may_stay(output: Task) -> bool:
     """Whether an output's own trees can stand in the result."""
     is_alike = output.writer.tree_sum.link == output.original.link
     return is_alike and output.limits.admit_whole(output.original)
 
 
-def _within_limits(task: Task) -> list[Task]:
+def within_limits(task: Task) -> list[Task]:
     """Give each output an even share of the trees, and the features that all of them need most."""
     budget, limited = task.budget, []
     features = budget.max_features and _best_features(task, budget.max_features)

@@ -90,7 +90,7 @@ class Format:
     is_several = False  # so that the parts are outputs, and y has a column for each
     shares_trees = False  # between its parts, so that a leaf holds a value for each
     has_own_steps = False  # before each part, so that a column may be made from any feature
-    is_part = False  # of a library's model, so that it cannot be written or trained by itself
+    is_part = False  # of a library's model, so that it cannot be trained by itself
     compares_floats = True  # so that it rounds a value to 32 bits before it compares it
     adds_floats = False  # so that it sums its trees in 32 bits, starting from the constant
     # The side of a threshold on which a training value can lie exactly; "" if it lies between two.

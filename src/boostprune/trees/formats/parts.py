@@ -1,12 +1,13 @@
 """One output of a library's model of several, read as if it were a model by itself."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from boostprune.trees.formats.base import CategoryPlaces, Format
 from boostprune.trees.losses import usual_loss
-from boostprune.trees.several import MeanLoss, Several, link_of, parts_of
+from boostprune.trees.several import MeanLoss, Several, in_units, link_of, parts_of
 from boostprune.trees.tree_sum import TreeSum
 
 # What a format says of its library, and not of one model's trees.
@@ -31,21 +32,39 @@ class Alike(Format):
 
 
 class OneOutput(Alike):
-    """It can be read and shrunk, but only the whole can be written."""
+    """It is written as a model of the whole in which the other outputs mean nothing."""
 
     is_part = True
 
     def __init__(self, whole: Format, place: int, tree_sum: TreeSum, classes: Any) -> None:
         super().__init__(whole.model, whole)
         self.tree_sum, self.classes, self.loss = tree_sum, classes, whole.loss
-        self.span = link_of(whole.tree_sum).spans[place]
+        self.place, self.span = place, link_of(whole.tree_sum).spans[place]
         self.takes_offset, self.takes_fractions = whole.takes_offset, whole.takes_fractions
         self.class_weights, self.is_one_tree = whole.class_weights, whole.is_one_tree
+        self.takes_any_threshold = whole.takes_any_threshold
         self.monotone, self.interactions = whole.monotone, whole.interactions
 
     @property
     def reads_target_statistics(self) -> bool:
         return self.like.reads_target_statistics
+
+    @property
+    def as_read(self) -> Any:
+        return self.like.as_read
+
+    def write(self, tree_sum: TreeSum) -> Any:
+        whole = in_units(self.like.tree_sum)
+        if not self.like.shares_trees:
+            parts = [part.tree_sum.as_constant() for part in self.like.parts]
+            parts[self.place] = tree_sum
+            return self.like.write(self.like.join(parts))
+        own = np.eye(whole.width)[link_of(whole).raw_spans[self.place]]
+        trees = [replace(tree, value=tree.value @ own) for tree in tree_sum.trees]
+        return self.like.write(replace(whole, base=tree_sum.base @ own, trees=trees))
+
+    def reloaded(self, model: Any) -> Any:
+        return self.like.reloaded(model)
 
     def check_columns(self, X: Any) -> None:
         self.like.check_columns(X)
