@@ -107,6 +107,24 @@ def trailing_zeros(_context: Any, word: Any) -> Any:
     return word(word), generate
 
 
+@intrinsic
+def add_pair(_context: Any, table: Any, row: Any, first: Any, second: Any) -> Any:
+    """In a kernel, add to a row of a C-ordered table of two float64 columns, in one instruction."""
+    if table != types.Array(types.float64, 2, "C"):
+        return None
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        pair = cgutils.ir.VectorType(cgutils.ir.DoubleType(), 2)
+        start = context.make_array(table)(context, builder, arguments[0]).data
+        place = builder.gep(builder.bitcast(start, pair.as_pointer()), [arguments[1]])
+        added = builder.insert_element(pair(None), arguments[2], cgutils.int32_t(0))
+        added = builder.insert_element(added, arguments[3], cgutils.int32_t(1))
+        builder.store(builder.fadd(builder.load(place, align=8), added), place, align=8)
+        return context.get_dummy_value()
+
+    return types.none(table, types.uint64, types.float64, types.float64), generate
+
+
 class _Notice(event.Listener):
     """Say once that a long compile starts."""
 

@@ -6,7 +6,7 @@ histogram is shaped (bins, width + 1), and feature f has the bins from `first[f]
 
 import numpy as np
 
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import add_pair, kernel
 from boostprune.core.threads import in_parts, spans
 from boostprune.shrinking.solver.bins import Bins
 
@@ -22,51 +22,65 @@ class Cells:
         self.first, glance = bins.first, by_feature[:, :: by_feature.shape[1] // 2000 + 1]
         commonest = np.array([np.bincount(cells).argmax() for cells in glance], by_feature.dtype)
         self.is_sparse = np.mean(glance != commonest[:, None]) < SPARSE_BELOW
-        self.per_row = len(by_feature)
+        per_row, self.n_bins = len(by_feature), int(self.first[-1])
         if self.is_sparse:
             rows, features = np.nonzero(self.by_row != commonest)
             self.listed = (self.first[features] + self.by_row[rows, features]).astype(np.uint32)
             self.starts = np.searchsorted(rows, np.arange(len(self.by_row) + 1))
             self.commonest = self.first[:-1] + commonest
-            self.per_row = len(rows) // len(self.by_row) + 1
+            per_row = len(rows) // len(self.by_row) + 1
+        self.rows_per_part = max(CELLS_PER_PART, 8 * self.n_bins) // per_row + 1
 
     def histogram(self, rows: np.ndarray, slopes: np.ndarray) -> np.ndarray:
         """Return the sums over some rows."""
-
-        def of_part(span: slice) -> np.ndarray:
-            sums = np.zeros((self.first[-1], slopes.shape[1]))
-            if self.is_sparse:
-                _add_listed(
-                    rows[span], self.starts, self.listed, slopes, self.first, self.commonest, sums
-                )
-            else:
-                _add_cells(rows[span], self.by_row, slopes, self.first.view(np.uint64), sums)
-            return sums
-
-        size = max(CELLS_PER_PART, 8 * self.first[-1]) // self.per_row + 1
-        if len(rows) <= size:
-            return of_part(slice(None))
-        first, *others = in_parts(of_part, spans(len(rows), size))
+        if len(rows) <= self.rows_per_part:
+            return self._of_part(rows, slopes)
+        parts = spans(len(rows), self.rows_per_part)
+        first, *others = in_parts(lambda span: self._of_part(rows[span], slopes), parts)
         return sum(others, first)
+
+    def _of_part(self, rows: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        sums = np.zeros((self.n_bins, slopes.shape[1]))
+        if self.is_sparse:
+            _add_listed(rows, self.starts, self.listed, slopes, self.first, self.commonest, sums)
+        elif slopes.shape[1] == 2:
+            _add_pairs(rows, self.by_row, slopes, self.first, sums)
+        else:
+            _add_cells(rows, self.by_row, slopes, self.first, sums)
+        return sums
 
 
 @kernel
 def _add_cells(
     rows: np.ndarray, cells: np.ndarray, slopes: np.ndarray, first: np.ndarray, sums: np.ndarray
 ) -> None:
-    n_features, n_sums, flat = np.uint64(cells.shape[1]), sums.shape[1], sums.reshape(-1)
     for row in rows:
-        if n_sums == 2:
-            gradient, curvature = slopes[row, 0], slopes[row, 1]
-            for feature in range(n_features):
-                place = np.uint64(2) * (first[feature] + cells[row, feature])
-                flat[place] += gradient
-                flat[place + np.uint64(1)] += curvature
-        else:
-            for feature in range(n_features):
-                place = first[feature] + cells[row, feature]
-                for k in range(n_sums):
-                    sums[place, k] += slopes[row, k]
+        for feature in range(np.uint64(cells.shape[1])):
+            place = np.uint64(first[feature]) + cells[row, feature]
+            for k in range(sums.shape[1]):
+                sums[place, k] += slopes[row, k]
+
+
+@kernel
+def _add_pairs(
+    rows: np.ndarray, cells: np.ndarray, slopes: np.ndarray, first: np.ndarray, sums: np.ndarray
+) -> None:
+    """Do what `_add_cells` does for one output, on four rows at a time, which is quicker."""
+    n_features, n_fours = np.uint64(cells.shape[1]), len(rows) // 4 * 4
+    for place in range(0, n_fours, 4):
+        a, b, c, d = rows[place], rows[place + 1], rows[place + 2], rows[place + 3]
+        gradients = slopes[a, 0], slopes[b, 0], slopes[c, 0], slopes[d, 0]
+        curvatures = slopes[a, 1], slopes[b, 1], slopes[c, 1], slopes[d, 1]
+        for feature in range(n_features):
+            start = np.uint64(first[feature])
+            add_pair(sums, start + cells[a, feature], gradients[0], curvatures[0])
+            add_pair(sums, start + cells[b, feature], gradients[1], curvatures[1])
+            add_pair(sums, start + cells[c, feature], gradients[2], curvatures[2])
+            add_pair(sums, start + cells[d, feature], gradients[3], curvatures[3])
+    for row in rows[n_fours:]:
+        for feature in range(n_features):
+            start = np.uint64(first[feature])
+            add_pair(sums, start + cells[row, feature], slopes[row, 0], slopes[row, 1])
 
 
 @kernel

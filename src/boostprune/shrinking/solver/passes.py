@@ -30,6 +30,16 @@ def packed(masks: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.nda
 
 
 @kernel
+def count_marked(masks: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Return the sums of some stretches of an array."""
+    counts = np.zeros(len(starts), np.int64)
+    for stretch in range(len(starts)):
+        for mark in masks[starts[stretch] : starts[stretch] + lengths[stretch]]:
+            counts[stretch] += mark
+    return counts
+
+
+@kernel
 def descend(left: np.ndarray, share: np.ndarray, coef: np.ndarray, values: np.ndarray) -> None:
     """Fill in the value of every node below the roots."""
     for node in range(len(values)):

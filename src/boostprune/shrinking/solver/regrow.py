@@ -63,7 +63,9 @@ class _Grower:
         self.student, self.discount, self.n_added = student, discount, 0
         hessian = student.datafit.hessian(student.response)[:, :, None]
         self.slopes = np.concatenate([student.datafit.gradient(student.response), hessian], axis=2)
-        self.rated_rows = max(settings.rated_rows, 2 * student.bins.n_bins.max())
+        self.most_bins = int(student.bins.n_bins.max())
+        self.rated_rows = max(settings.rated_rows, 2 * self.most_bins)
+        self.unbounded = np.full((2, student.width), np.inf)
         self.n_trees = np.bincount(student.group[student.roots], minlength=student.n_groups)
         self.depth = dict(enumerate(student.depths().tolist()))
         self.most_depth = min(
@@ -118,26 +120,27 @@ class _Grower:
     def _open_nodes(self) -> list[int]:
         return np.flatnonzero(self.student.left[: self.student.size] == 0).tolist()
 
-    def _fill(self, leaf: int) -> np.ndarray:
+    def _fill(self, rows: np.ndarray, slopes: np.ndarray) -> np.ndarray:
         """Return a leaf's histogram, which for a large one is estimated from some of its rows."""
-        student = self.student
-        rows = student.rows(leaf)
-        stride = -(-len(rows) // self.rated_rows) or 1
+        if len(rows) <= self.rated_rows:
+            return self.student.cells.histogram(rows, slopes)
+        stride = -(-len(rows) // self.rated_rows)
         rows = np.ascontiguousarray(rows[self.n_added % stride :: stride])
-        histogram = student.cells.histogram(rows, self.slopes[student.group[leaf]])
-        return histogram if stride == 1 else histogram * stride
+        return self.student.cells.histogram(rows, slopes) * stride
 
     def _search(self, leaf: int) -> tuple[float, int, np.ndarray]:
         student, bins = self.student, self.student.bins
-        mask = np.zeros(bins.n_bins.max(), np.uint8)
+        mask = np.zeros(self.most_bins, np.uint8)
         if self.depth[leaf] >= self.most_depth:
             return 0.0, 0, mask
-        room = np.full((2, student.width), np.inf)  # how far the leaf's value may fall and rise
+        rows, slopes = student.rows(leaf), self.slopes[student.group[leaf]]
+        room = self.unbounded  # how far the leaf's value may fall and rise
         if student.is_average:
+            room = np.empty_like(room)
             room[0] = self.values[leaf]
             room[1] = student.template.link.largest_response / self.n_trees[0] - self.values[leaf]
         feature, gain = best_split(
-            self._fill(leaf),
+            self._fill(rows, slopes),
             bins.first,
             bins.is_categorical,
             bins.missing_left,
@@ -148,18 +151,17 @@ class _Grower:
             room,
             mask,
         )
-        if gain > 0 and len(rows := student.rows(leaf)) > self.rated_rows:
+        if gain > 0 and len(rows) > self.rated_rows:
             # The best of many estimates is too high, and more so the fewer rows they saw.
-            cells, slopes = student.cells.by_feature[feature], self.slopes[student.group[leaf]]
+            cells = student.cells.by_feature[feature]
             gain = min(gain, gain_of(rows, cells, mask, slopes, student.datafit.ridge))
         if self.price:
             gain /= 1 + self.price * self.reach[leaf]
         return gain * self.discount ** self.depth[leaf], feature, mask
 
-    def _charge(self, split: int) -> None:
+    def _charge(self, split: int, child: int, sides: tuple[np.ndarray, np.ndarray]) -> None:
         """Spend a new split's comparisons, and share out its reach as its real rows go."""
-        student, child = self.student, self.student.left[split]
-        real = [np.count_nonzero(student.rows(child + side) < student.n_real) for side in (0, 1)]
+        real = [int(np.count_nonzero(rows < self.student.n_real)) for rows in sides]
         for side, count in enumerate(real):
             self.reach[child + side] = self.reach[split] * (count + 1e-9) / (sum(real) + 2e-9)
         self.comparisons_left -= self.reach[split]
@@ -184,7 +186,7 @@ class _Grower:
             self.favours[edge] = 1
         self.n_added += 1
         if self.price:
-            self._charge(leaf)
+            self._charge(leaf, child, sides)
         return [child, child + 1]
 
     def _seed(self, group: int) -> list[int]:
@@ -211,10 +213,11 @@ class _LevelGrower(_Grower):
         return nodes
 
     def _search(self, root: int) -> tuple[float, int, np.ndarray]:
-        leaves, bins = self._leaves(root), self.student.bins
+        student, leaves, bins = self.student, self._leaves(root), self.student.bins
         gains = np.zeros(bins.first[-1])
         for leaf in leaves if len(leaves) < 2**self.most_depth else ():
-            add_gains(self._fill(leaf), bins.first, self.student.datafit.ridge, gains)
+            histogram = self._fill(student.rows(leaf), self.slopes[student.group[leaf]])
+            add_gains(histogram, bins.first, student.datafit.ridge, gains)
         gains *= self.favours
         feature_of = np.repeat(np.arange(len(bins.n_bins)), bins.n_bins)
         gains *= np.isin(feature_of, self.features_after(self.above[leaves[0]]))

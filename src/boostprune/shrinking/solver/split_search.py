@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boostprune.core.kernel import kernel
+from boostprune.core.kernel import inner_kernel, kernel
 
 CATEGORY_SMOOTHING = 0.25  # in ridges, which draws a rare category's mean towards the leaf's
 
@@ -32,7 +32,15 @@ def best_split(
             whole[k] += histogram[place, k]
     in_order = np.arange(len(mask))
     best_feature, best_gain, is_bounded = 0, 0.0, room[0, 0] < np.inf
-    for feature in features:
+    bounds = np.full(len(features), np.inf)
+    for turn, feature in enumerate(features):
+        if not is_categorical[feature]:
+            bounds[turn] = _bound(histogram, first[feature], first[feature + 1], whole, ridge, side)
+    for _ in range(len(features)):  # the most promising first, which seldom leaves a second
+        turn = _largest(bounds)
+        if bounds[turn] <= best_gain:
+            break
+        feature, bounds[turn] = features[turn], 0.0
         sums = histogram[first[feature] : first[feature + 1]]
         other, missing = len(sums) - 2, len(sums) - 1
         order, has_missing = in_order[: other + 1], sums[missing, width] > 0
@@ -81,6 +89,45 @@ def best_split(
             for place in range(len(order)):
                 mask[order[place]] = place > best_place
     return best_feature, best_gain
+
+
+@inner_kernel
+def _bound(
+    histogram: np.ndarray, start: int, stop: int, whole: np.ndarray, ridge: float, side: np.ndarray
+) -> float:
+    """Return a numeric feature's best gain, as if nothing restricted it. `side` is overwritten."""
+    width, missing, most = len(whole) - 1, stop - 1, 0.0
+    inverse = 1 / whole[width]
+    for takes_missing in range(1 + (histogram[missing, width] > 0)):
+        mass = takes_missing * histogram[missing, width]
+        if width == 1:
+            slope, mean = takes_missing * histogram[missing, 0], whole[0] * inverse
+            for place in range(np.uint64(start), np.uint64(missing - 1)):
+                slope, mass = slope + histogram[place, 0], mass + histogram[place, 1]
+                gain = (slope - mass * mean) ** 2 / (mass * (1 - mass * inverse) + ridge)
+                most = gain if gain > most else most
+            continue
+        for k in range(width):
+            side[k] = takes_missing * histogram[missing, k]
+        for place in range(np.uint64(start), np.uint64(missing - 1)):
+            if histogram[place, width]:
+                mass += histogram[place, width]
+                share, squares = mass * inverse, 0.0
+                for k in range(width):
+                    side[k] += histogram[place, k]
+                    squares += (side[k] - share * whole[k]) ** 2
+                gain = squares / (mass * (1 - share) + ridge)
+                most = gain if gain > most else most
+    return most
+
+
+@inner_kernel
+def _largest(numbers: np.ndarray) -> int:
+    best = 0
+    for place in range(len(numbers)):
+        if numbers[place] > numbers[best]:
+            best = place
+    return best
 
 
 @kernel

@@ -304,16 +304,18 @@ class Student:
                 repair(ordered, pairs)
                 values[:, column] = sign * ordered
         threshold, missing_left, categories = np.zeros(len(nodes)), np.zeros(len(nodes), bool), {}
-        for split in np.flatnonzero(left).tolist():
-            feature, mask = self.bins.features[self.feature[nodes[split]]], self.mask(nodes[split])
-            missing_left[split] = mask[-1]
-            if feature.is_categorical:
-                categories[split] = feature.edges[mask[:-2] > 0].astype(np.int64)
-            else:
-                threshold[split] = feature.edges[edge := np.count_nonzero(mask[:-2]) - 1]
-                # Where no row is missing, one way for each threshold saves a second test.
-                if self.shares_thresholds and self.is_complete[self.feature[nodes[split]]]:
-                    missing_left[split] = feature.missing_left[edge]
+        bins, splits = self.bins, np.flatnonzero(left)
+        features, starts = self.feature[nodes[splits]], self.mask_start[nodes[splits]]
+        is_numeric, n_edges = ~bins.is_categorical[features], bins.n_bins[features] - 2
+        edges = bins.first[features] + passes.count_marked(self.masks, starts, n_edges) - 1
+        threshold[splits[is_numeric]] = self.edges[edges[is_numeric]]
+        missing_left[splits] = self.masks[starts + n_edges + 1]
+        if self.shares_thresholds:  # where no row is missing, one way for each saves a second test
+            is_free = is_numeric & self.is_complete[features]
+            missing_left[splits[is_free]] = bins.missing_left[edges[is_free]]
+        for split in splits[~is_numeric].tolist():
+            codes = bins.features[self.feature[nodes[split]]].edges
+            categories[split] = codes[self.mask(nodes[split])[:-2] > 0].astype(np.int64)
         return Tree(
             np.where(left > 0, left, -1),
             np.where(left > 0, left + 1, -1),
@@ -325,6 +327,11 @@ class Student:
             categories,
             int(self.group[nodes[0]]) * self.width,
         )
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """The threshold above each bin, in the numbering of all features' bins."""
+        return np.concatenate([np.pad(feature.edges, (0, 2)) for feature in self.bins.features])
 
     @cached_property
     def is_complete(self) -> np.ndarray:
