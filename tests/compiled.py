@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import subprocess
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ import pytest
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic"]
 CORTEX_M4 = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb"]
 WITH_FPU = [*CORTEX_M4, "-mfloat-abi=hard", "-mfpu=fpv4-sp-d16"]
-TYPES = {"float": np.float32, "double": np.float64}
+CORTEX_M0 = ["arm-none-eabi-gcc", "-mcpu=cortex-m0", "-mthumb"]
+AVR = ["avr-gcc", "-mmcu=atmega328p"]
+TYPES = {"float": np.float32, "double": np.float64, "int16_t": np.int16, "int32_t": np.int32}
 MAIN = """
 #include <stdio.h>
 #include "model.h"
@@ -20,14 +23,32 @@ int main(void) {
     INPUT x[MODEL_FEATURES];
     float raw[MODEL_OUTPUTS], out[MODEL_OUTPUTS];
     while (fread(x, sizeof x, 1, stdin)) {
+        int32_t sums[MODEL_OUTPUTS] = {0};
+        int label = CLASS;
         model_raw(x, raw);
         model_predict(x, out);
-        fwrite(raw, sizeof raw, 1, stdout);
-        fwrite(out, sizeof out, 1, stdout);
+#ifdef MODEL_MISSING
+        model_sums(x, sums);
+#endif
+        for (int k = 0; k < MODEL_OUTPUTS; k++) {
+            double all[] = {raw[k], out[k], (double)sums[k], (double)label};
+            fwrite(all, sizeof all, 1, stdout);
+        }
     }
     return 0;
 }
 """
+# A header leaves out its inline functions unless they are used.
+KEEP_RAW = "void (*keep_raw)(const INPUT *, float *) = model_raw;"
+KEEP_PREDICT = "void (*keep_predict)(const INPUT *, float *) = model_predict;"
+KEEP_CLASS = "int (*keep_class)(const INPUT *) = model_class;"
+
+
+class Answers(NamedTuple):
+    raw: np.ndarray
+    predicted: np.ndarray
+    sums: np.ndarray
+    classes: np.ndarray
 
 
 def needs(*programs):
@@ -45,25 +66,91 @@ def input_type(header):
     return re.search(r"model_raw\(const (\w+) \*x", header)[1]
 
 
-def run(header, x, folder):
-    """The raw sums and the predictions, under the sanitizers. It must compile as C++ too."""
+def as_inputs(header, x):
+    """Rows of the header's type, with its own mark in place of NaN."""
+    kind, x = TYPES[input_type(header)], np.asarray(x, float)
+    if np.issubdtype(kind, np.integer):
+        x = np.where(np.isnan(x), np.iinfo(kind).min, x)
+    return np.ascontiguousarray(x, kind)
+
+
+def run_all(header, x, folder):
+    """What every function gives, under the sanitizers. It must compile as C++ too."""
     (folder / "model.h").write_text(header)
-    (folder / "main.c").write_text(MAIN.replace("INPUT", input_type(header)))
+    label = "model_class(x)" if "int model_class(" in header else "-1"
+    main = MAIN.replace("INPUT", input_type(header)).replace("CLASS", label)
+    (folder / "main.c").write_text(main)
     checks = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
     call("gcc", "-std=c99", *STRICT, *checks, "main.c", "-o", "main", cwd=folder)
     call("g++", "-x", "c++", *STRICT, "-fsyntax-only", "main.c", cwd=folder)
-    rows = np.ascontiguousarray(x, TYPES[input_type(header)]).tobytes()
+    rows = as_inputs(header, x).tobytes()
     out = call(folder / "main", input=rows, env={"ASAN_OPTIONS": "detect_leaks=0"})
-    return np.frombuffer(out, np.float32).reshape(len(x), 2, -1).transpose(1, 0, 2)
+    raw, predicted, sums, classes = np.frombuffer(out).reshape(len(x), -1, 4).transpose(2, 0, 1)
+    return Answers(raw, predicted, sums, classes[:, 0].astype(int))
+
+
+def run(header, x, folder):
+    """The raw sums and the predictions."""
+    return np.float32(run_all(header, x, folder)[:2])
 
 
 def flash(header, folder, compiler=("gcc",)):
     """The bytes of the code and of all constants."""
-    (folder / "model.h").write_text(header)
-    call(*compiler, "-Os", "-std=c99", *STRICT, "-x", "c", "-c", "model.h", "-o", "m.o", cwd=folder)
+    is_whole = "_MISSING" in header
+    kept = [KEEP_RAW, KEEP_PREDICT] * is_whole
+    kept += [KEEP_CLASS] * ("inline int model_class" in header and compiler[0] != "gcc")
+    (folder / "m.c").write_text(header + "".join(kept).replace("INPUT", input_type(header)))
+    call(*compiler, "-Os", "-std=c99", *STRICT, "-fstack-usage", "-c", "m.c", cwd=folder)
     text, data, variables = call("size", folder / "m.o").split()[6:9]
     assert int(variables) == 0
-    return int(text) + int(data)
+    pointer = {"gcc": 8, "avr-gcc": 2}.get(compiler[0], 4)
+    return int(text) + int(data) - pointer * len(kept)
+
+
+def stack(folder, without=()):
+    """The deepest stack of the header that `flash` compiled last, by the compiler's own frames."""
+    frames = re.findall(r"model_([a-z]+)\S*\t(\d+)\t", (folder / "m.su").read_text())
+    size = {name: int(count) for name, count in frames if name not in without}
+    header = (folder / "m.c").read_text()
+    calls = CALLS | ({"class": ["trees"]} if "_MISSING" in header else {})
+    calls |= {"predict": ["sums", "decay"]} if "_decay" in header else {}
+
+    def deepest(name):
+        return size.get(name, 0) + max(map(deepest, calls.get(name, ())), default=0)
+
+    assert set(size) <= {*CALLS, *(name for called in CALLS.values() for name in called)}
+    return max(map(deepest, size), default=0)
+
+
+CALLS = {
+    "predict": ["raw", "sums", "exp", "decay"],
+    "class": ["trees", "raw"],
+    "raw": ["sums", "trees", "passes", "double"],
+    "sums": ["trees"],
+    "trees": ["passes", "add"],
+    "passes": ["read", "double"],
+}
+
+
+def exceeded_bounds(header, folder):
+    """Compile for every target that the header's comment names, and list the bounds that fail."""
+    most_flash = int(re.search(r"Flash: at most (\d+)", header)[1])
+    on_avr = re.search(r"On AVR, (\d+)", header)
+    most_ram, without_floats = re.search(r"RAM: at most (\d+)\D*?(?:or (\d+)|\n)", header).groups()
+    failed = []
+    for compiler in (["gcc"], CORTEX_M4, WITH_FPU, CORTEX_M0, AVR):
+        is_avr = compiler == AVR
+        if not shutil.which(compiler[0]) or (is_avr and input_type(header) == "double"):
+            continue
+        bound = int(on_avr[1]) if on_avr and is_avr else most_flash
+        pairs = [("flash", flash(header, folder, compiler), bound)]
+        if compiler != ["gcc"]:
+            pairs.append(("RAM", stack(folder), int(most_ram)))
+        if compiler != ["gcc"] and without_floats:
+            taken = stack(folder, without=("predict", "raw", "decay"))
+            pairs.append(("RAM without floats", taken, int(without_floats)))
+        failed += [(*pair, *compiler[:2]) for pair in pairs if pair[1] > pair[2]]
+    return failed
 
 
 def as_floats(header, X):

@@ -3,6 +3,7 @@
 `python tests/header_cases.py 0 500` runs many of them, and lists the refusals and mismatches.
 """
 
+import re
 import sys
 import tempfile
 import warnings
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import scipy.sparse
-from compiled import as_floats, flash, run
+from compiled import as_floats, exceeded_bounds, run_all
 from sklearn import ensemble as sk
 from sklearn import preprocessing as steps
 from sklearn.compose import make_column_transformer
@@ -22,8 +23,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 from boostprune import BoostedTrees, shrink, to_c
-from boostprune.trees.c.header import layout_of
-from boostprune.trees.c.options import HeaderOptions
+from boostprune.core.wrappers import unwrap
 
 N_TRAINING, N_UNSEEN, MARKER = 700, 700, -999
 NUMBERS = {
@@ -39,6 +39,10 @@ NUMBERS = {
     "signed": lambda rng, n: rng.integers(-8, 9, n) / 4,
     "seconds": lambda rng, n: 1_700_000_000 + rng.integers(0, 3000, n),
 }
+# What makes each of those a whole number.
+FACTORS = {"normal": 100, "reading": 100, "tenths": 10, "ticks": 10, "tiny": 1e6, "signed": 4}
+# Seeds take these in turn. "floating" becomes floats or doubles.
+HEADERS = [(t, goal) for t in ("floating", "int16", "int32") for goal in ("size", "speed")]
 CATEGORIES = {
     "city": ["Oslo", "Lima", "Bern", "Köln", "Agra", "Doha"],
     "shop": [f"s{number}" for number in range(20)],
@@ -66,6 +70,9 @@ def draw_table(rng, about):
     X, signal = pd.DataFrame(index=range(n_rows)), rng.normal(0, 0.3, n_rows)
     for name in about["numbers"]:
         values = NUMBERS[name](rng, n_rows)
+        if about["inputs"] != "floating":
+            values = np.rint(values * FACTORS.get(name, 1)).astype(int)
+            values = np.fmod(values, 10_000) if about["inputs"] == "int16" else values
         signal += np.sin(rng.uniform(1, 4) * (values - values.mean()) / values.std() + rng.random())
         is_kept = about["dtype"] == "mixed" or name == "seconds"
         X[name] = values if is_kept else values.astype(about["dtype"])
@@ -157,15 +164,17 @@ def draw_steps(rng, about):
     return [columns, *[VarianceThreshold(1e-12)] * int(rng.random() < 0.15)]
 
 
-def draw(seed):
+def draw(seed, header=None):
     """A fitted model, rows that it has not seen, and the options of `to_c`."""
     rng = np.random.default_rng(seed)
+    inputs, goal = header or HEADERS[seed % len(HEADERS)]
     library = pick(rng, LIBRARIES, [0.2, 0.25, 0.14, 0.17, 0.07, 0.08, 0.04, 0.05])
     has_steps = bool(rng.random() < 0.55)
     reads_categories = has_steps or library not in ("boosting", "forest", "extra")
     shares = np.array([0.25 if name == "seconds" else 1 for name in NUMBERS])
     numbers = rng.choice(list(NUMBERS), rng.integers(2, 6), False, shares / shares.sum()).tolist()
     about = {
+        "inputs": inputs,
         "library": library,
         "task": pick(rng, ["two", "three", "value", "positive"][: 2 if library == "ours" else 4]),
         "numbers": numbers,
@@ -195,12 +204,16 @@ def draw(seed):
     training, unseen = X[:N_TRAINING], X[N_TRAINING:]
     model.fit(training, y)
     is_double = rng.random() < (0.5 if "seconds" in numbers else 0.15)
-    options, max_flash = {"inputs": "double" if is_double else "float"}, None
+    if inputs == "floating":
+        inputs = "double" if is_double else "float"
+    options, max_flash = {"inputs": inputs, "optimize": goal}, None
     if about["shrunk"]:
-        max_flash = 2500 if about["shrunk"] == "flash" else None
-        size = {"max_flash": max_flash, "header": options} if max_flash else {"max_leaves": 80}
+        max_flash = (2500 if goal == "size" else 4000) if about["shrunk"] == "flash" else None
+        size = {"max_flash": max_flash} if max_flash else {"max_leaves": 80}
         form = "free" if library == "ours" else "same"
-        model = shrink(model, training, y, **size, form=form, n_jobs=1, random_state=0)
+        model = shrink(
+            model, training, y, **size, header=options, form=form, n_jobs=1, random_state=0
+        )
     # As docs/c.md says, these record too little.
     needs_rows = not has_steps and (
         (library == "catboost" and nominal)
@@ -230,10 +243,10 @@ def as_the_library_takes(rng, X, about):
     return X
 
 
-def outcome(seed, folder):
+def outcome(seed, folder, header=None):
     """Return "same", or else what happened, with the case's description."""
     try:
-        case = draw(seed)
+        case = draw(seed, header)
     except ValueError as error:
         if "too few digits" not in str(error):
             raise
@@ -242,17 +255,33 @@ def outcome(seed, folder):
         header = to_c(case.model, **case.options)
     except ValueError as error:
         return f"refused: {error}", case.about
+    return mismatch(case, header, folder) or "same", case.about
+
+
+def mismatch(case, header, folder):
     is_classifier = case.about["task"] in ("two", "three")
     expected = (case.model.predict_proba if is_classifier else case.model.predict)(case.unseen)
-    found = run(header, as_floats(header, case.unseen), folder)[1]
-    expected = np.reshape(expected, (len(found), -1))[:, -found.shape[1] :]
+    found = run_all(header, as_floats(header, case.unseen), folder)
+    expected = np.reshape(expected, (len(found.raw), -1))
+    stated = re.search(r"moves a sum by at most (\S+)\.", header)
+    moved = float(stated[1]) if stated else 0.0
+    if stated and case.about["shrunk"] and not isinstance(unwrap(case.model).core, BoostedTrees):
+        return "MISMATCH: the header rounds a model that was shrunk for it"
     scale = 1 if is_classifier else np.abs(expected).max()
-    if count := (~(np.abs(found - expected) <= 1e-5 * scale)).any(axis=1).sum():
-        return f"MISMATCH: {count} rows", case.about
-    bound = layout_of(case.model, HeaderOptions(**case.options)).flash
-    if (taken := flash(header, folder)) > min(bound, case.max_flash or bound):
-        return f"MISMATCH: {taken} bytes, and a bound of {bound}", case.about
-    return "same", case.about
+    allowed = 1e-5 * scale + moved * (scale if "_decay" in header else 1)
+    is_same = np.abs(found.predicted - expected[:, -found.raw.shape[1] :]) <= allowed
+    if count := (~is_same).any(axis=1).sum():
+        return f"MISMATCH: {count} rows"
+    if is_classifier:  # only the stated rounding can excuse another class
+        lead = np.diff(np.sort(expected))[:, -1]
+        is_other = found.classes != np.ravel(case.model.predict(case.unseen))
+        if count := (is_other & (lead >= 2 * moved)).sum():
+            return f"MISMATCH: {count} classes"
+    if failed := exceeded_bounds(header, folder):
+        return f"MISMATCH: {failed}"
+    if case.max_flash and int(re.search(r"Flash: at most (\d+)", header)[1]) > case.max_flash:
+        return "MISMATCH: over the budget"
+    return None
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
 
-def sharing(paths: Paths) -> Paths:
-    """Return the same paths for students that pay for each new threshold."""
-    return replace(paths, settings=replace(paths.settings, shares_thresholds=True))
+def sharing(paths: Paths, optimize: str = "size") -> Paths:
+    """Return the same paths for students that pay for each new threshold, as only tables do."""
+    return replace(paths, settings=replace(paths.settings, shares_thresholds=optimize == "size"))
 
 
 def within_flash(

@@ -42,6 +42,16 @@ def members_of(mask: int, count: int) -> np.ndarray:
     return np.unpackbits(as_bytes, count=count, bitorder="little").view(bool)
 
 
+def first_member(mask: int) -> int:
+    """Return the least code whose bit is set."""
+    return (mask & -mask).bit_length() - 1
+
+
+def is_range(mask: int) -> bool:
+    """Whether some bits are set, and they are all neighbours."""
+    return mask > 0 and mask.bit_length() - first_member(mask) == mask.bit_count()
+
+
 def _bits_of(field: Field) -> np.ndarray:
     if field.bits == 1:  # as the sets of categories are, which can be long
         return np.asarray(field.numbers, np.uint8)

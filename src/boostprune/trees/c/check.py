@@ -1,4 +1,4 @@
-"""Check a header's tables against the whole model, pipeline included, and refuse any mismatch.
+"""Check a header against the whole model, pipeline included, and refuse any mismatch.
 
 1. Every split is probed on both sides, and with every category and kind of missing value.
 2. Rows made of those values reach the splits of the trees, and must get the library's answers.
@@ -17,10 +17,15 @@ import pandas as pd
 from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
 from boostprune.trees.c import floats, probes
+from boostprune.trees.c.base import BaseLayout
+from boostprune.trees.c.empty_sides import refuse_empty_sides
 from boostprune.trees.c.interpreter import Interpreter
 from boostprune.trees.c.layout import Layout
 from boostprune.trees.c.options import INPUT_TYPES
 from boostprune.trees.c.probes import Probes
+from boostprune.trees.c.program import Program
+from boostprune.trees.c.reader import Reader
+from boostprune.trees.c.text import header_text
 from boostprune.trees.links import LOG
 
 TOLERANCE = 1e-5  # of an answer's scale
@@ -36,11 +41,12 @@ class MismatchError(ValueError):
 class Check:
     """The checks of one layout. A split is known by its position in `splits`."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: BaseLayout) -> None:
         self.inputs, self.sums = layout.inputs, layout.sums
-        self.features, self.interpreter = layout.inputs.features, Interpreter(layout)
+        self.features, self.whole = layout.inputs.features, layout.whole
+        self.interpreter = _interpreter(layout)
         self.splits, self.rules = list(self.sums.rules), list(self.sums.rules.values())
-        self.tests = np.array([layout.tests.place_of[rule.test] for rule in self.rules], int)
+        self.tests = np.array([layout.place_of[rule.test] for rule in self.rules], int)
         self.owners = np.array([rule.test.feature for rule in self.rules], int)
         self.columns = np.array([split.column for split in self.splits], int)
         self.limits = np.array([split.threshold for split in self.splits], float)
@@ -52,6 +58,8 @@ class Check:
     def run(self) -> None:
         """Raise a `MismatchError` unless all three checks pass."""
         self.refuse_coarse_floats()
+        if self.whole and self.inputs.options.X is None:
+            refuse_empty_sides(self.sums, self.inputs)
         tried = self._probes()
         is_plain = self._check_sides(tried)
         self._check_answers(tried, is_plain)
@@ -80,7 +88,7 @@ class Check:
         return Probes(*map(np.concatenate, zip((np.zeros(0, int), []), *parts, strict=True)))
 
     def _in_header(self, tried: Probes) -> np.ndarray:
-        """Return whether the packed tables send each probe left."""
+        """Return whether the header sends each probe left."""
         passes = self.interpreter.passes(self.tests[tried.splits], tried.values)
         return passes != self.is_swapped[tried.splits]
 
@@ -159,7 +167,7 @@ class Check:
         for x, is_off in self._compared(blocks):
             # A value that was chosen for one split can lie in a float that another divides.
             for row in x[is_off]:
-                parted = self._parted(row, self.features.table(self._as_given(row[None])))
+                parted = self._parted(row, self._table(row[None]))
                 if not len(parted.splits):
                     self._refuse_trees()
                 self._check_sides(parted)
@@ -179,31 +187,65 @@ class Check:
         raws = [self._raw(x) for x in blocks]
         self.scale = max(np.abs(raw).max() for raw in raws)
         for x, raw in zip(blocks, raws, strict=True):
-            yield x, self._is_off(raw, self.features.table(self._as_given(x)))
+            yield x, self._is_off(x, raw, self.features.answers(self._table(x)))
 
     def _check_rows(self, X: Any) -> None:
         for block in self.features.blocks(X.shape[0]):
             rows = take_rows(X, block)
             with np.errstate(over="ignore"):
                 x = self.features.coded(rows).astype(self.inputs.dtype).astype(float)
-            for place in np.flatnonzero(self._is_off(self._raw(x), rows)).tolist():
+            theirs = self.features.answers(rows)
+            for place in np.flatnonzero(self._is_off(x, self._raw(x), theirs)).tolist():
                 parted = self._parted(x[place], take_rows(rows, slice(place, place + 1)))
                 for split, value in zip(*parted, strict=True):
                     self._refuse(split, value, f"row {block.start + place} of X, with ")
                 self._refuse_trees()
+            if (classes := self._classes(x)) is not None:
+                self._refuse_other_classes(classes, theirs, block.start)
+
+    def _table(self, x: np.ndarray) -> Any:
+        return self.features.table(self._as_given(x))
+
+    def _classes(self, x: np.ndarray) -> np.ndarray | None:
+        """Return the classes that integers give, unless the model's depend on an offset."""
+        if self.whole is None or not self.sums.has_class or self.sums.left_out.any():
+            return None
+        return self.interpreter.classes(x)
+
+    def _refuse_other_classes(self, classes: np.ndarray, theirs: np.ndarray, first: int) -> None:
+        is_reversed = self.sums.ties_go_up and theirs.shape[1] == 2
+        wanted = 1 - theirs[:, ::-1].argmax(axis=1) if is_reversed else theirs.argmax(axis=1)
+        for row in np.flatnonzero(classes != wanted)[:1].tolist():
+            raise ValueError(
+                f"Rounding the leaves to whole steps changes the class of row {first + row} of X, "
+                "for which the model is all but tied. Shrink the model for this header, with "
+                f'header={{"inputs": "{self.inputs.options.inputs}"}} and a budget that it meets '
+                "already. It then holds the header's own numbers."
+            )
 
     def _raw(self, x: np.ndarray) -> np.ndarray:
         raw = self.interpreter.raw(x, self.sums.left_out)
         return raw[:, 1:] if self.sums.is_pair else raw
 
-    def _is_off(self, raw: np.ndarray, X: Any) -> np.ndarray:
-        ours, theirs = self.sums.response(raw), self.features.answers(X)
-        theirs, scale = theirs[:, -ours.shape[1] :], max(self.scale, np.abs(raw).max())
+    def _is_off(self, x: np.ndarray, raw: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        ours, size = self.sums.response(raw), max(self.scale, np.abs(raw).max())
+        scale, moved = size, self._rounding(size) * self.sums.response.scale
         if self.sums.response.link == LOG:
-            scale = max(scale, 1) * theirs
+            scale, moved = max(size, 1) * theirs, np.expm1(moved) * theirs
         elif self.inputs.format.classes is not None:
             scale = 1
-        return ~(np.abs(ours - theirs) <= TOLERANCE * scale).all(axis=1)
+        allowed = TOLERANCE * scale + moved
+        is_off = ~(np.abs(ours - theirs[:, -ours.shape[1] :]) <= allowed).all(axis=1)
+        if (classes := self._classes(x)) is not None:
+            is_off |= theirs.max(axis=1) - theirs[np.arange(len(x)), classes] > 2 * allowed
+        return is_off
+
+    def _rounding(self, size: float) -> float:
+        """Return how far a sum of whole steps may be from the library's, whose own can drift."""
+        if self.whole is None:
+            return 0.0
+        n_terms = len(self.sums.trees) / len(self.sums.ends) * self.inputs.format.adds_floats
+        return self.whole.error + n_terms * size * 2.0**-24
 
     def _parted(self, x: np.ndarray, X: Any) -> Probes:
         """Return the splits at which one row goes different ways in the header and the model."""
@@ -225,6 +267,13 @@ class Check:
             "not give the library's own predictions. Its version or one of its settings is not "
             "supported, or its values are beyond the range of a float."
         )
+
+
+def _interpreter(layout: BaseLayout) -> Any:
+    if isinstance(layout, Program):
+        return Reader(layout, header_text(layout))
+    assert isinstance(layout, Layout)
+    return Interpreter(layout)
 
 
 def _places_by_key(keys: np.ndarray) -> dict[int, np.ndarray]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from boostprune.core.wrappers import unwrap
 from boostprune.ensemble.boosted_trees import BoostedTrees
+from boostprune.trees.c.base import BaseLayout
 from boostprune.trees.c.check import Check, MismatchError
 from boostprune.trees.c.inputs import Inputs
-from boostprune.trees.c.layout import Layout
+from boostprune.trees.c.layouts import lay_out
 from boostprune.trees.c.options import HeaderOptions
 from boostprune.trees.c.text import header_text
 from boostprune.trees.formats.base import Format
@@ -33,6 +34,7 @@ def to_c(
     *,
     X: Any = None,
     inputs: str = "float",
+    optimize: str = "size",
     offset: bool = False,
     categories: Mapping | None = None,
     missing: float | None = None,
@@ -40,11 +42,13 @@ def to_c(
     """Return the text of a C99 header that predicts as the model does.
 
     It defines `void model_raw(const float *x, float *out)`, the sum of the trees, and
-    `model_predict`, the value or the probabilities. Its first comment lists the order of the
-    features and the codes of the categories. It needs no heap, no recursion and no library.
+    `model_predict`, the value or the probabilities. A classifier also gets `int model_class(x)`,
+    the position in `classes_`. The first comment lists the order of the features, the codes of the
+    categories, and bounds on flash, RAM and comparisons. It needs no heap, no recursion and no
+    library.
 
-    The header's tables are checked against the model's own predictions, and a mismatch is an error
-    that names the feature.
+    The header is checked against the model's own predictions, and a mismatch is an error that
+    names the feature.
 
     Parameters
     ----------
@@ -56,8 +60,12 @@ def to_c(
     X : table of shape (rows, features), optional
         Rows as the model takes them, best those of training. Each is checked too. They also show
         what a model does not record, such as CatBoost's categories and whether rows are sparse.
-    inputs : {"float", "double"}
-        The type of `x`. A float has seven digits, which is too few for Unix seconds.
+    inputs : {"float", "double", "int16", "int32"}
+        The type of `x`. A float has seven digits, which is too few for Unix seconds. With
+        integers, every feature must be a whole number, and `model_class` and `model_sums` use no
+        floating point. The leaves are then rounded, unless the model was shrunk for this header.
+    optimize : {"size", "speed"}
+        Whether the trees become tables, which are small, or `if` statements, which are fast.
     offset : bool
         Whether the model was trained with a `base_margin`, an `init_score` or a `baseline`. Then
         `model_raw` plus a row's offset is the model's margin.
@@ -74,24 +82,26 @@ def to_c(
     >>> "void sugar_predict(const float *x, float *out)" in to_c(model, "sugar")
     True
     """
-    options = HeaderOptions(name, inputs, offset, categories, X, missing)
+    options = HeaderOptions(name, inputs, offset, categories, X, missing, optimize)
     return header_text(checked_layout(model, options))
 
 
-def checked_layout(model: Any, options: HeaderOptions, at_best_round: bool = False) -> Layout:
+def checked_layout(model: Any, options: HeaderOptions, at_best_round: bool = False) -> BaseLayout:
     """Return the layout of a model's header, or raise an error that says what to do about it."""
     return passing_layout(lambda tried: layout_of(model, tried, at_best_round), options)
 
 
-def passing_layout(lay_out: Callable[[HeaderOptions], Layout], options: HeaderOptions) -> Layout:
+def passing_layout(
+    make: Callable[[HeaderOptions], BaseLayout], options: HeaderOptions
+) -> BaseLayout:
     """Return a layout that passes the check. Only a remedy that passes it too is suggested."""
-    layout = lay_out(options)
+    layout = make(options)
     try:
         Check(layout).run()
     except MismatchError as error:
         remedy = USE_DOUBLES
         try:
-            Check(lay_out(replace(options, inputs="double"))).run()
+            Check(make(replace(options, inputs="double"))).run()
         except MismatchError:
             remedy = _OWN_CODE if layout.inputs.features.has_steps else _AS_IN_TRAINING
         raise ValueError(f"{error} {remedy}") from None
@@ -100,7 +110,7 @@ def passing_layout(lay_out: Callable[[HeaderOptions], Layout], options: HeaderOp
 
 def layout_of(
     model: Any, options: HeaderOptions | None = None, at_best_round: bool = False
-) -> Layout:
+) -> BaseLayout:
     """Read a model, or raise a TypeError that says why it cannot be exported. Check nothing."""
     missing = options.missing if options else None
     shell, own = unwrap(model), None
@@ -112,4 +122,4 @@ def layout_of(
         read: Format = own or open_model(shell.core, False, missing, at_best_round)
     except TypeError as error:
         raise TypeError(str(error).replace("Cannot shrink", "Cannot export")) from None
-    return Layout(read.tree_sum, Inputs(shell, read, options))
+    return lay_out(read.tree_sum, Inputs(shell, read, options))

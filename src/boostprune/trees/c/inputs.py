@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 
 from boostprune.core.wrappers import Shell
-from boostprune.trees.c import floats
+from boostprune.trees.c import floats, integers
 from boostprune.trees.c.bits import as_mask, members_of
 from boostprune.trees.c.categories import MOST_CODES, UNKNOWN_CODE, by_position
 from boostprune.trees.c.features import Features
@@ -66,12 +66,13 @@ class Split(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """A split's test. `Placed` explains the last two fields."""
+    """A split's test. `Placed` explains `is_decimal` and `is_too_coarse`."""
 
     test: Test
     is_swapped: bool = False  # so that the rows that pass go right
     is_decimal: bool = False
     is_too_coarse: bool = False
+    edge: float | None = None  # a threshold as it was before it became an integer
 
 
 class Inputs:
@@ -90,7 +91,7 @@ class Inputs:
             raise ValueError(
                 f"A {type(shell.core).__name__} is never trained with an offset. Export it without."
             )
-        self.dtype: Any = INPUT_TYPES[self.options.inputs]
+        self.dtype: Any = INPUT_TYPES.get(self.options.inputs, np.float64)  # which holds integers
         X = as_rows(seen) if self.options.X is None else self.options.X
         self.features = Features(shell, model_format, self.options.categories, X)
         self.thresholds = Thresholds(self.features, self.dtype, self.options.X)
@@ -98,6 +99,10 @@ class Inputs:
             self.features.answers(take_rows(X, slice(1)))  # the library names what it cannot read
             if model_format.takes_text:
                 self._check_all_categories()
+        if self.options.is_whole:
+            integers.check_codes(self.features, self.options)
+            if self.options.X is not None:
+                integers.check_rows(self.features, self.options.X, self.options)
         self._of_categories: dict[Split, Rule] = {}
         self._if_missing: dict[int, np.ndarray] = {}
 
@@ -205,8 +210,21 @@ class Inputs:
                 test = _with_gap(test, Gap(split.missing_left, UNKNOWN_CODE, UNKNOWN_CODE))
             if source.marker == source.marker:
                 test = _with_gap(test, Gap(if_missing, *[float(self.dtype(source.marker))] * 2))
-            rules[split] = Rule(test, False, is_decimal[place], is_too_coarse[place])
+            if self.options.is_whole:
+                test = self._for_integers(test)
+            flags = is_decimal[place], is_too_coarse[place]
+            rules[split] = Rule(test, False, *flags, edge=thresholds[place])
         return rules
+
+    def _for_integers(self, test: Test) -> Test:
+        """Thresholds between the same two integers become one, and so can their tests."""
+        label = self.features.label(test.feature)
+        threshold = integers.whole_threshold(test.threshold, label, self.options)
+        whole = Test(test.feature, threshold, None, test.if_missing)
+        for gap in reversed(test.gaps):
+            if ends := integers.whole_span(gap.low, gap.high, self.options):
+                whole = _with_gap(whole, Gap(gap.passes, *ends))
+        return whole
 
     def _as_inputs(self, ends: tuple[float, float] | None, is_decimal: bool) -> list[float]:
         """Round the ends of a gap. One that only comes close to a decimal does not hold it."""

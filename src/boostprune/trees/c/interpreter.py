@@ -1,6 +1,6 @@
 """Run a header's packed tables as its C code does, so that they can be checked without a compiler.
 
-Each kernel here is the twin of a function in `header.h.j2`.
+Each kernel here is the twin of a function in `packed.h.j2`.
 """
 
 from typing import NamedTuple

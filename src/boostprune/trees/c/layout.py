@@ -1,4 +1,4 @@
-"""What a header's tables hold, and how many bytes they and the code take.
+"""The small layout for floats: what its tables hold, and how many bytes they and the code take.
 
 Every distinct test is stored once. The trees follow each other in one stream of bits. Each has its
 number of splits, the width of its leaves, its splits in preorder, and its leaves from the left. A
@@ -10,16 +10,15 @@ from functools import cached_property
 
 import numpy as np
 
+from boostprune.trees.c.base import BaseLayout
 from boostprune.trees.c.bits import Field, packed
 from boostprune.trees.c.inputs import Inputs
-from boostprune.trees.c.sums import Sums
 from boostprune.trees.c.tables import Tables
-from boostprune.trees.links import LOGISTIC
 from boostprune.trees.tree_sum import TreeSum
 
-MAX_LEAVES, MAX_BITS = 2_000_000, 2**32 - 64
+MAX_BITS = 2**32 - 64
 WIDTH_BITS = 4  # for the width of a tree's leaves
-# Upper bounds on the bytes of each part of the code, under -Os for x86-64 and for a Cortex-M4.
+# Upper bounds on the bytes of each part of the code, under -Os for x86-64 and the Cortex-M0 and M4.
 CODE_BYTES = {
     "loop": 530,
     "outputs": 95,
@@ -41,18 +40,16 @@ CODE_BYTES = {
 }
 
 
-class Layout:
+class Layout(BaseLayout):
     """A model's `sums` and the tables of its `tests`, packed."""
 
+    template, most_leaves = "packed.h.j2", 2_000_000
+
     def __init__(self, model: TreeSum, inputs: Inputs) -> None:
-        if model.n_leaves > MAX_LEAVES:
-            raise ValueError(
-                f"The model has {model.n_leaves:,} leaves; the limit for C is {MAX_LEAVES:,}. "
-                "Shrink it first."
-            )
-        self.inputs, self.sums = inputs, Sums(model, inputs)
+        super().__init__(model, inputs)
         trees = self.sums.trees
         self.tests = Tables({rule.test for rule in self.sums.rules.values()}, inputs.dtype)
+        self.place_of = self.tests.place_of
         self.test_bits = max(len(self.tests.ordered) - 1, 0).bit_length()
         self.count_bits = max((tree.n_leaves - 1 for tree in trees), default=0).bit_length()
         ends = self.sums.ends if len(self.sums.ends) > 1 else []
@@ -85,17 +82,28 @@ class Layout:
         return self.n_bits // 8 + 4 + 4 * n_floats + self.tests.numbers.nbytes
 
     @property
-    def flash(self) -> int:
-        """A bound on the bytes of the compiled header."""
-        return self.table_bytes + sum(CODE_BYTES[part] for part in self.parts)
+    def code_bytes(self) -> int:
+        return sum(CODE_BYTES[part] for part in self.parts)
 
     @property
-    def link(self) -> str:
-        """The name of the code that `predict` applies to the sums, or "" for none."""
-        link = self.sums.response.link
-        if link == LOGISTIC and len(self.sums.base) > 1 and not self.sums.is_pair:
-            return "one against the rest"
-        return link.name if link.name in CODE_BYTES else ""
+    def ram(self) -> int:
+        return 200 + 4 * len(self.sums.base) + 8 * self.sums.width * self.sums.is_long
+
+    @property
+    def most_comparisons(self) -> int:
+        return sum(tree.depth for tree in self.sums.trees)
+
+    @property
+    def has_infinity(self) -> bool:
+        """Whether the text holds it."""
+        return bool(np.isinf(self.tests.numbers).any())
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether 16 bits hold every place and every number of the stream, as suits an AVR."""
+        widths = [field.bits for field in self.tables.values()]
+        widths += [self.test_bits + self.count_bits, self.count_bits + WIDTH_BITS]
+        return self.n_bits < 2**15 and max(widths) < 16
 
     @property
     def parts(self) -> list[str]:

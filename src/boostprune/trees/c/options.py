@@ -11,6 +11,8 @@ import scipy.sparse
 from boostprune.core.names import check_choice
 
 INPUT_TYPES = {"float": np.float32, "double": np.float64}
+WHOLE_TYPES = {"int16": np.int16, "int32": np.int32}
+GOALS = ("size", "speed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +25,15 @@ class HeaderOptions:
     categories: Mapping | None = None
     X: Any = None
     missing: float | None = None
+    optimize: str = "size"
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not re.fullmatch(r"[A-Za-z]\w{0,49}", self.name, re.A):
             raise ValueError(
                 f"name must be a C name of letters, digits and _, but is {self.name!r}."
             )
-        check_choice("type of inputs", self.inputs, INPUT_TYPES)
+        check_choice("type of inputs", self.inputs, INPUT_TYPES | WHOLE_TYPES)
+        check_choice("goal to optimize", self.optimize, GOALS)
         if not isinstance(self.offset, bool | np.bool_):
             raise ValueError(
                 "A header's offset is True or False: whether the model was trained with one. Your "
@@ -38,6 +42,22 @@ class HeaderOptions:
         if not isinstance(self.categories, Mapping | None):
             raise ValueError("categories must be a dict from a feature to its categories.")
         object.__setattr__(self, "X", as_rows(self.X))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the inputs are integers."""
+        return self.inputs in WHOLE_TYPES
+
+    @property
+    def c_type(self) -> str:
+        """The type of an input, as C spells it."""
+        return f"{self.inputs}_t" if self.is_whole else self.inputs
+
+    @property
+    def whole_range(self) -> tuple[int, int]:
+        """The least and the largest integer input. The one below stands for a missing value."""
+        most = 2 ** (8 * np.dtype(WHOLE_TYPES[self.inputs]).itemsize - 1) - 1
+        return -most, most
 
     @classmethod
     def of(cls, given: Any) -> "HeaderOptions":

@@ -1,18 +1,28 @@
 """The header that a model will get once it is shrunk."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from boostprune.core.wrappers import Shell
+from boostprune.trees.c import integers
+from boostprune.trees.c.base import BaseLayout
 from boostprune.trees.c.check import Check, MismatchError
+from boostprune.trees.c.empty_sides import without_empty_sides
 from boostprune.trees.c.header import USE_DOUBLES, passing_layout
 from boostprune.trees.c.inputs import Inputs
-from boostprune.trees.c.layout import Layout
-from boostprune.trees.c.options import HeaderOptions
+from boostprune.trees.c.layouts import lay_out
+from boostprune.trees.c.options import HeaderOptions, as_rows
+from boostprune.trees.c.sums import Sums
+from boostprune.trees.c.whole import Whole
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.boosted_votes import OwnTrees
 from boostprune.trees.tree_sum import TreeSum
 
 PREVIEW_LEAVES = 2000
+SHORT_TOTAL, MOST_COARSENING = 50_000, 32  # which leaves ten bits for the largest leaf
+TIE_BREAK = 1e-12  # of a probability: far above the noise of doubles, and far below any step
 
 
 class PlannedHeader:
@@ -27,33 +37,73 @@ class PlannedHeader:
 
     def flash(self, model: TreeSum, model_format: Format) -> int:
         """Return a bound on the compiled size of a model's header, or raise why it has none."""
-        return self._layout(model, model_format).flash
+        bound = self._layout(model, model_format).flash
+        if self.options.is_whole and self._inputs_of(model_format).format is model_format:
+            rounded = self.in_whole_steps(
+                model, model_format
+            )  # whose constants can need a bit more
+            bound = max(bound, self._layout(rounded, model_format).flash)
+        return bound
 
     def preview(self, original: Format) -> None:
         """Refuse before any work what the first trees show to have no header."""
         model = original.tree_sum
         n_rounds = max(model.rounds_within([PREVIEW_LEAVES]), default=1)
+        if self.options.is_whole:
+            integers.check_rows(self._inputs_of(original).features, as_rows(self.X), self.options)
         try:
             Check(self._layout(model.first_rounds(n_rounds), original)).refuse_coarse_floats()
         except MismatchError as error:
             raise ValueError(f"{error} {USE_DOUBLES}") from None
 
-    def check(self, written: Format) -> None:
+    def check(self, written: Format, max_flash: int | None = None) -> None:
         """Refuse a small model, as read back from its library, whose header `to_c` would refuse."""
         shell, written = self.shell._replace(core=written.model), _as_exported(written)
-        passing_layout(
-            lambda options: Layout(written.tree_sum, Inputs(shell, written, options, self.X)),
+        layout = passing_layout(
+            lambda options: lay_out(written.tree_sum, Inputs(shell, written, options, self.X)),
             self.options,
         )
+        if max_flash is not None and layout.flash > max_flash:
+            raise RuntimeError("The small model exceeds max_flash. This is a bug in boostprune.")
 
-    def _layout(self, model: TreeSum, model_format: Format) -> Layout:
+    def in_whole_steps(self, model: TreeSum, writer: Format) -> TreeSum:
+        """Return a model that holds the very numbers of its header, whose inputs are integers.
+
+        No two classes can be level in it, since a library's own rounding would decide such a tie.
+        """
+        inputs, link = self._inputs_of(writer), model.link
+        sums = Sums(model, inputs)
+        trees = [without_empty_sides(tree, sums, inputs) for tree in model.trees]
+        if sums.leaves.errors:
+            step = self._coarsening(sums) * sums.leaves.step * sums.gain
+            trees = [replace(t, value=link.rounded_leaves(t.value, step)) for t in trees]
+        sums = Sums(model := replace(model, trees=trees), inputs)
+        if link.is_average:  # which has no constant. The header gives a tie to the first class.
+            first, lead = model.trees[0], TIE_BREAK * np.arange(model.width)[::-1] * sums.has_class
+            return replace(
+                model, trees=[replace(first, value=first.value + lead), *model.trees[1:]]
+            )
+        whole, base = Whole(sums), model.base.astype(float)
+        wanted = whole.untied_base() if sums.has_class else whole.base
+        base[-len(wanted) :] += (wanted * whole.step - sums.base) * sums.gain
+        return replace(model, base=base)
+
+    def _coarsening(self, sums: Sums) -> int:
+        """Return 2, so that no leaf outgrows its bits, or for speed what gives sums of 16 bits."""
+        needed = max(1 << int(sums.tops.max() // SHORT_TOTAL).bit_length(), 2)
+        return needed if self.options.optimize == "speed" and needed <= MOST_COARSENING else 2
+
+    def _inputs_of(self, model_format: Format) -> Inputs:
         if model_format not in self._inputs:
             exported = _as_exported(model_format)
             self._inputs[model_format] = Inputs(self.shell, exported, self.options, self.X)
-        inputs = self._inputs[model_format]
+        return self._inputs[model_format]
+
+    def _layout(self, model: TreeSum, model_format: Format) -> BaseLayout:
+        inputs = self._inputs_of(model_format)
         if inputs.format is not model_format:  # so the model is a start of the original
             model = inputs.format.tree_sum.first_rounds(len(model.trees))
-        return Layout(model, inputs)
+        return lay_out(model, inputs)
 
 
 def _as_exported(model_format: Format) -> Format:

@@ -35,6 +35,12 @@ def of_feature(inputs: Inputs, feature: int, splits: np.ndarray, rules: list[Rul
     if feature in features.codings or any(test.codes is not None for test in tests):
         special += [UNKNOWN_CODE] * features.takes_unknown(feature)
         own = _categories(_codes(features, feature, tests), tests, splits)
+    elif inputs.options.is_whole:
+        least, most = inputs.options.whole_range
+        markers = [m for m in features.markers_of(feature) if abs(m) <= most and m == round(m)]
+        special += [0.0, least, most, *markers]
+        own = _beside_integers(tests, splits)
+        own = own.take(abs(own.values) <= most)
     else:
         special += [0.0, *features.markers_of(feature)]
         special += [end for end in (-np.inf, np.inf) if features.accepting([feature], end)]
@@ -73,6 +79,16 @@ def _beside_thresholds(tests: list[Test], splits: np.ndarray, dtype: Any) -> Pro
     ends = np.array([end for test in tests for gap in test.gaps for end in gap[1:]], dtype)
     at = [splits] * len(values) + [splits.repeat([2 * len(test.gaps) for test in tests])]
     return Probes(np.concatenate(at), np.concatenate([*values, ends]))
+
+
+def _beside_integers(tests: list[Test], splits: np.ndarray) -> Probes:
+    """The integers on the two sides of each threshold, and of each end of a gap."""
+    lasts = [
+        [test.threshold, *(end for gap in test.gaps for end in (gap.low - 1, gap.high))]
+        for test in tests
+    ]
+    at, values = splits.repeat(list(map(len, lasts))), np.concatenate(lasts)
+    return Probes(np.tile(at, 2), np.append(values, values + 1))
 
 
 def rows_to_splits(

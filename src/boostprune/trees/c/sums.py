@@ -6,15 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.ensemble import GradientBoostingClassifier
 
 from boostprune.trees.c.inputs import Inputs, Split, Test
-from boostprune.trees.c.leaves import encode_leaves, is_a_vote
+from boostprune.trees.c.leaves import encode_leaves, is_a_vote, whole_leaves
 from boostprune.trees.c.response import Response
 from boostprune.trees.formats.boosted_votes import AdaBoost
 from boostprune.trees.links import AVERAGE, IDENTITY, LOGISTIC, SOFTMAX
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 MOST_FLOAT_TERMS = 300  # beyond which a sum of floats can drift by 1e-5
+TIE_MARGIN = 4e-6  # by which floats can part two shares of a vote that are level
 
 
 class Walk(NamedTuple):
@@ -34,20 +36,30 @@ class Sums:
 
     def __init__(self, model: TreeSum, inputs: Inputs) -> None:
         self.gain, self.left_out = 1.0, np.zeros(1)
-        if inputs.options.offset:
+        options, is_average = inputs.options, model.link.is_average
+        self.has_class = inputs.format.classes is not None
+        self.ties_go_up = isinstance(inputs.format.model, GradientBoostingClassifier)
+        self.tie_margin = TIE_MARGIN if is_average else 0.0
+        if options.offset:
             self.left_out = -inputs.format.raw_offset(np.zeros(len(model.base)))
             self.gain = round((inputs.format.raw_offset(np.ones(1)) + self.left_out)[0], 12)
             model = replace(model, base=model.base - self.left_out)
         elif len(model.base) == 2:
-            model = _with_one_output(model)
+            is_packed = options.optimize == "size" and not options.is_whole
+            model = _with_one_output(model, keeps_votes=is_packed)
         # Over many rounds a library's sum of floats drifts, and the header must drift with it.
-        self.is_in_order = inputs.format.adds_floats and _adds_many_floats(model)
+        self.is_in_order = (
+            inputs.format.adds_floats and not options.is_whole and _adds_many_floats(model)
+        )
         model = _with_stumps_for_constants(model) if self.is_in_order else model
         self.width, self.base = model.width, model.base.astype(float)
         self.trees = sorted((t for t in model.trees if t.n_leaves > 1), key=lambda t: t.output)
         outputs = np.array([tree.output for tree in self.trees], int) // self.width
         self.ends = np.bincount(outputs, minlength=model.n_groups).cumsum().tolist()
-        leaves = encode_leaves(self.trees, len(model.trees))
+        if options.is_whole:
+            leaves = whole_leaves(self.trees, model, is_average or model.is_mean)
+        else:
+            leaves = encode_leaves(self.trees, len(model.trees))
         floors = [(t, t.value[0]) for t in model.trees if t.n_leaves == 1]
         if leaves.kind != "votes":
             floors += zip(self.trees, leaves.floors, strict=True)
@@ -57,13 +69,27 @@ class Sums:
         self.response = Response(model.link, self.gain)
         if isinstance(inputs.format, AdaBoost):
             self.response = Response.of_adaboost(len(inputs.format.classes))
-        self.splits = [list(_splits(tree)) for tree in self.trees]
+        self.splits = [list(splits_of(tree)) for tree in self.trees]
         self.rules = inputs.rules([split for splits in self.splits for split in splits])
 
     @property
     def leaf_width(self) -> int:
         """How many codes a leaf has."""
         return 1 if self.leaves.kind == "votes" else self.width
+
+    @property
+    def boundary(self) -> float:
+        """The sum above which the second of two classes wins."""
+        link, scale, shift = self.response
+        return -shift / scale + 0.0 if link.is_log_odds else 0.5
+
+    @property
+    def tops(self) -> np.ndarray:
+        """The most whole steps that the trees can add to each output."""
+        tops = np.zeros(len(self.base), np.int64)
+        for tree, codes in zip(self.trees, self.leaves.codes, strict=True):
+            tops[tree.output : tree.output + self.width] += codes.max(axis=0)
+        return tops
 
     @property
     def is_pair(self) -> bool:
@@ -102,10 +128,12 @@ class Sums:
         return walk
 
 
-def _with_one_output(model: TreeSum) -> TreeSum:
-    """Of two classes, the second's output says all. Votes are smaller as they are."""
+def _with_one_output(model: TreeSum, keeps_votes: bool) -> TreeSum:
+    """Of two classes, the second's output says all. Packed votes are smaller as they are."""
     are_votes = model.width == 2 and all(is_a_vote(t.value[t.left < 0]) for t in model.trees)
-    if model.link not in (AVERAGE, SOFTMAX) or (are_votes and model.link == AVERAGE):
+    if model.link not in (AVERAGE, SOFTMAX) or (
+        keeps_votes and are_votes and model.link == AVERAGE
+    ):
         return model
     link, signs = (LOGISTIC, [-1, 1]) if model.link == SOFTMAX else (IDENTITY, [0, 1])
     weights = np.array(signs, float)[:, None]
@@ -134,7 +162,8 @@ def _with_stumps_for_constants(model: TreeSum) -> TreeSum:
     return replace(model, trees=trees)
 
 
-def _splits(tree: Tree) -> Iterator[Split]:
+def splits_of(tree: Tree) -> Iterator[Split]:
+    """Yield a tree's splits in the order of their nodes."""
     nodes = np.flatnonzero(tree.left >= 0)
     fields = (field[nodes].tolist() for field in (tree.feature, tree.threshold, tree.missing_left))
     for node, column, threshold, missing_left in zip(nodes.tolist(), *fields, strict=True):

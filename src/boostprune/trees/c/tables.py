@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from boostprune.trees.c import floats
-from boostprune.trees.c.bits import Field, members_of
+from boostprune.trees.c.bits import Field, first_member, is_range, members_of
 from boostprune.trees.c.inputs import Test
 
 LARGEST_WHOLE = 2**15
@@ -44,7 +44,7 @@ class Tables:
             "tests": Field.of([self._entry(test) for test in self.ordered]),
             "gaps": Field.of(gap_numbers.ravel()),
             "whole": whole,
-            "firsts": Field.of([_first(mask) for mask in masks]),
+            "firsts": Field.of([first_member(mask) for mask in masks]),
             "spans": Field.of([mask.bit_count() - 1 for mask in masks]),
             "sets": Field(np.ravel([members_of(t.codes or 0, self.set_bits) for t in sets]), 1),
         }
@@ -79,19 +79,11 @@ class Tables:
 def _ranges_and_sets(tests: list[Test]) -> tuple[list[Test], list[Test]]:
     """Set apart the tests that neighbouring codes pass, as under one-hot and ordinal encoders."""
     ranges, sets = (
-        [t for t in tests if _is_range(t.codes or 0) == is_it] for is_it in (True, False)
+        [t for t in tests if is_range(t.codes or 0) == is_it] for is_it in (True, False)
     )
     apart = 2 * len(ranges) * _n_codes(ranges).bit_length() + len(sets) * _n_codes(sets)
     saved = len(tests) * _n_codes(tests) - apart
     return (ranges, sets) if saved > WORTH_THE_CODE[1] else ([], tests)
-
-
-def _first(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1
-
-
-def _is_range(mask: int) -> bool:
-    return mask > 0 and mask.bit_length() - _first(mask) == mask.bit_count()
 
 
 def _n_codes(tests: list[Test]) -> int:

@@ -9,22 +9,23 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from boostprune.trees.c.layout import WIDTH_BITS, Layout
+from boostprune.trees.c.base import BaseLayout
+from boostprune.trees.c.layout import WIDTH_BITS
+from boostprune.trees.c.literals import as_double, as_float
 
 MOST_AVR_BYTES = 60_000  # its pointers reach the first 64 KB of flash, which other tables share
 
 
-def header_text(layout: Layout) -> str:
+def header_text(layout: BaseLayout) -> str:
     """Fill in the template."""
     options, classes = layout.inputs.options, layout.inputs.format.classes
     return _template().render(
         name=options.name,
         NAME=options.name.upper(),
-        input=options.inputs,
+        input=options.c_type,
         m=layout,
         features=layout.inputs.features,
         classes=None if classes is None else classes.tolist(),
-        has_infinity=bool(np.isinf(layout.tests.numbers).any()),
         width_bits=WIDTH_BITS,
         most_avr_bytes=MOST_AVR_BYTES,
     )
@@ -39,18 +40,9 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"text": _as_comment, "float": _float, "double": _double, "rows": _rows}
+    environment.filters |= {"text": _as_comment, "float": as_float, "double": as_double}
+    environment.filters["rows"] = _rows
     return environment.get_template("header.h.j2")
-
-
-def _float(value: float, infinity: str = "") -> str:
-    return _double(value, infinity) if np.isinf(value) else f"{np.float32(value)!s}f"
-
-
-def _double(value: float, infinity: str = "") -> str:
-    if np.isinf(value):
-        return f"-{infinity}" if value < 0 else infinity
-    return repr(float(value))
 
 
 def _rows(items: Iterable) -> str:
