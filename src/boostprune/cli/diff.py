@@ -51,7 +51,7 @@ def run(given: Namespace) -> int:
     rows = old_rows if labelled is old else new_rows
     before, after = old_rows.pop("X"), new_rows.pop("X")
     after = before if _are_equal(before, after) else after
-    classes = labelled.opened.format.classes
+    classes = labelled.opened.format.each_output[0].classes
     positive = None
     if given.positive is not None:
         if classes is None:

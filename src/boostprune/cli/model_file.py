@@ -36,6 +36,11 @@ class _Untreed(Format):
         if not hasattr(model, "predict") or not hasattr(model, "n_features_in_"):
             raise TypeError(f"A {type(model).__name__} is not a fitted model that can be compared.")
         self.classes, self.n_features = getattr(model, "classes_", None), model.n_features_in_
+        if isinstance(self.classes, list):  # those of each output
+            self.parts = [Format(model) for _ in self.classes]
+            for part, classes in zip(self.parts, self.classes, strict=True):
+                part.classes = classes
+            self.classes, self.is_several = None, True
 
 
 def open_file(given: Namespace) -> Opened:

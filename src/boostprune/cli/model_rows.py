@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,9 +36,10 @@ class RowReader:
 
     def read(self, path: Path, with_labels: bool = True) -> dict[str, Any]:
         """Return the rows under the keys of `validation`, and any labels for a report as "by"."""
-        given, has_classes = self.given, self.format.classes is not None
+        given, outputs = self.given, self._outputs()
+        has_classes = self.format.each_output[0].classes is not None
         options = pick(given, f"{READING} keep nominal")
-        converter, target = open_table(path, given.target, has_classes=has_classes, **options)
+        converter, targets = open_table(path, given.target, has_classes=has_classes, **options)
         cells = converter.sheet.columns
         extras = {
             role: [find_column(cells, column) for column in columns]
@@ -53,7 +55,7 @@ class RowReader:
             if column
         }
         texts = {role: categories.Spelt.of(cells[n]).by_row() for role, n in labelled.items()}
-        others = [target, *(name for names in extras.values() for name in names)]
+        others = [*targets, *(name for names in extras.values() for name in names)]
         features = [find_column(cells, name) for name in self.names or ()]
         features = features or [n for n in cells if n not in (*others, labelled.get("groups"))]
         if not self.names and len(features) > self.format.n_features:
@@ -74,11 +76,13 @@ class RowReader:
         converter.sheet.columns = {
             n: cells[n] for n in cells if n in {*features, *others} - set(listed)
         }
-        columns, y = converter.convert(), None
-        if target is not None and (labels := columns[target]) is not None:
-            is_fraction = self.format.takes_fractions and isinstance(labels, np.ndarray)
-            task = "classification" if has_classes and not is_fraction else "regression"
-            y = as_target(pd.Series(labels, name=target), converter.sheet, task, has_classes)
+        columns, sheet, labelled_outputs = converter.convert(), converter.sheet, []
+        for target, output in zip(targets, outputs, strict=True):
+            if (labels := columns[target]) is not None:
+                is_fraction = output.takes_fractions and isinstance(labels, np.ndarray)
+                task = "classification" if has_classes and not is_fraction else "regression"
+                y: Any = as_target(pd.Series(labels, name=target), sheet, task, has_classes)
+                labelled_outputs.append((y, output))
         converter.sheet.raise_doubts()
         for place, known in lists.items():
             name = features[place]
@@ -101,34 +105,51 @@ class RowReader:
         if (
             unlisted := [place for place, known in lists.items() if known is None]
         ) and not self.inferred:
-            self.inferred = self.format.guess_categories(X, y, unlisted, str(path))
+            only = labelled_outputs[0][0] if len(labelled_outputs) == 1 else None
+            self.inferred = self.format.guess_categories(X, only, unlisted, str(path))
             return self.read(path, with_labels)
         rows = {
             role: np.column_stack([_numbers(columns[n], n, path) for n in names]).squeeze()
             for role, names in extras.items()
         }
         X = X if self.names or lists else X.to_numpy()
-        y = y if with_labels else None
-        is_label = y is not None and has_classes and y.dtype.kind != "f"
-        return rows | texts | {"X": X, "y": self._classes(y, X, path) if is_label else y}
+        ys = {
+            y.name: self._classes(y, output, X, path) if has_classes and y.dtype.kind != "f" else y
+            for y, output in labelled_outputs
+            if with_labels
+        }
+        labels = pd.DataFrame(ys) if len(ys) > 1 else next(iter(ys.values()), None)
+        return rows | texts | {"X": X, "y": labels}
+
+    def _outputs(self) -> Sequence[Format]:
+        """Return a format for each --target. A model without trees may not say how many it has."""
+        count, outputs = len(self.given.target or ()), self.format.each_output
+        if not count or not (self.format.is_several or hasattr(self.format, "tree_sum")):
+            return [self.format] * count
+        if count != len(outputs):
+            raise ValueError(
+                f"Give --target once for each of the model's outputs, which number {len(outputs)}, "
+                "in the order of training."
+            )
+        return outputs
 
     def _feature(self, column: Any, is_listed: bool, name: str, path: Path) -> Any:
         if is_listed or (self.shell.steps and not _is_boolean(column)):
             return column
         return _numbers(column, name, path)
 
-    def _classes(self, y: pd.Series, X: Any, path: Path) -> np.ndarray:
+    def _classes(self, y: pd.Series, output: Format, X: Any, path: Path) -> np.ndarray:
         """A booster knows only 0, 1 and so on.
 
         Those are taken for the sorted labels, if that fits.
         """
-        assert self.format.classes is not None
-        classes = self.format.classes.tolist()
+        assert output.classes is not None
+        classes = output.classes.tolist()
         labels, codes = np.unique(y.to_numpy(), return_inverse=True)
         matches = categories.matches(list(map(str, labels)), classes)
         if None not in matches:
             return np.array(matches)[codes]
-        if classes == list(range(len(labels))):
+        if classes == list(range(len(labels))) and not self.format.is_several:
             outputs = self.format.outputs(self.format.model, self.shell.transform(X))
             if (
                 pd.DataFrame(outputs).groupby(codes).mean().to_numpy().argmax(axis=0) == classes

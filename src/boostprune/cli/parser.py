@@ -70,13 +70,12 @@ def _reading_flags(
     parser: argparse.ArgumentParser, *, has_features: bool, needs_target: bool
 ) -> None:
     table = parser.add_argument_group("reading the table")
-    _add(
-        table,
-        "--target",
-        "the column to predict: a name, or a position from 0, or -1",
-        required=needs_target,
-        metavar="COLUMN",
-    )
+    target = "the column to predict: a name, or a position from 0, or -1"
+    if needs_target:
+        _add(table, "--target", target, required=True, metavar="COLUMN")
+    else:  # for a saved model
+        target += "; repeat it for each of several outputs, in the order of training"
+        _add(table, "--target", target, action="append", metavar="COLUMN")
     _add(table, "--drop", "columns to leave out", **_COLUMNS)
     if has_features:
         _add(table, "--nominal", "columns to read as categories", **_COLUMNS)

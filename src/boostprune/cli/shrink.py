@@ -103,7 +103,7 @@ def _read_budget(given: Namespace) -> Budget:
 
 def _for_model(budget: Budget, opened: Opened, reader: RowReader, given: Namespace) -> Budget:
     """Add what can be read only once the model is known."""
-    file, classes = opened.file, opened.format.classes
+    file, classes = opened.file, opened.format.each_output[0].classes
     if budget.max_bytes is not None:  # bytes are those of this kind of file
         budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
     names = [*(reader.names or ()), *(opened.format.feature_names or ())]

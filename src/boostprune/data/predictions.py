@@ -42,8 +42,8 @@ def load_predictions(
     **reading: Any,
 ) -> Predictions:
     """Tell from the cells what the models predict, unless `task` says so. Labels become text."""
-    converter, name = open_table(path, target, **reading)
-    sheet, target, converter.has_only_labels = converter.sheet, str(name), True
+    converter, (name,) = open_table(path, target, **reading)
+    sheet, target, converter.has_only_labels = converter.sheet, name, True
     _check_columns(sheet, target, most_models)
     columns = converter.convert()
     sheet.raise_doubts()

@@ -75,7 +75,9 @@ def load_table(
         Integers or text, floats for regression, and None without a target.
     """
     check_choice("task", task, TASKS)
-    converter, name = open_table(
+    if len(_listed(target)) > 1:
+        raise TableError("target takes one column. For several, leave it out and take them from X.")
+    converter, names = open_table(
         Path(path),
         target,
         has_classes=task == "classification",
@@ -93,7 +95,7 @@ def load_table(
     )
     columns, cells, y = converter.convert(), converter.sheet, None
     doubt_total_row(columns, cells)
-    if name is not None and (labels := columns.pop(name)) is not None:
+    if names and (labels := columns.pop(name := names[0])) is not None:
         y = as_target(pd.Series(labels, name=name), cells, task, name in converter.nominal)
     if not columns:
         raise TableError(f"{path} has no columns besides the target.")
@@ -111,7 +113,7 @@ def load_table(
 
 def open_table(
     path: Path,
-    target: Column | None,
+    target: Column | list[Column] | None,
     *,
     has_classes: bool = False,
     drop: Iterable[Column] = (),
@@ -125,20 +127,24 @@ def open_table(
     date_format: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> tuple[Converter, str | None]:
-    """Return the cells as they are spelt, ready to be converted, and the name of the target."""
+) -> tuple[Converter, list[str]]:
+    """Return the cells as they are spelt, ready to be converted, and the targets' names."""
     check_choice("decimal mark", decimal, (None, ".", ","))
     check_choice("value of header", header, (None, True, False))
     check_choice("value of unlabelled", unlabelled, ("error", "drop"))
-    cells = open_sheet(path, target, separator, header, sheet, encoding)
+    cells = open_sheet(path, next(iter(_listed(target)), None), separator, header, sheet, encoding)
     row_labels = [name for name in cells.row_labels if _are_row_labels(cells.columns[name])]
 
     def named(columns: Any) -> set[str]:
         return {find_column(cells.columns, column, row_labels) for column in _listed(columns)}
 
     dropped, nominal, keep, targets = map(named, (drop, nominal, keep, target))
-    if targets & dropped:
-        raise TableError(f"The target {target!r} cannot be dropped.")
+    names = [find_column(cells.columns, column, row_labels) for column in _listed(target)]
+    if len(names) > len(targets):
+        raise TableError(f"The targets {names} name a column twice.")
+    for column, name in zip(_listed(target), names, strict=True):
+        if name in dropped:
+            raise TableError(f"The target {column!r} cannot be dropped.")
     for name in dropped | (set(row_labels) - nominal - keep - targets):
         del cells.columns[name]
     cells.doubts += [why for name, why in cells.unreadable.items() if name in cells.columns]
@@ -146,12 +152,12 @@ def open_table(
     words = None if missing is None else [str(word) for word in _listed(missing)]
     labels = targets if has_classes else ()
     converter = Converter(cells, nominal, keep, labels, words, decimal, date_format)
-    target = next(iter(targets), None)
-    if unlabelled == "drop" and target is not None:
-        if (is_unlabelled := converter.is_missing(target)).all():
-            raise TableError(f"{path}: the target {target!r} is missing in every row.")
+    if unlabelled == "drop" and names:
+        if (is_unlabelled := np.any(list(map(converter.is_missing, names)), axis=0)).all():
+            listed = " or ".join(map(repr, names))
+            raise TableError(f"{path}: the target {listed} is missing in every row.")
         cells.keep_rows(~is_unlabelled)
-    return converter, target
+    return converter, names
 
 
 def _listed(items: Any) -> list:

@@ -155,6 +155,11 @@ class Format:
         """Whether it has parts with trees of their own, between which a budget is shared."""
         return bool(self.parts) and not self.shares_trees
 
+    @property
+    def each_output(self) -> Sequence["Format"]:
+        """A format for each column of y."""
+        return self.parts if self.is_several else [self]
+
     def steps_before(self, place: int) -> list:
         """Return the steps that stand before one of the `parts` alone."""
         return []

@@ -135,6 +135,9 @@ class Members(Alike):
             for place in each[0]
         }
 
+    def guess_categories(self, X: Any, y: Any, places: list[int], source: str) -> dict[int, list]:
+        return self.like.guess_categories(X, None, places, source)
+
     def n_categories(self, feature: int) -> int:
         return max(part.n_categories(feature) for part in self.parts)
 
