@@ -79,7 +79,7 @@ def test_the_rivals_rank_too_whatever_the_order_of_rows(ranker):
 
 
 def test_a_sample_holds_whole_queries(ranker):
-    taken = sample(read_task(ranker, TRAIN).everything, 500, np.random.default_rng(0))
+    taken, _ = sample(read_task(ranker, TRAIN).everything, 500, np.random.default_rng(0))
     kept, counts = np.unique(taken.queries, return_counts=True)
     assert 500 <= len(taken) < 520
     np.testing.assert_array_equal(counts, np.bincount(TRAIN["groups"])[kept])

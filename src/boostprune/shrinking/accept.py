@@ -39,7 +39,7 @@ def accept(found: Found) -> Choice:
     """Take the better of what was found. A size can miss its tolerance."""
     task, small, first = found.task, found.rebuilt, found.first_rounds
     if small is None:
-        return Choice(task, None, miss=_none_passes(task), closest=found.closest)
+        return Choice(task, None, miss=f"{_none_passes(task)} {found.advice}".strip(), closest=found.closest)
     if first and _is_better(task, first, small) and (task.is_sized or tolerance_test(task)(first)):
         small = first
     if task.is_sized and task.has_tolerance and not tolerance_test(task)(small):
@@ -53,7 +53,8 @@ def accept(found: Found) -> Choice:
         return Choice(task, None, miss=miss + where(task, small, tolerance_test), closest=small)
     unused = said_of_each(task, small, lambda own, _: _unused_labels(own)) or _unused_labels(task)
     warnings = said_of_each(task, small, _cost), unused
-    notes = _kept_trees(small, task.original), LEAK if task.withheld == LEAK else None
+    origin = _kept_trees(small, task.original) or task.teacher_note
+    notes = origin, LEAK if task.withheld == LEAK else None, found.advice
     return Choice(task, small, tuple(filter(None, warnings)), tuple(filter(None, notes)))
 
 
@@ -74,6 +75,8 @@ def _is_better(task: Task, first: TreeSum, small: TreeSum) -> bool:
         # By chance alone, they would often replace a model that is far closer to the original.
         lead = task.scores[0](first) - task.scores[0](small)
         return lead.value > task.criteria.clear_lead * np.nan_to_num(lead.standard_error)
+    if task.teacher_note:  # which has beaten the whole original
+        return False
     # On X itself, the first trees of a forest only recall the labels. Between its rows, a model
     # that learnt from the labels may differ from the original for the better. So both must agree.
     objectives = [task.between]

@@ -12,6 +12,7 @@ class Criteria:
 
     # What the default test allows, in multiples of the relative tolerance.
     of_gain: float = 2.5  # of the original's gain over a constant
+    of_gain_bound: float = 0.5  # of that gain, which a classifier's confidence bound may reach
     of_auc: float = 0.3
     of_precision: float = 3.0  # of the original's average precision on the rarer of two classes
     of_spread: float = 0.5  # of how much the original's answers vary, if there are no labels

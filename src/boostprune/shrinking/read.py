@@ -89,7 +89,7 @@ def read_task(
     comparisons = ComparisonCounter.of(given["X"], everything)
     if folds:
         calibration, everything = set_aside(folds, everything, rng)
-    rows = sample(everything, sample_size(reader, budget.max_leaves, settings), rng)
+    rows, sampled = sample(everything, sample_size(reader, budget.max_leaves, settings), rng)
     rows.check_trees(reader.format, shell.core, reader.format.tree_sum, "As read")
     held_out = None if validation is None else _validation_rows(validation, rows)
     check_rows(rows, held_out)
@@ -99,6 +99,7 @@ def read_task(
         writer=writer,
         budget=budget,
         everything=everything,
+        sampled=sampled,
         training=objective,
         validation=None if held_out is None else objective.on(held_out),
         doubt=doubt,

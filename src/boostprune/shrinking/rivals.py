@@ -85,14 +85,14 @@ def quick_trials(model: Format, n_leaves: int) -> Iterator[dict[str, Any]]:
 
 def retrained(task: Task, sizes: list[int]) -> list[Candidate]:
     """Return the starts of small models that the original's library trains on all labelled rows."""
-    training = _training(task)
+    training = as_training(task, task.everything)
     trained = (task.writer.retrained(training, **t) for t in quick_trials(task.writer, sizes[-1]))
     return [start for model in trained for start in first_rounds(model, task.scores[0], sizes)]
 
 
-def _training(task: Task) -> Training:
+def as_training(task: Task, rows: Rows) -> Training:
     """Return the rows, weights, offset and constraints that a retrained model gets."""
-    rows, signs = task.everything, np.zeros(task.format.n_features, int)
+    signs = np.zeros(task.format.n_features, int)
     for column, sign in task.limits.monotone.items():
         signs[task.format.features_of(column)] = sign
     if rows.queries is not None:
@@ -100,7 +100,7 @@ def _training(task: Task) -> Training:
     labels, is_transformed = task.training.on(rows), task.shell.target_transformer is not None
     return Training(
         rows.table.inner,
-        labels.truth.reshape(np.shape(rows.y)) if is_transformed else np.asarray(rows.y),
+        labels.truth.reshape(np.asarray(rows.y).shape) if is_transformed else np.asarray(rows.y),
         None if (labels.weights == 1).all() else labels.weights,
         rows.offset,
         signs if signs.any() else None,

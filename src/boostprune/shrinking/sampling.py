@@ -16,17 +16,18 @@ def sample_size(reader: Reader, max_leaves: int | None, settings: Settings) -> i
     return min(max(wanted, settings.smallest_sample), settings.largest_sample, affordable)
 
 
-def sample(rows: Rows, count: int, rng: np.random.Generator) -> Rows:
-    """Return about `count` rows, or all if there are no more.
+def sample(rows: Rows, count: int, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
+    """Return about `count` rows, or all if there are no more, and their positions.
 
     Half are drawn by weight. The other half give each class, or the events of a count, an equal
     part, both by the labels and by the original's answers.
     """
     if len(rows) <= count:
-        return rows
+        return rows, np.arange(len(rows))
     if rows.queries is not None:  # whole queries, in a random order
         turns = rng.permutation(rows.queries.max() + 1)[rows.queries]
-        return rows.take(np.flatnonzero(turns <= np.partition(turns, count)[count]))
+        kept = np.flatnonzero(turns <= np.partition(turns, count)[count])
+        return rows.take(kept), kept
     chances = rows.weights / rows.weights.sum()
     if rows.reader.format.tree_sum.link.is_positive:
         signs = [rows.answers] if rows.truth is None else [rows.answers, rows.truth]
@@ -38,7 +39,7 @@ def sample(rows: Rows, count: int, rng: np.random.Generator) -> Rows:
     marks = np.floor(np.cumsum(chances[order]) + (start := rng.random()))
     kept = np.sort(order[np.diff(marks, prepend=np.floor(start)) > 0])
     taken = rows.take(kept)
-    return replace(taken, weights=taken.weights / chances[kept])
+    return replace(taken, weights=taken.weights / chances[kept]), kept
 
 
 def _reciprocal(totals: np.ndarray) -> np.ndarray:

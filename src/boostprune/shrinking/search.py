@@ -1,11 +1,12 @@
 """The third stage: walk the solver's paths to the models that could meet the budget."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from boostprune.shrinking import sizes
+from boostprune.shrinking.free_form import free_form_note
 from boostprune.shrinking.solver import flash
-from boostprune.shrinking.solver.search import Search
+from boostprune.shrinking.solver.search import Search, smallest_of
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tolerance import tolerance_test
 from boostprune.shrinking.tune import Plan
@@ -21,13 +22,14 @@ class Found:
 
     `rebuilt` is the solver's model, or None if none is within the tolerance. `first_rounds` is the
     longest start of the original that is no larger, if there is one. A result must not trail it.
-    `closest` is the best of the models that failed, if all did.
+    `closest` is the best of the models that failed, if all did. `advice` is for the report.
     """
 
     task: Task
     rebuilt: TreeSum | None
     first_rounds: TreeSum | None = None
     closest: TreeSum | None = None
+    advice: str = ""
 
 
 def search(plan: Plan, tick: Tick = lambda n_leaves: None) -> Found:
@@ -35,8 +37,10 @@ def search(plan: Plan, tick: Tick = lambda n_leaves: None) -> Found:
     task = plan.task
     if task.is_sized:
         most = task.budget.max_leaves or task.original.n_leaves
-        return Found(task, best_of_size(plan, tick), _first_rounds(task, most))
-    return _smallest_within_tolerance(plan, tick)
+        found = Found(task, best_of_size(plan, tick), _first_rounds(task, most))
+    else:
+        found = _smallest_within_tolerance(plan, tick)
+    return replace(found, advice=free_form_note(plan, found.rebuilt or task.original))
 
 
 def best_of_size(plan: Plan, tick: Tick) -> TreeSum:
@@ -53,23 +57,53 @@ def best_of_size(plan: Plan, tick: Tick) -> TreeSum:
             lambda model: sizes.flash(task, model, task.writer),
             most,
         )
+    size = most if budget.max_leaves else 0
     if budget.max_bytes is not None:
-        return Search(paths, rate, tick).within_bytes(
-            budget.max_bytes,
-            lambda model: sizes.n_bytes(task, native_model(task, model)),
-            sizes.n_bytes(task, task.shell.core),
-            most,
-        )
-    return Search(paths, rate, tick).at_most(most).model()
+        whole = sizes.n_bytes(task, task.shell.core)
+        size = min(task.original.n_leaves * budget.max_bytes // max(whole, 1), most)
+    loss = plan.unseen_loss()
+    if loss and rate is None:
+        rate = lambda model: -loss(model).value  # noqa: E731
+    walk = Search(plan.paths_for(size), rate, tick, loss)
+    if budget.max_bytes is None:
+        return walk.at_most(most)
+    return walk.within_bytes(
+        budget.max_bytes, lambda model: sizes.n_bytes(task, native_model(task, model)), whole, most
+    )
 
 
 def _smallest_within_tolerance(plan: Plan, tick: Tick) -> Found:
+    """Try the quick ways first, and the others only where they could find a smaller model."""
     task, walk, passes = plan.task, Search(plan.paths, tick=tick), tolerance_test(plan.task)
-    if (small := walk.smallest_that(passes)) is None:
+    original, settings = task.original, plan.paths.settings
+
+    def trimmed(walk: Search, model: TreeSum | None) -> TreeSum | None:
+        has_evidence = task.scores[0].objective.n_cases >= task.criteria.cases_to_trim
+        return walk.trimmed(model, passes) if model and has_evidence else model
+
+    def is_within(times: int) -> bool:
+        return small is None or (times * small.n_leaves >= original.n_leaves and not original.is_mean)
+
+    small, size = walk.smallest_grown(passes), original.n_leaves // settings.near
+    if is_within(settings.near):
+        wide = Search(plan.paths_for(size), tick=tick)
+        cut = wide.smallest_cut(passes)
+        below = 0 if small else (cut or original).n_leaves
+        far = wide.smallest_grown_coarsely(passes, walk.small_up_to, below)
+        small = trimmed(wide, smallest_of([small, cut, far]))
+    else:
+        small = trimmed(walk, small)
+    if is_within(settings.faithful_within) and plan.teacher:
+        # Few rows cannot show that a different model is as good, but can that one is nearly alike.
+        faithful = Search(plan.faithful_paths(size), tick=tick)
+        close = faithful.smallest_cut(passes)
+        if not small and not close and original.is_mean:
+            close = faithful.smallest_grown_coarsely(passes, 0, original.n_leaves)
+        if smallest_of([small, close]) is not small:
+            small, task = trimmed(faithful, close), replace(task, teacher_note="")
+    if small is None:
         closest = max(walk.models("grown"), key=lambda m: task.scores[0](m).value, default=None)
         return Found(task, None, closest=closest)
-    if task.scores[0].objective.n_cases >= task.criteria.cases_to_trim:
-        small = walk.trimmed(small, passes)
     return Found(task, small, _first_rounds(task, small.n_leaves))
 
 

@@ -16,7 +16,7 @@ from boostprune.shrinking.objective import Objective, Score
 from boostprune.shrinking.rows import BLOCK_CELLS, Reader, Rows
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.settings import Limits, Settings
-from boostprune.shrinking.solver.synthetic import near_rows
+from boostprune.shrinking.solver.synthetic import Block, near_rows
 from boostprune.trees.c.planned import PlannedHeader
 from boostprune.trees.formats.base import Format
 from boostprune.trees.tree_sum import TreeSum
@@ -34,6 +34,8 @@ class Task:
         The format of the result, which is the original's unless the form is free.
     everything : Rows
         All of X, but for any rows that are set aside for a calibration.
+    sampled : ndarray
+        The positions among those of the rows that the solver sees.
     training, validation : Objective
         On the sample of X that the solver sees, and on any validation rows.
     doubt, withheld : str
@@ -48,6 +50,7 @@ class Task:
     writer: Format
     budget: Budget
     everything: Rows
+    sampled: np.ndarray
     training: Objective
     validation: Objective | None
     doubt: str
@@ -61,6 +64,7 @@ class Task:
     criteria: Criteria
     random_state: np.random.Generator  # which is never drawn from: see `rng`
     between_seed: int
+    teacher_note: str = ""  # what the report says, if the teacher is not the original
     outputs: dict[Any, "Task"] = field(default_factory=dict)  # of the format's `parts`, by name
 
     @property
@@ -101,13 +105,17 @@ class Task:
     @cached_property
     def between(self) -> Objective:
         """Imitation on synthetic rows near those of X, which no model can have memorised."""
-        rows, n_columns = self.training.rows, len(self.original.used_columns)
-        if not n_columns:
+        if not len(self.original.used_columns):
             return self.training.imitation
-        count = min(self.criteria.between_rows, BLOCK_CELLS // n_columns)
-        rng = np.random.default_rng(self.between_seed)
-        block = next(near_rows(rows.table.columns, self.bins, count, 1, self.settings, rng))
-        return self.training.on(rows.take(block.sources).moved_to(block.columns))
+        columns, sources, _ = self.between_block
+        return self.training.on(self.training.rows.take(sources).moved_to(columns))
+
+    @cached_property
+    def between_block(self) -> Block:
+        """Those rows, and the real ones that they were made from."""
+        count = min(self.criteria.between_rows, BLOCK_CELLS // len(self.original.used_columns))
+        rng, columns = np.random.default_rng(self.between_seed), self.training.rows.table.columns
+        return next(near_rows(columns, self.bins, count, 1, self.settings, rng))
 
     @property
     def held_out(self) -> Objective:

@@ -102,6 +102,10 @@ class OwnLoss:
         gain = labels.mean_loss(labels.constant) - self.calibrated
         of_loss = ((1 + tolerance) ** 2 - 1) * self.calibrated.value
         self.limit = min(of_loss, criteria.of_gain * tolerance * gain.value)
+        # With few errors among the rows, no bound comes within a share of so small a loss.
+        self.bound = self.limit
+        if labels.truth.shape[1] > 1:
+            self.bound = max(self.limit, criteria.of_gain_bound * tolerance * gain.value)
         # A model that diverges less than this needs no confidence bound on the noisy labels.
         self.closeness = self.limit if labels.loss.fits_the_mean else -math.inf
         if isinstance(labels, Ranking):
@@ -119,9 +123,9 @@ class OwnLoss:
         is_close = _is_surely_below(labels.divergence(outputs), self.closeness, criteria)
 
         def holds(excess: Estimate) -> bool:
-            if is_close:
-                return excess.value <= self.limit
-            return _is_surely_below(excess, self.limit, criteria)
+            return excess.value <= self.limit and (
+                is_close or _is_surely_below(excess, self.bound, criteria)
+            )
 
         return (
             holds(labels.mean_loss(outputs) - self.loss)

@@ -1,5 +1,6 @@
 """The second stage: choose what the solver learns from, by quick trial runs on a part of X."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from boostprune.core.threads import in_parts
 from boostprune.scoring.estimate import Estimate
 from boostprune.shrinking.diagnosis import MISFIT
 from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.rows import Table
 from boostprune.shrinking.solver.curvature import Diagonal
 from boostprune.shrinking.solver.cut import worth_of
 from boostprune.shrinking.solver.distillation import Examples, make_examples
@@ -15,37 +17,85 @@ from boostprune.shrinking.solver.path import Paths
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.student import Student
 from boostprune.shrinking.task import Task
+from boostprune.shrinking.teachers.teacher import Teacher
 from boostprune.trees.tree_sum import TreeSum
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The ways to smaller models, and the task with any doubt that the trials have raised."""
+    """The ways to smaller models, and the task with any doubt that the trials have raised.
+
+    `teacher` answered the examples of `paths`. Without it, no others can be made.
+    """
 
     task: Task
     paths: Paths
+    teacher: Teacher | None = None
+
+    def paths_for(self, n_leaves: int) -> Paths:
+        """Return paths with enough examples for a size. With too few, it learns them by heart."""
+        paths, count = self.paths, self._synthetic_rows(n_leaves)
+        n_synthetic = len(paths.examples.sources) - paths.examples.n_real
+        if self.teacher is None or count < paths.settings.step * n_synthetic:
+            return paths
+        return replace(paths, examples=_examples(self.task, self.teacher, self.task.rng(), count))
+
+    def faithful_paths(self, n_leaves: int) -> Paths:
+        """Return paths that only imitate the original. A ridge would pull its own trees away."""
+        task, usual = self.task, self.task.settings
+        examples = _examples(task, Teacher(task), task.rng(), self._synthetic_rows(n_leaves))
+        ridge = usual.ridge * (1 if task.original.is_mean else usual.faithful_ridge)
+        settings = replace(usual, label_share=0, ridge=ridge)
+        return replace(self.paths, examples=examples, settings=settings)
+
+    def unseen_loss(self) -> Callable[[TreeSum], Estimate] | None:
+        """Return the loss on validation rows, or else from the teacher on new synthetic rows."""
+        task, teacher = self.task, self.teacher
+        if teacher is None or task.format.counts_votes:
+            return None
+        if task.validation is not None or teacher.is_original:
+            return task.held_out.loss_of
+        columns, sources, _ = task.between_block
+        rows = task.training.rows.take(sources).moved_to(columns)
+        table = Table(task.reader, rows.table.X, len(rows), columns, teacher.raw(columns, sources))
+        return task.training.on(replace(rows, table=table)).loss_of
+
+    def _synthetic_rows(self, n_leaves: int) -> int:
+        settings, task = self.paths.settings, self.task
+        wanted = settings.synthetic_per_leaf * n_leaves / self.paths.template.n_groups**0.5
+        in_memory = (
+            settings.sample_cells // max(len(task.bins.columns), 8 * len(task.original.base)),
+            settings.row_places // len(task.original.trees),
+        )
+        return min(int(wanted), settings.most_for_leaves, *in_memory)
 
 
 def tune(task: Task) -> Plan:
-    """Return the paths for a task, with the settings and the features that suit its size."""
-    budget, rng = task.budget, task.rng()
+    """Return the paths for a task, with the teacher, settings and features that suit its size."""
+    budget, rng, teacher = task.budget, task.rng(), Teacher.faithful(task)
     size = budget.max_leaves or (budget.max_flash or 0) // 3 or task.original.n_leaves // 4
     paths = Paths(
         task.original,
         task.writer.tree_sum,
         task.bins,
-        _examples(task, rng),
+        _examples(task, teacher, rng),
         task.training.loss,
         task.limits,
         task.settings,
     )
     is_taught = paths.examples.labels is not None
     if is_taught and len(task.training.rows) >= task.settings.fewest_to_tune:
-        if settings := _best_settings(task, paths, size, rng):
+        if settings := _best_settings(task, paths, size, rng, bool(teacher.out_of_bag)):
             paths = replace(paths, settings=settings)
         else:
             task = replace(task, doubt=MISFIT)
-    return Plan(task, within_features(task, paths, size))
+    if paths.settings.label_share and (better := teacher.improved(rng)) is not teacher:
+        task, teacher = replace(task, teacher_note=better.note), better
+        paths = replace(paths, examples=_examples(task, teacher, task.rng()))
+        if teacher.boosters:  # whose answers on X hold much of the labels already
+            half = task.settings.trial_label_share / 2
+            paths = replace(paths, settings=replace(task.settings, label_share=half))
+    return Plan(task, within_features(task, paths, size), teacher)
 
 
 def within_features(task: Task, paths: Paths, size: int) -> Paths:
@@ -57,11 +107,13 @@ def within_features(task: Task, paths: Paths, size: int) -> Paths:
     return replace(paths, limits=replace(paths.limits, columns=columns))
 
 
-def _examples(task: Task, rng: np.random.Generator) -> Examples:
-    """Return real and synthetic rows with the original's answers, and any labels to be learnt."""
+def _examples(task: Task, teacher: Teacher, rng: np.random.Generator, fewest: int = 0) -> Examples:
+    """Return real and synthetic rows with the teacher's answers, and any labels to be learnt."""
     objective, rows = task.training, task.training.rows
     real = rows.table.columns, rows.table.raw, rows.weights, rows.raw_offset
-    examples = make_examples(task.format, task.bins, *real, task.settings, rng)
+    settings = replace(task.settings, fewest_synthetic=max(task.settings.fewest_synthetic, fewest))
+    answer = None if teacher.is_original else teacher.raw
+    examples = make_examples(task.format, task.bins, *real, settings, rng, answer)
     if objective.class_weights is not None:
         examples = examples.with_class_weights(objective.class_weights)
     if task.doubt or task.withheld or (lesson := objective.lesson()) is None:
@@ -72,12 +124,13 @@ def _examples(task: Task, rng: np.random.Generator) -> Examples:
 
 
 def _best_settings(
-    task: Task, paths: Paths, size: int, rng: np.random.Generator
+    task: Task, paths: Paths, size: int, rng: np.random.Generator, is_out_of_bag: bool
 ) -> Settings | None:
     """Return the settings, or None if the labels tell of another task than the model's.
 
-    Labels count fully only if a trial with them clearly beats one without. On noisy data it does
-    not, since the original's answers are the labels with much of the noise removed.
+    Labels count fully only if a trial with them clearly beats one without, and not at all if it
+    clearly loses. On noisy data, the original's answers are the labels with less of the noise.
+    Answers from out of the bag lack a row's own label, so that one always adds to them.
     """
     settings, full = paths.settings, paths.settings.trial_label_share
     trial, held = _hold_out(task, paths, rng)
@@ -90,9 +143,11 @@ def _best_settings(
     if _is_easily_beaten(held, taught) and not task.format.counts_votes:
         return None
     gain = held.loss_of(without) - held.loss_of(taught)
-    share = full if _is_clear(gain) else full / 2 if gain.value > 0 else 0
-    if isinstance(validation := task.validation, Labels):
-        share *= not _is_clear(validation.loss_of(taught) - validation.loss_of(without))
+    is_harmful = _is_clear(gain * -1, 2) and not is_out_of_bag
+    share = full if _is_clear(gain, 2) else 0 if is_harmful else full / 2
+    # Rows that certify a tolerance must not have shaped the model.
+    if isinstance(validation := task.validation, Labels) and not task.has_tolerance:
+        share *= not _is_clear(validation.loss_of(taught) - validation.loss_of(without), 2)
     trial = replace(trial, settings=replace(settings, label_share=share))
     return _best_penalties(trial, students[bool(share)], held)
 
@@ -128,7 +183,9 @@ def _best_penalties(trial: Paths, student: Student, held: Labels) -> Settings:
         return held.loss_of(student.model())
 
     settings, least, up = trial.settings, refitted(trial.settings), trial.settings.trial_factor
-    for name, factor in (("ridge", 1 / up), ("ridge", up), ("synthetic_weight", 1 / up)):
+    changes = [("ridge", 1 / up), ("ridge", up), ("synthetic_weight", 1 / up)]
+    # The original is too sure of the held rows, which it has seen, and so is a student of its own.
+    for name, factor in changes[trial.template.link.is_log_odds :]:
         for _ in range(settings.trial_changes):
             other = replace(settings, **{name: getattr(settings, name) * factor})
             found = refitted(other)

@@ -1,7 +1,7 @@
 """What a student learns from: real and synthetic rows, with answers and any labels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,11 @@ from boostprune.shrinking.solver.datafit import Datafit, QuantileFit, Term
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.synthetic import lacking_rows, near_rows
 from boostprune.trees.formats.base import Format
+from boostprune.trees.links import SOFTMAX
 from boostprune.trees.losses import Loss, Pinball, Targets
 from boostprune.trees.tree_sum import TreeSum
+
+Answer = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of rows' columns, and their sources
 
 
 class Lesson(NamedTuple):
@@ -81,19 +84,25 @@ def make_examples(
     offset: np.ndarray | None,
     settings: Settings,
     rng: np.random.Generator,
+    answer: Answer | None = None,
 ) -> Examples:
-    """Add synthetic rows to real ones, for which the original's sum is `raw`, and answer all."""
+    """Add synthetic rows to real ones, for which the original's sum is `raw`, and answer all.
+
+    Any `answer` gives the sum in the original's place, but for values that only that one knows.
+    """
     original = model.tree_sum
     n_rows, teacher = columns.shape[1], original.with_only(bins.columns)
     # Of few real rows more are made, but with no more weight in all.
     wanted = min(int(settings.synthetic_per_row * n_rows), settings.most_synthetic)
     count = max(wanted, settings.fewest_synthetic)
-    blocks = chain(
-        near_rows(columns, bins, count, wanted / n_rows, settings, rng),
-        lacking_rows(columns, bins, model.category_profiles(), count // 2, settings, rng),
-    )
-    parts: list[tuple] = [(bins.encode(columns).T, raw, np.arange(n_rows), np.ones(n_rows))]
-    parts += [(bins.encode(rows).T, teacher.raw(rows), *rest) for rows, *rest in blocks]
+    real = np.arange(n_rows)
+    parts = [(bins.encode(columns).T, answer(columns, real) if answer else raw, real, np.ones(n_rows))]
+    for rows, sources, factors in near_rows(columns, bins, count, wanted / n_rows, settings, rng):
+        raw = answer(rows, sources) if answer else teacher.raw(rows)
+        parts.append((bins.encode(rows).T, raw, sources, factors))
+    profiles = model.category_profiles()
+    for rows, sources, factors in lacking_rows(columns, bins, profiles, count // 2, settings, rng):
+        parts.append((bins.encode(rows).T, teacher.raw(rows), sources, factors))
     cells, raw, sources, factors = map(np.concatenate, zip(*parts, strict=True))
     offset = None if offset is None else offset[sources]
     answers = original.link.response(raw if offset is None else raw + offset)
@@ -137,7 +146,19 @@ def make_datafit(examples: Examples, template: TreeSum, loss: Loss, settings: Se
     datafit = datafit or Datafit(smooth, Targets.of(means, weights), offset)
     curvature = datafit.hessian(grouped(examples.answers)).mean(axis=0).sum() / weights.sum()
     growth = float(datafit.weights.sum() / settings.ridge_rows) ** 0.5
-    return replace(datafit, ridge=settings.ridge * max(curvature, 1e-9) * growth)
+    return replace(datafit, ridge=settings.ridge * _unit(template, curvature) * growth)
+
+
+def _unit(template: TreeSum, curvature: float) -> float:
+    """Return the curvature in which the ridge is counted.
+
+    That of log odds vanishes where the classes separate, and those need a ridge most. So it is
+    drawn towards its largest value, a quarter, by a geometric mean. Under a softmax, the odds of
+    two classes have two coefficients, so each gets twice the ridge.
+    """
+    if not template.link.is_log_odds:
+        return max(curvature, 1e-9)
+    return (max(curvature, 1e-6) / 4) ** 0.5 * (2 if template.link == SOFTMAX else 1)
 
 
 def _logistic_scale(loss: Pinball, labels: Lesson, answers: np.ndarray) -> float:

@@ -64,12 +64,14 @@ class Paths:
     def cutting(self, sizes: list[int], start: TreeSum | None = None) -> Iterator[Student]:
         """Yield one student again and again, at each of some ascending sizes from the last."""
         start = start or self.original
-        limit = max(self.settings.largest_start, int(self.settings.step * sizes[0]))
+        settings = self.settings
+        limit = settings.largest_forest_start if start.is_mean else settings.largest_start
+        limit = max(limit, int(settings.step * sizes[0]))
         if start.n_leaves > limit and not start.is_symmetric:
             start = precut(start, limit)
         student = self.student()
         student.adopt(start)
-        self.settle(student, self.settings.iterations)
+        self.settle(student, settings.iterations)
         for size in reversed(sizes):
             if size < student.n_leaves or size == sizes[0]:
                 self.resize(student, size, is_from_above=True)

@@ -1,11 +1,15 @@
 """Find, on the two paths, the model that meets a budget."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import tee
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from boostprune.core.threads import in_parts
+from boostprune.scoring.estimate import Estimate
 from boostprune.shrinking.solver.path import Paths, sizes_between
 from boostprune.shrinking.solver.quickening import walks_within_comparisons
 from boostprune.shrinking.solver.settings import BelowConstantError
@@ -13,13 +17,27 @@ from boostprune.shrinking.solver.student import Student
 from boostprune.trees.tree_sum import TreeSum
 
 Result = TypeVar("Result")
+Test = Callable[[TreeSum], bool]
+
+
+class Rated(NamedTuple):
+    """A student's model, and what it was fitted to lower."""
+
+    model: TreeSum
+    objective: float
+
+
+def smallest_of(models: Iterable[TreeSum | None]) -> TreeSum | None:
+    """Return the model with the fewest leaves, if there is any."""
+    return min(filter(None, models), key=lambda model: model.n_leaves, default=None)
 
 
 class Search:
-    """`rate` scores a model, the higher the better; without it, the student's own loss decides.
+    """The searches for a size and for a test. `tick` is told the size at each step.
 
-    `tick` is told the size at each step. With two threads the paths run side by side, which changes
-    no result.
+    `rate` scores a model, the higher the better; without it, the student's own loss decides. `loss`
+    is measured on rows that the student has not learnt, and shows when more leaves stop helping.
+    With two threads the paths run side by side, which changes no result.
     """
 
     def __init__(
@@ -27,20 +45,23 @@ class Search:
         paths: Paths,
         rate: Callable[[TreeSum], float] | None = None,
         tick: Callable[[int], Any] = lambda n_leaves: None,
+        loss: Callable[[TreeSum], Estimate] | None = None,
     ) -> None:
-        self.paths, self.rate, self.tick, self._stop = paths, rate, tick, Event()
+        self.paths, self.rate, self.tick, self.loss, self._stop = paths, rate, tick, loss, Event()
         self.settings = settings = paths.settings
         self.smallest, most = paths.template.n_groups, paths.original.n_leaves
         if paths.original.is_mean:
             self.grown_up_to = int(settings.forest_grown_up_to * self.smallest**0.5)
+            self.small_up_to = self.grown_up_to
+        elif paths.can_cut:
+            self.grown_up_to = int(settings.grown_up_to * self.smallest**0.5)
+            self.small_up_to = int(settings.small_up_to * self.smallest**0.7)
         else:
-            self.grown_up_to = (
-                int(settings.grown_up_to * self.smallest**0.7) if paths.can_cut else most
-            )
+            self.grown_up_to = self.small_up_to = most
         sizes = paths.sizes(self.smallest, most)[:-1]
         walks = {
             "cut": paths.cutting(sizes) if sizes and paths.can_cut else iter(()),
-            "grown": paths.growing([size for size in sizes if size <= self.grown_up_to]),
+            "grown": paths.growing([size for size in sizes if size <= self.small_up_to]),
         }
         self._models: dict[str, Iterator[TreeSum]] = {
             name: (student.model() for student in self.steps(walk)) for name, walk in walks.items()
@@ -55,26 +76,49 @@ class Search:
         self._models[path], walk = tee(self._models[path])
         return walk
 
-    def at_most(self, n_leaves: int) -> Student:
-        """Return the better of the two paths' models of this size."""
-        original, settings = self.paths.original, self.paths.settings
-        walks, can_cut = [], self.paths.can_cut
-        if n_leaves <= self.grown_up_to or not can_cut:
-            walks.append(
-                self.paths.growing(sizes_between(self.smallest, n_leaves, settings.coarse_step))
-            )
-        is_near = settings.near * n_leaves >= original.n_leaves and not original.is_mean
-        if not walks or (can_cut and is_near):
-            walks.append(self.paths.cutting(self.paths.sizes(n_leaves, original.n_leaves)))
-        walks = walks_within_comparisons(self.paths, n_leaves) or walks
+    def at_most(self, n_leaves: int) -> TreeSum:
+        """Return the best of the paths' models within this size."""
+        paths, is_forest = self.paths, self.paths.original.is_mean
+        # A forest's trees are far from the best ones, so growing competes at any size.
+        is_grown = n_leaves <= self.grown_up_to or is_forest or not paths.can_cut
+        is_near = self.settings.near * n_leaves >= paths.original.n_leaves and not is_forest
+        walks: list[Callable[[], Rated]] = []
+        if is_grown:
+            most = min(n_leaves, self.grown_up_to) if paths.can_cut else n_leaves
+            walks.append(partial(self._best_grown, most))
+        if paths.can_cut and (is_near or n_leaves > self.small_up_to):
+            walk = paths.cutting(paths.sizes(n_leaves, paths.original.n_leaves))
+            walks.append(partial(self._finished, walk, n_leaves))
+        if quick := walks_within_comparisons(paths, n_leaves):
+            walks = [partial(self._finished, walk, n_leaves) for walk in quick]
+        found = self.side_by_side(lambda walk: walk(), walks)
+        if self.rate is None or len(found) == 1:
+            return min(found, key=lambda own: own.objective).model
+        return max((own.model for own in found), key=self.rate)
 
-        def finished(walk: Iterator[Student]) -> Student:
-            *_, student = self.steps(walk)
-            self.paths.resize(student, n_leaves, is_from_above=True)
-            return student
+    def _finished(self, walk: Iterable[Student], n_leaves: int) -> Rated:
+        *_, student = self.steps(walk)
+        self.paths.resize(student, n_leaves, is_from_above=True)
+        return Rated(student.model(), student.objective)
 
-        students = self.side_by_side(finished, walks)
-        return max(students, key=lambda s: self.rate(s.model()) if self.rate else -s.objective)
+    def _best_grown(self, n_leaves: int) -> Rated:
+        """Grow while that helps. Return the largest model that is not clearly worse than any."""
+        settings = self.settings
+        sizes = sizes_between(self.smallest, n_leaves, settings.coarse_step)
+        if self.loss is None:
+            return self._finished(self.paths.growing(sizes), n_leaves)
+        seen: list[tuple[Rated, Estimate]] = []
+        for size, student in zip(sizes, self.steps(self.paths.growing(sizes)), strict=False):
+            if size == n_leaves:
+                self.paths.resize(student, size, is_from_above=True)
+            elif size < settings.fewest_to_stall * self.smallest:
+                continue
+            seen.append((Rated(model := student.model(), student.objective), self.loss(model)))
+            if np.argmin([loss.value for _, loss in seen]) < len(seen) - settings.patience:
+                break
+        least = min((loss for _, loss in seen), key=lambda loss: loss.value)
+        excesses = ((own, loss - least) for own, loss in reversed(seen))
+        return next(own for own, excess in excesses if not excess.value > excess.standard_error)
 
     def within_bytes(
         self, max_bytes: int, n_bytes: Callable[[TreeSum], int], whole: int, most: int
@@ -87,46 +131,55 @@ class Search:
             )
         size = self.paths.original.n_leaves * (max_bytes - fixed) // max(whole - fixed, 1)
         size = min(max(size, self.smallest), most)
-        student = self.at_most(size)
+        model = self.at_most(size)
+        if model.n_leaves * self.settings.step < size:  # more leaves did not help
+            most = model.n_leaves
         for tries in range(self.settings.byte_tries):
-            taken = n_bytes(model := student.model())
+            taken = n_bytes(model)
             if taken <= max_bytes and model.n_leaves >= best.n_leaves:
                 best = model
             room = (max_bytes - fixed) / max(taken - fixed, 1)
             if room >= 1 and (room < 1.05 or size >= most):
                 break
             size = int(model.n_leaves * min(room, 1.5) * (1 - 0.02 * (tries + 1)))
-            self.paths.resize(student, min(max(size, self.smallest), most), is_from_above=True)
+            size = min(max(size, self.smallest), most)
+            model = next(self.paths.cutting([size], start=model)).model()
         return best
 
-    def smallest_that(self, passes: Callable[[TreeSum], bool]) -> TreeSum | None:
-        """Return the smallest model on either path that passes a test."""
-        found = [next(filter(passes, self.models(path)), None) for path in ("grown", "first")]
-        original, least = self.paths.original, min((m.n_leaves for m in found if m), default=0)
-        if not least or (self.settings.near * least >= original.n_leaves and not original.is_mean):
-            failures = 0
-            for model in self.models("cut"):
-                failures = 0 if passes(model) else failures + 1
-                if not failures:
-                    found.append(model)
-                elif failures >= self.settings.patience:
-                    break
-        return min(filter(None, found), key=lambda model: model.n_leaves, default=None)
+    def smallest_grown(self, passes: Test) -> TreeSum | None:
+        """Return the smallest model that passes, of the small ones and a forest's first trees."""
+        return smallest_of(next(filter(passes, self.models(p)), None) for p in ("grown", "first"))
 
-    def trimmed(self, best: TreeSum, passes: Callable[[TreeSum], bool]) -> TreeSum:
+    def smallest_grown_coarsely(self, passes: Test, above: int, below: int) -> TreeSum | None:
+        """Return the first model between two sizes that passes, on a path with few steps."""
+        if (most := min(int(below / self.settings.step), self.grown_up_to)) <= above:
+            return None
+        walk = self.paths.growing(sizes_between(self.smallest, most, self.settings.coarse_step))
+        models = (student.model() for student in self.steps(walk) if student.n_leaves > above)
+        return next(filter(passes, models), None)
+
+    def smallest_cut(self, passes: Test) -> TreeSum | None:
+        """Return the last model that passes on the way down from the original."""
+        return self._last_that(passes, self.models("cut"))
+
+    def trimmed(self, best: TreeSum, passes: Test) -> TreeSum:
         """Cut on in fine steps, since a model cut from above beats one grown to the same size."""
         sizes = sizes_between(self.smallest, best.n_leaves, self.settings.fine_step)[:-1]
-        if not sizes or best.n_leaves > self.settings.largest_start:
+        if not sizes or (best.is_mean and best.n_leaves > self.settings.largest_forest_start):
             return best
-        failures = 0
-        for student in self.steps(self.paths.cutting(sizes, start=best)):
-            if passes(model := student.model()):
-                best, failures = model, 0
+        students = self.steps(self.paths.cutting(sizes, start=best))
+        return self._last_that(passes, (student.model() for student in students)) or best
+
+    def _last_that(self, passes: Test, models: Iterable[TreeSum]) -> TreeSum | None:
+        last, failures = None, 0
+        for model in models:
+            if passes(model):
+                last, failures = model, 0
             elif (failures := failures + 1) >= self.settings.patience:
                 break
-        return best
+        return last
 
-    def steps(self, walk: Iterator[Student]) -> Iterator[Student]:
+    def steps(self, walk: Iterable[Student]) -> Iterator[Student]:
         """Report each step, and end when another thread has failed."""
         for student in walk:
             self.tick(student.n_leaves)

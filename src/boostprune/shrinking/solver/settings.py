@@ -81,6 +81,9 @@ class Settings:
     synthetic_per_row: float = 1.6
     fewest_synthetic: int = 12_000
     most_synthetic: int = 30_000
+    synthetic_per_leaf: int = 16  # for one output, if a large model needs more than that
+    most_for_leaves: int = 70_000
+    row_places: int = 100_000_000  # those rows times the original's trees, which each list them all
     synthetic_weight: float = 1.0  # of one, against a real row
     share_between: float = 0.75  # of them, which lie towards a neighbour
     reach: float = 1.5  # how far, in distances to that neighbour
@@ -95,7 +98,7 @@ class Settings:
     trial_leaves: int = 200  # times the root of the number of outputs
     trial_step: float = 2.5  # between the sizes on a trial's path
     trial_iterations: int = 8  # of each refit under other settings
-    trial_label_share: float = 0.8
+    trial_label_share: float = 0.8  # or half of it, unless the trials show a clear difference
     trial_factor: float = 3  # by which the ridge or the synthetic weight changes
     trial_changes: int = 2  # in a row, of one setting
     # Of the loss, to change a setting. A small trial gains a little from less ridge where the final
@@ -122,11 +125,16 @@ class Settings:
     coarse_step: float = 1.6  # when only the last size is wanted
     fine_step: float = 1.08  # when a model that has passed is trimmed
     near: int = 4  # cutting can beat growing only within so many times of the original's size
-    patience: int = 2  # failures in a row that end the way down
+    patience: int = 2  # failures in a row that end a walk
     byte_tries: int = 8  # to meet a number of bytes
-    largest_start: int = 60_000  # leaves; a larger original is first cut by its own counts
-    grown_up_to: int = 1200  # leaves, for one output; a larger boosted model is cut, not grown
+    largest_start: int = 250_000  # leaves; a larger original is first cut by its own counts
+    largest_forest_start: int = 60_000
+    small_up_to: int = 1200  # leaves, for one output; beyond them cutting can beat growing
+    grown_up_to: int = 6000  # beyond them it always does
     forest_grown_up_to: int = 8000
+    fewest_to_stall: int = 60  # leaves for each output, before which a lack of gain ends no growth
+    faithful_within: int = 3  # times the original's size, where pure imitation is also tried
+    faithful_ridge: float = 0.03  # of the usual one
 
     # The search for a number of compiled bytes.
     flash_step: float = 1.4  # between the sizes on the way up
