@@ -39,7 +39,9 @@ def accept(found: Found) -> Choice:
     """Take the better of what was found. A size can miss its tolerance."""
     task, small, first = found.task, found.rebuilt, found.first_rounds
     if small is None:
-        return Choice(task, None, miss=f"{_none_passes(task)} {found.advice}".strip(), closest=found.closest)
+        return Choice(
+            task, None, miss=f"{_none_passes(task)} {found.advice}".strip(), closest=found.closest
+        )
     if first and _is_better(task, first, small) and (task.is_sized or tolerance_test(task)(first)):
         small = first
     if task.is_sized and task.has_tolerance and not tolerance_test(task)(small):

@@ -82,7 +82,9 @@ def _smallest_within_tolerance(plan: Plan, tick: Tick) -> Found:
         return walk.trimmed(model, passes) if model and has_evidence else model
 
     def is_within(times: int) -> bool:
-        return small is None or (times * small.n_leaves >= original.n_leaves and not original.is_mean)
+        return small is None or (
+            times * small.n_leaves >= original.n_leaves and not original.is_mean
+        )
 
     small, size = walk.smallest_grown(passes), original.n_leaves // settings.near
     if is_within(settings.near):

@@ -96,7 +96,9 @@ def make_examples(
     wanted = min(int(settings.synthetic_per_row * n_rows), settings.most_synthetic)
     count = max(wanted, settings.fewest_synthetic)
     real = np.arange(n_rows)
-    parts = [(bins.encode(columns).T, answer(columns, real) if answer else raw, real, np.ones(n_rows))]
+    parts = [
+        (bins.encode(columns).T, answer(columns, real) if answer else raw, real, np.ones(n_rows))
+    ]
     for rows, sources, factors in near_rows(columns, bins, count, wanted / n_rows, settings, rng):
         raw = answer(rows, sources) if answer else teacher.raw(rows)
         parts.append((bins.encode(rows).T, raw, sources, factors))

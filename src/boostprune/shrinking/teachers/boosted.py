@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -17,7 +18,7 @@ RATE, FEATURE_SHARE = 0.15, 0.5
 FIRST_ROUNDS, MOST_ROUNDS, MOST_FEATURES = 50, 400, 300
 MOST_ROUNDS_OF_CLASSES = 100  # if there are more than two, which each need a tree
 STALLED = 0.75  # boosting ends once its best round is within this share of the rounds
-Model = HistGradientBoostingClassifier | HistGradientBoostingRegressor
+Model: TypeAlias = HistGradientBoostingClassifier | HistGradientBoostingRegressor
 
 
 @dataclass(frozen=True)
