@@ -47,6 +47,11 @@ class Budget:
         for name, value in self.given(SIZES + LIMITS).items():
             object.__setattr__(self, name, as_whole(value))
 
+    @property
+    def needs_header(self) -> bool:
+        """Whether the small model is made for a C header, and so must have one."""
+        return self.max_flash is not None or bool(self.header and self.header.is_whole)
+
     def given(self, names: tuple[str, ...]) -> dict[str, Any]:
         """Return those of some arguments that are set."""
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}

@@ -116,7 +116,7 @@ def read_task(
     )
     for scoring in budget.scorings:  # an unknown one is refused before the work
         (task.validation or objective.imitation).score(scoring, budget.positive)
-    if budget.max_flash is not None:  # and so is a model that has no header
+    if budget.needs_header:  # and so is a model that has no header
         sizes.flash(task, task.original.first_rounds(1), task.format)
         header.preview(task.format)
     return with_outputs(task, read_task)

@@ -52,7 +52,7 @@ def best_of_size(plan: Plan, tick: Tick) -> TreeSum:
         most = min(most, paths.limits.trees << min(paths.limits.depth, 30))
     if budget.max_flash is not None:
         return flash.within_flash(
-            Search(flash.sharing(paths), rate, tick),
+            Search(flash.sharing(paths, task.header.options.optimize), rate, tick),
             budget.max_flash,
             lambda model: sizes.flash(task, model, task.writer),
             most,

@@ -1,7 +1,7 @@
 """The fifth stage: turn the chosen trees into a model of their library, and check that."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from boostprune.shrinking.task import Task
@@ -41,15 +41,27 @@ class Result:
 
 def write(choice: Choice) -> Result:
     """Return new models, which share nothing with the original."""
+    choice = _in_whole_steps(choice)
     task, trees = choice.task, choice.trees
     if task.limits.excess_comparisons(choice.tree_sum) > 0:
         raise RuntimeError("The small model exceeds max_comparisons. This is a bug in boostprune.")
     core = copy.deepcopy(task.shell.core) if trees is None else native_model(task, trees)
-    if task.budget.max_flash is not None:
-        task.header.check(open_model(core, missing=task.missing))
+    if task.budget.needs_header:
+        task.header.check(open_model(core, missing=task.missing), task.budget.max_flash)
     if task.calibration and trees is None:
         return Result(choice, core, copy.deepcopy(task.calibration.folds.model))
     return Result(choice, core, task.rebuild(core))
+
+
+def _in_whole_steps(choice: Choice) -> Choice:
+    """Give the result the very numbers of a header with integer inputs, if it is to have one."""
+    task, notes = choice.task, choice.notes
+    if not task.header.options.is_whole or task.writer.tree_sum.link != choice.tree_sum.link:
+        return choice
+    if choice.trees is None:
+        notes += ("Its leaves are rounded to the header's whole steps.",)
+    trees = task.header.in_whole_steps(choice.tree_sum, task.writer)
+    return replace(choice, trees=trees, notes=notes)
 
 
 def native_model(task: Task, trees: TreeSum) -> Any:
