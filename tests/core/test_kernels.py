@@ -10,7 +10,7 @@ import numba
 import numpy as np
 import pytest
 
-from boostprune.core.kernel import inner_kernel, popcount, trailing_zeros
+from boostprune.core.kernel import inner_kernel, never_inline, popcount, trailing_zeros
 
 START = """
 import os, signal, threading, time
@@ -89,6 +89,22 @@ def test_an_inner_kernel_has_no_reference_counts_and_no_wrappers():
 
     assert parts(numba.njit(pick)) == [True] * 3
     assert parts(inner_kernel(pick)) == [False] * 3
+
+
+def test_an_inner_kernel_can_stay_a_function():
+    @inner_kernel
+    def stays(value):
+        never_inline()
+        return value + 1
+
+    @inner_kernel
+    def vanishes(value):
+        return value + 2
+
+    both = numba.njit(lambda value: stays(value) * vanishes(value))
+    assert both(1) == 6
+    calls = re.findall(r"call .*@\S*(stays|vanishes)", both.inspect_llvm(both.signatures[0]))
+    assert set(calls) == {"stays"}
 
 
 def test_an_outer_kernel_is_cached_until_its_folder_changes(tmp_path, monkeypatch):

@@ -20,7 +20,6 @@ from numba.extending import intrinsic
 # Modules whose kernels compile in a second or so, which is not worth a word.
 _QUICK = (
     "scoring.",
-    "ensemble.voting",
     "pruning.objective",
     "pruning.mean",
     "pruning.methods.greedy",
@@ -86,6 +85,21 @@ def allow_interrupt(_typing: Any) -> Any:
         python.gil_release(state)
         with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, status)):
             context.call_conv.return_exc(builder)
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+@intrinsic
+def never_inline(_typing: Any) -> Any:
+    """In an inner kernel, keep it a function, so that its loop has all the registers.
+
+    Inlined into a large kernel, a tight loop can end up reloading its pointers at every turn.
+    """
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        builder.function.attributes.discard("alwaysinline")
+        builder.function.attributes.add("noinline")
         return context.get_dummy_value()
 
     return types.none(), generate

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from boostprune.core.kernel import inner_kernel, kernel
 
@@ -31,7 +32,12 @@ class Tree(NamedTuple):
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """Return class codes for C-ordered float64 rows with the training columns."""
-        return _predict(self, X)
+        return self.route(X)[0]
+
+    def route(self, X: np.ndarray) -> tuple[np.ndarray, int]:
+        """Return those codes, and how many splits the rows pass in all."""
+        labels = np.empty(len(X), np.int32)
+        return labels, _route(self, X, labels)
 
     @property
     def n_leaves(self) -> int:
@@ -40,14 +46,13 @@ class Tree(NamedTuple):
 
     def mean_comparisons(self, X: np.ndarray) -> float:
         """Return how many splits a row of X passes, on average."""
-        return _count_comparisons(self, X) / len(X)
+        return self.route(X)[1] / len(X)
 
     def cut(self, splits: np.ndarray) -> "Tree":
         """Copy the first tree, keeping the splits marked in `splits`."""
-        kept = np.zeros(len(splits), np.int64)
-        left = _reachable(self.left, splits, kept)
-        kept = kept[: len(left)]
-        return Tree(left, *(array[kept] for array in self[1:]))
+        kept, left = np.zeros(len(splits), np.int64), np.zeros(len(splits), np.int32)
+        count = _reachable(self.left, splits, kept, left)
+        return Tree(left[:count].copy(), *(array[kept[:count]] for array in self[1:]))
 
 
 @inner_kernel
@@ -73,27 +78,19 @@ def leaf_of(tree: Tree, node: int, X: np.ndarray, row: int) -> int:
 
 
 @kernel
-def _count_comparisons(tree: Tree, X: np.ndarray) -> int:
+def _route(tree: Tree, X: np.ndarray, labels: np.ndarray) -> int:
     count = 0
     for row in range(len(X)):
-        node = 0
+        node = int64(0)
         while tree.left[node]:
             node, count = _child(tree, node, X, row), count + 1
+        labels[row] = tree.label[node]
     return count
 
 
 @kernel
-def _predict(tree: Tree, X: np.ndarray) -> np.ndarray:
-    labels = np.empty(len(X), np.int32)
-    for row in range(len(X)):
-        labels[row] = tree.label[leaf_of(tree, 0, X, row)]
-    return labels
-
-
-@kernel
-def _reachable(left: np.ndarray, splits: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """List the nodes that stay in `kept`, and return their new left children."""
-    new_left = np.zeros(len(splits), np.int32)
+def _reachable(left: np.ndarray, splits: np.ndarray, kept: np.ndarray, new_left: np.ndarray) -> int:
+    """List the nodes that stay in `kept`, with their new left children. Return their number."""
     position, count = 0, 1
     while position < count:
         node = kept[position]
@@ -102,7 +99,7 @@ def _reachable(left: np.ndarray, splits: np.ndarray, kept: np.ndarray) -> np.nda
             kept[count], kept[count + 1] = left[node], left[node] + 1
             count += 2
         position += 1
-    return new_left[:count].copy()
+    return count
 
 
 @kernel

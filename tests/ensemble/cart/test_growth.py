@@ -1,16 +1,17 @@
-"""The trainer's shortcuts must not change a tree: histograms, blocks, shared roots, its cache."""
+"""The trainer's shortcuts must not change a tree: cells, blocks, shared roots, its cache."""
 
 import os
 import subprocess
 import sys
 
 import naive
+import numba
 import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from boostprune.ensemble.cart import growth, sweeps
-from boostprune.ensemble.cart.split_search import BLOCK
+from boostprune.ensemble.cart.split_search import BLOCK, _as_float
 from boostprune.ensemble.cart.trainer import FOLDS, Cart, exact_weights
 from boostprune.study.datasets.generators import waveform
 
@@ -67,16 +68,35 @@ def test_every_split_is_the_best_by_brute_force(seed):
 @pytest.mark.parametrize("missing", ["largest", "better_side"])
 @pytest.mark.parametrize("tree_pruning", ["none", "minimum"])
 @pytest.mark.parametrize("seed", range(8))
-def test_histograms_and_entries_give_the_same_tree(seed, tree_pruning, missing, monkeypatch):
+def test_cells_and_entries_give_the_same_tree(seed, tree_pruning, missing, monkeypatch):
     X, y, n_categories, weights = mixed_rows(seed, 1500)
-    carts = [Cart(X, y, n_categories, tree_pruning, missing_values=missing)]
-    for never_or_always in (1e9, 0):
-        monkeypatch.setattr(growth, "ENTRIES_PER_CELL", never_or_always)
+    carts = []
+    for never_or_always in (0, 1):
+        monkeypatch.setattr(sweeps, "CELLS_PER_ENTRY", never_or_always)
         carts.append(Cart(X, y, n_categories, tree_pruning, missing_values=missing))
-    assert len({cart._work.histogram_from for cart in carts}) == 3
+    assert [len(cart._sweeps.cells) > 0 for cart in carts] == [False, True]
     for w in (weights, np.ones(len(y))):  # equal weights bring ties
-        usual, *others = (rules(grown(cart, w)) for cart in carts)
-        np.testing.assert_equal(others, [usual, usual])
+        np.testing.assert_equal(*(rules(grown(cart, w)) for cart in carts))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_step_with_more_entries_than_a_block_is_summed_whole(n_classes, monkeypatch):
+    monkeypatch.setattr(sweeps, "CELLS_PER_ENTRY", 0)
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(3, size=(8 * BLOCK, 3)), rng.integers(n_classes, size=8 * BLOCK)
+    weights, n_categories = rng.exponential(size=len(y)), np.array([0, 0, 3])
+    cart = Cart(X, y, n_categories, "none", leaf_minimum=0)
+    found = list(splits(grown(cart, weights), cart.X, weights))
+    assert len(found) == 26
+    for here, goes_left in found:
+        best = naive.best_gini(X[here], y[here], weights[here], n_categories)
+        assert naive.gini_after(y[here], weights[here], goes_left) == pytest.approx(best, abs=1e-9)
+
+
+def test_every_sum_of_weights_becomes_a_float_exactly():
+    convert = numba.njit(lambda weight: _as_float(weight))
+    weights = [0, 1, 2**51 + 1, 2**52 - 1, 2**52, 2**52 + 1, 2**53 - 1]
+    assert [convert(weight) for weight in weights] == weights
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,15 +1,15 @@
-"""Hand a node's rows, entries or histogram down to its children.
+"""Hand a node's rows, and its entries or cells, down to its children.
 
 Dividing loops write to both sides and advance one: a branch would be mispredicted half the time.
 """
 
 import numpy as np
-from numba import int64, uint64
+from numba import int64, uint32, uint64
 
-from boostprune.core.kernel import inner_kernel
+from boostprune.core.kernel import inner_kernel, never_inline
 from boostprune.ensemble.cart.binning import Bins
 from boostprune.ensemble.cart.split_search import LEFT, ONE, Split
-from boostprune.ensemble.cart.sweeps import Sweeps
+from boostprune.ensemble.cart.sweeps import Layout, Sweeps
 
 
 @inner_kernel
@@ -32,12 +32,12 @@ def mark_by_threshold(
         spare[place] = bin_ = bin_of_row[rows[place]]
         goes_left[rows[place]] = (bin_ <= split.last_left) | (bin_ == also_left)
     # A gap on the wrong side of the cut is negative, and so huge when unsigned.
-    gap_below = gap_above = uint64(len(bins.value))
-    highest = 0
+    gap_below = gap_above = uint32(len(bins.value))
+    highest, last_left = uint32(0), split.last_left
     for place in range(uint64(len(rows))):
-        beyond = int64(spare[place]) - split.last_left
-        gap_below, gap_above = min(gap_below, uint64(-beyond)), min(gap_above, uint64(beyond - 1))
-        highest = max(highest, int64(spare[place]))
+        gap_below = min(gap_below, uint32(last_left - spare[place]))
+        gap_above = min(gap_above, uint32(spare[place] - last_left - 1))
+        highest = max(highest, spare[place])
     below, above = split.last_left - int64(gap_below), split.last_left + 1 + int64(gap_above)
     if below < 0 or above >= missing:
         return -np.inf if below < 0 else np.inf, highest == missing
@@ -74,6 +74,36 @@ def divide_entries(
 
 
 @inner_kernel
+def divide_cells(
+    layout: Layout,
+    cells: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    part: np.ndarray,
+    lists_part: bool,
+) -> tuple[int, int]:
+    """Take the histogram `part` out of the first `count` cells, and leave it empty.
+
+    The cells that keep some weight stay at the front. If `lists_part`, those of `part` are
+    listed from `count` + 1 on. Return the lengths of the two lists.
+    """
+    never_inline()
+    cell_mask = (1 << layout.class_shift) - 1
+    n_kept, stop = uint64(0), uint64(count + 1)
+    for index in range(uint64(count)):
+        cell = cells[index]
+        number = uint64(cell & cell_mask)
+        taken, part[number] = part[number], 0
+        kept = weights[index] - taken
+        cells[n_kept], weights[n_kept] = cell, kept
+        n_kept += uint64(kept != 0)
+        if lists_part:
+            cells[stop], weights[stop] = cell, taken
+            stop += uint64(taken != 0)
+    return int64(n_kept), int64(stop) - count - 1
+
+
+@inner_kernel
 def count_entries(sweeps: Sweeps, rows: np.ndarray) -> int:
     """Return how many entries the rows have."""
     count = uint64(0)
@@ -93,9 +123,7 @@ def weigh_classes(rows: np.ndarray, y: np.ndarray, w: np.ndarray, weights: np.nd
 
 @inner_kernel
 def fill_histogram(sweeps: Sweeps, rows: np.ndarray, w: np.ndarray, histogram: np.ndarray) -> None:
-    """Sum the weight of the rows by cell."""
-    for cell in range(uint64(len(histogram))):
-        histogram[cell] = 0
+    """Add the weight of the rows to their cells."""
     for row in rows:
         weight = w[row]
         for entry in range(sweeps.row_start[row], sweeps.row_start[row + ONE]):
@@ -107,31 +135,3 @@ def subtract(whole: np.ndarray, part: np.ndarray) -> None:
     """Take `part` from `whole`, in place."""
     for index in range(uint64(len(whole))):
         whole[index] -= part[index]
-
-
-@inner_kernel
-def list_cells(sweeps: Sweeps, histogram: np.ndarray, out: np.ndarray) -> int:
-    """Write the cells that have weight to `out`, and return their number."""
-    count = uint64(0)
-    for cell in range(uint64(len(histogram))):
-        out[count] = sweeps.cells[cell]
-        count += uint64(histogram[cell] > 0)
-    return int64(count)
-
-
-@inner_kernel
-def list_entries(sweeps: Sweeps, rows: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
-    """Write the entries of the rows to `out`, by a counting sort. `places` is scratch, by cell."""
-    for cell in range(uint64(len(places))):
-        places[cell] = 0
-    for row in rows:
-        for entry in range(sweeps.row_start[row], sweeps.row_start[row + ONE]):
-            places[sweeps.cells_by_row[entry]] += 1
-    earlier = 0
-    for cell in range(uint64(len(places))):
-        places[cell], earlier = earlier, earlier + places[cell]
-    for row in rows:
-        for entry in range(sweeps.row_start[row], sweeps.row_start[row + ONE]):
-            row_cell = sweeps.cells_by_row[entry]
-            out[uint64(places[row_cell])] = sweeps.cells[row_cell] - int64(row_cell) + int64(row)
-            places[row_cell] += 1

@@ -1,11 +1,11 @@
 """Grow the Gini trees of one cross-validation.
 
-A node is searched in one of two forms (see sweeps.py), which give the same split:
+A node holds a sorted list of all its candidate splits, and divides it between its children. The
+list has one of two forms (see sweeps.py), which give the same trees:
 
-- A large one holds a histogram. Only the smaller child fills its own; the larger gets what is left
-  of the parent's. Likewise a fold's root is the first tree's root, less that fold.
-- A small one holds its entries, which stay sorted as they are divided. Their cost does not depend
-  on how many distinct values the data has, so all nodes of continuous data take this form.
+- Where values repeat, it has the cells that have weight. Only the smaller child sums its own rows,
+  and the larger keeps the rest. Likewise a fold's root is the first tree's root, less that fold.
+- Otherwise it has the rows' entries, and each entry follows its row.
 
 Weights are whole numbers that sum to less than 2^53, so all sums and differences are exact.
 """
@@ -13,18 +13,17 @@ Weights are whole numbers that sum to less than 2^53, so all sums and difference
 from typing import NamedTuple
 
 import numpy as np
-from numba import float64, int64, uint64
+from numba import boolean, float64, int64, uint64
 
 from boostprune.core.kernel import allow_interrupt, inner_kernel, outer_kernel
 from boostprune.ensemble.cart.binning import Bins
 from boostprune.ensemble.cart.category_search import Node
 from boostprune.ensemble.cart.division import (
     count_entries,
+    divide_cells,
     divide_entries,
     divide_rows,
     fill_histogram,
-    list_cells,
-    list_entries,
     mark_by_category,
     mark_by_threshold,
     subtract,
@@ -34,9 +33,7 @@ from boostprune.ensemble.cart.split_search import LEFT, RIGHT, Search, Split, be
 from boostprune.ensemble.cart.sweeps import Sweeps
 from boostprune.ensemble.tree import Tree
 
-ENTRIES_PER_CELL = 0.5  # from which a node is faster as a histogram
 INTERRUPTIBLE_ENTRIES = 20_000  # from which a node takes long enough to look for Ctrl-C
-UNLISTED = -1  # in place of where a node's entries start
 STACK = 64  # the smaller child goes on top, so each place has at most half the entries of the last
 
 
@@ -60,8 +57,9 @@ class Pending(NamedTuple):
     depth: int
     row_start: int
     row_stop: int
-    entry_start: int
-    n_entries: int  # 0 if it is to stay a leaf
+    n_entries: int  # that its rows have
+    list_start: int
+    n_listed: int  # entries or cells; 0 if it is to stay a leaf
 
 
 class Workspace(NamedTuple):
@@ -71,32 +69,30 @@ class Workspace(NamedTuple):
     rows: np.ndarray
     spare_rows: np.ndarray
     goes_left: np.ndarray  # by row
-    entries: np.ndarray
+    lists: np.ndarray  # of the nodes on the stack
+    cell_weights: np.ndarray  # beside `lists`, if they have cells
     stack: np.ndarray  # (places, fields of Pending)
     class_weights: np.ndarray  # (places, classes)
-    histogram_from: int  # entries
-    histograms: np.ndarray  # (places, cells), as high as large nodes and their children reach
+    histogram: np.ndarray  # empty between uses
     first_root: np.ndarray  # its histogram
-    spare_cells: np.ndarray
 
     @classmethod
     def for_data(cls, bins: Bins, sweeps: Sweeps, n_classes: int) -> "Workspace":
         """Allocate for the given training rows."""
         n_rows, n_entries, n_cells = bins.of_row.shape[1], len(sweeps.entries), len(sweeps.cells)
-        histogram_from = 1 + (int(ENTRIES_PER_CELL * n_cells) if n_cells else n_entries)
-        n_histograms = (n_entries // histogram_from).bit_length() + 1
+        n_levels = n_entries.bit_length() + 2
+        room = STACK + (n_levels * n_cells if n_cells else 2 * n_entries)
         return cls(
             search=Search.for_data(bins, n_classes),
             rows=np.zeros(n_rows, np.uint32),
             spare_rows=np.zeros(n_rows, np.uint32),
             goes_left=np.zeros(n_rows, np.uint8),
-            entries=np.zeros(2 * n_entries + STACK, np.int64),
+            lists=np.zeros(room, np.int64),
+            cell_weights=np.zeros(room if n_cells else 0, np.int64),
             stack=np.zeros((STACK, len(Pending._fields)), np.int64),
             class_weights=np.zeros((STACK, n_classes), np.int64),
-            histogram_from=histogram_from,
-            histograms=np.zeros((n_histograms, n_cells), np.int64),
+            histogram=np.zeros(n_cells, np.int64),
             first_root=np.zeros(n_cells, np.int64),
-            spare_cells=np.zeros(n_cells, np.int64),
         )
 
 
@@ -115,14 +111,23 @@ def grow_trees(
     tree's weight.
     `roots` starts with 0, and gets the other roots followed by the number of nodes.
     """
+    sweeps = data.sweeps
     for index in range(len(roots) - 1):
         root = roots[index]
         tree_weight = _push_root(data, work, fold, index - 1, trees, risk, root)
-        top, n_nodes = 0, root + 1
+        top, n_nodes = int64(0), root + 1  # a plain 0 would compile each callee twice
         while top >= 0:
-            if _peek(work, top).n_entries > INTERRUPTIBLE_ENTRIES:
+            pending = _peek(work, top)
+            if pending.n_entries > INTERRUPTIBLE_ENTRIES:
                 allow_interrupt()
-            split = _search(data, work, top) if _peek(work, top).n_entries else Split(-1, 0, False)
+            split = Split(-1, 0, False)
+            if pending.n_listed:
+                listed = slice(pending.list_start, pending.list_start + pending.n_listed)
+                weights = work.cell_weights[listed] if len(sweeps.cells) else data.w
+                node = _summary(data, work, top)
+                split = best_split(
+                    data.bins, sweeps, work.search, work.lists[listed], weights, node
+                )
             if split.feature < 0:
                 top -= 1
             else:
@@ -130,15 +135,21 @@ def grow_trees(
                 top += 1
                 n_nodes += 2
         if data.risk_is_impurity:
-            for node in range(root, n_nodes):
-                risk[node] /= tree_weight
+            for place in range(root, n_nodes):
+                risk[place] /= tree_weight
         roots[index + 1] = n_nodes
 
 
 @inner_kernel
 def _peek(work: Workspace, place: int) -> Pending:
     fields = work.stack[place]
-    return Pending(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5])
+    return Pending(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], fields[6])
+
+
+@inner_kernel
+def _put(work: Workspace, place: int, pending: Pending) -> None:
+    for field in range(len(pending)):
+        work.stack[place, field] = pending[field]
 
 
 @inner_kernel
@@ -162,44 +173,37 @@ def _push_root(
         n_held += held
     rows = work.rows[:n_rows]
     weigh_classes(rows, data.y, w, work.class_weights[0])
-    weight, is_open = _write_leaf(data, work.class_weights[0], 0, trees, risk, root)
-    n_entries, entry_start = count_entries(sweeps, rows), UNLISTED
-    if n_entries >= work.histogram_from:
+    weight, is_open = _write_leaf(data, work.class_weights[0], int64(0), trees, risk, root)
+    n_listed = n_entries = count_entries(sweeps, rows)
+    n_cells = len(sweeps.cells)
+    if n_cells:
         if left_out < 0:
+            work.first_root[:] = 0
             fill_histogram(sweeps, rows, w, work.first_root)
-        fill_histogram(sweeps, work.spare_rows[:n_held], w, work.spare_cells)
-        for cell in range(uint64(len(sweeps.cells))):
-            work.histograms[0, cell] = work.first_root[cell] - work.spare_cells[cell]
+        for cell in range(uint64(n_cells)):
+            work.lists[cell], work.cell_weights[cell] = sweeps.cells[cell], work.first_root[cell]
+        fill_histogram(sweeps, work.spare_rows[:n_held], w, work.histogram)
+        n_listed, _ = divide_cells(
+            sweeps.layout, work.lists, work.cell_weights, n_cells, work.histogram, boolean(False)
+        )
     else:
-        entry_start, unused = 0, work.entries[n_entries + 1 :]
-        divide_entries(sweeps, sweeps.entries, work.goes_left, work.entries, unused)
-    work.stack[0] = Pending(root, 0, 0, n_rows, entry_start, n_entries * is_open)
+        unused = work.lists[n_entries + 1 :]
+        divide_entries(sweeps, sweeps.entries, work.goes_left, work.lists, unused)
+    _put(work, int64(0), Pending(root, 0, 0, n_rows, n_entries, 0, n_listed * is_open))
     return weight
 
 
 @inner_kernel
-def _search(data: Training, work: Workspace, top: int) -> Split:
-    """Find the best split of the node on top of the stack, in whichever form suits its size."""
-    pending, sweeps, search = _peek(work, top), data.sweeps, work.search
-    if pending.n_entries >= work.histogram_from:
-        weights = work.histograms[top]
-        entries = work.entries[: list_cells(sweeps, weights, work.entries)]
-    else:
-        start = pending.entry_start
-        if start == UNLISTED:  # the nodes beneath it on the stack have no entries either
-            start, rows = 0, work.rows[pending.row_start : pending.row_stop]
-            list_entries(sweeps, rows, work.spare_cells, work.entries)
-            node, depth, row_start, row_stop, _, n_entries = pending
-            work.stack[top] = Pending(node, depth, row_start, row_stop, start, n_entries)
-        entries, weights = work.entries[start : start + pending.n_entries], data.w
+def _summary(data: Training, work: Workspace, top: int) -> Node:
+    """Describe the node on top of the stack for its search."""
+    search = work.search
     n_slots, total = uint64(0), 0.0
     for code in range(uint64(work.class_weights.shape[1])):
         weight = work.class_weights[top, code]
         search.classes[n_slots], search.totals[n_slots] = code, weight
         total += weight
         n_slots += uint64(weight > 0)
-    summary = Node(int64(n_slots), search.classes, search.totals, total, data.min_leaf)
-    return best_split(data.bins, sweeps.layout, search, entries, weights, summary)
+    return Node(int64(n_slots), search.classes, search.totals, total, data.min_leaf)
 
 
 @inner_kernel
@@ -224,7 +228,9 @@ def _push_children(
             bins, split, rows, work.goes_left, work.spare_rows
         )
     n_left = divide_rows(rows, work.goes_left, work.spare_rows)
-    left_entries = count_entries(sweeps, rows[:n_left])
+    left_is_short = 2 * n_left < len(rows)
+    counted = count_entries(sweeps, rows[:n_left] if left_is_short else rows[n_left:])
+    left_entries = counted if left_is_short else parent.n_entries - counted
     right_entries = parent.n_entries - left_entries
     left_on_top = left_entries < right_entries
     left_at, right_at = top + left_on_top, top + 1 - left_on_top
@@ -235,7 +241,6 @@ def _push_children(
     subtract(weights[top], weights[top + 1])
     left_weight, left_open = _write_leaf(data, weights[left_at], depth, trees, risk, left)
     right_weight, right_open = _write_leaf(data, weights[right_at], depth, trees, risk, left + 1)
-    left_entries, right_entries = left_entries * left_open, right_entries * right_open
 
     # What the node has not seen, missing values or categories, follows the heavier side.
     node, left_is_heavier = parent.node, left_weight >= right_weight
@@ -244,35 +249,33 @@ def _push_children(
     trees.missing_left[node] = split.missing_left if has_side else left_is_heavier
     _write_categories(bins, category_side, left_is_heavier, trees, node)
 
-    most_entries = max(left_entries, right_entries)
-    left_start, right_start = _hand_down(data, work, top, upper_rows, left_on_top, most_entries)
-    middle = start + n_left
-    work.stack[left_at] = Pending(left, depth, start, middle, left_start, left_entries)
-    work.stack[right_at] = Pending(left + 1, depth, middle, stop, right_start, right_entries)
-
-
-@inner_kernel
-def _hand_down(
-    data: Training,
-    work: Workspace,
-    top: int,
-    upper_rows: np.ndarray,
-    left_on_top: bool,
-    most_entries: int,
-) -> tuple[int, int]:
-    """Divide a node's histogram or entries if a child needs them. Return where entries start."""
-    parent, entries = _peek(work, top), work.entries
-    if most_entries >= work.histogram_from:
-        fill_histogram(data.sweeps, upper_rows, data.w, work.histograms[top + 1])
-        subtract(work.histograms[top], work.histograms[top + 1])
-    elif most_entries and parent.entry_start != UNLISTED:
-        start, stop = parent.entry_start, parent.entry_start + parent.n_entries
-        left, right = (stop + 1, start) if left_on_top else (start, stop + 1)
-        divide_entries(
-            data.sweeps, entries[start:stop], work.goes_left, entries[left:], entries[right:]
+    # The larger child's list replaces the parent's, and the smaller one's follows that.
+    lower, upper = parent.list_start, parent.list_start + parent.n_listed + 1
+    left_list, right_list = (upper, lower) if left_on_top else (lower, upper)
+    left_listed, right_listed, lists = left_entries, right_entries, work.lists
+    if (left_open or right_open) and len(sweeps.cells):
+        fill_histogram(sweeps, upper_rows, data.w, work.histogram)
+        kept, taken = divide_cells(
+            sweeps.layout,
+            lists[lower:],
+            work.cell_weights[lower:],
+            parent.n_listed,
+            work.histogram,
+            left_open if left_on_top else right_open,
         )
-        return left, right
-    return UNLISTED, UNLISTED
+        left_listed, right_listed = (taken, kept) if left_on_top else (kept, taken)
+    elif left_open or right_open:
+        divide_entries(
+            sweeps, lists[lower : upper - 1], work.goes_left, lists[left_list:], lists[right_list:]
+        )
+    middle = start + n_left
+    left_listed, right_listed = left_listed * left_open, right_listed * right_open
+    _put(work, left_at, Pending(left, depth, start, middle, left_entries, left_list, left_listed))
+    _put(
+        work,
+        right_at,
+        Pending(left + 1, depth, middle, stop, right_entries, right_list, right_listed),
+    )
 
 
 @inner_kernel

@@ -1,17 +1,18 @@
 """A node's best split, from its entries or cells (see sweeps.py).
 
 Small nodes are the most numerous, and a loop per feature would spend their time on mispredicted
-branches. So a block of entries, whatever its features, passes through two flat loops without
-branches: one sums the weight that each step has moved, and a vectorised one scores the steps.
+branches. So a block of entries, whatever its features, passes through flat loops without
+branches. One sums the weight that each step has moved. It cannot be vectorised, so it does nothing
+else: vectorised loops unpack the entries before it, and score the steps after it.
 Indices are unsigned, which spares Numba's check for negative ones.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numba import float64, int64, uint64
+from numba import int64, uint32, uint64
 
-from boostprune.core.kernel import inner_kernel
+from boostprune.core.kernel import inner_kernel, never_inline
 from boostprune.ensemble.cart.binning import MAX_CATEGORIES, Bins
 from boostprune.ensemble.cart.category_search import TIE, Categories, Node, best_subset
 from boostprune.ensemble.cart.sweeps import (
@@ -20,15 +21,18 @@ from boostprune.ensemble.cart.sweeps import (
     FROM_ABOVE,
     MISSING_FIRST,
     Layout,
+    Sweeps,
 )
 
-BLOCK = 1024  # entries, so that the sums of their steps stay in the cache
+BLOCK = 496  # entries, so that the sums of their steps stay in the cache
+PART = 512  # entries that are unpacked at once; a block that runs on has several parts
 LANES = 8  # steps are scored in multiples of this, which leaves vector loops no scalar remainder
 WIDTH = np.uint64(
     BLOCK + MAX_CATEGORIES + 8 * LANES
 )  # a block may run on to a categorical feature's end
 CONTENDER = 1 - 1e-11  # well beyond TIE: a step this far behind another cannot matter
 NO_ENTRY = 2**63 - 1  # in a sweep of its own
+BITS_OF_2_52 = int(np.float64(2**52).view(np.int64))
 ONE = np.uint64(1)
 ABSENT, LEFT, RIGHT = 0, 1, 2
 
@@ -41,9 +45,20 @@ class Split(NamedTuple):
     missing_left: bool
 
 
+class Unpacked(NamedTuple):
+    """Scratch arrays, by entry of a part of a block."""
+
+    weight: np.ndarray
+    opens: np.ndarray  # 1 if the entry is the first of its step
+    same_sweep: np.ndarray  # a mask of ones if the entry before is in the same sweep
+    of_first: np.ndarray  # its weight if it has the first of two classes, and else 0
+    offset: np.ndarray  # of its class in `Search.sums`
+
+
 class Search(NamedTuple):
     """Scratch arrays, most by step of a block. Place 0 holds the step before the block."""
 
+    unpacked: Unpacked
     steps: np.ndarray  # an entry of each
     continues: np.ndarray  # a mask of ones if the step before is in the same sweep
     sums: np.ndarray  # (classes, steps), flat: the weight moved so far; zero between blocks
@@ -56,6 +71,7 @@ class Search(NamedTuple):
     totals: np.ndarray
     carried: np.ndarray  # by slot: the sums of the step before the block
     categories: Categories
+    has_categories: bool
     category_side: np.ndarray  # by bin: LEFT, RIGHT, or ABSENT from the node
 
     @classmethod
@@ -63,6 +79,7 @@ class Search(NamedTuple):
         """Allocate for the given training rows."""
         scores = np.zeros(WIDTH)
         return cls(
+            unpacked=Unpacked(*np.zeros((len(Unpacked._fields), PART + LANES), np.int64)),
             steps=np.zeros(WIDTH, np.int64),
             continues=np.zeros(WIDTH, np.int64),
             sums=np.zeros(n_classes * int(WIDTH), np.int64),
@@ -77,30 +94,44 @@ class Search(NamedTuple):
             categories=Categories.empty(
                 np.diff(bins.first)[bins.categorical].max(initial=0), n_classes
             ),
+            has_categories=bool(bins.categorical.any()),
             category_side=np.zeros(len(bins.value), np.uint8),
         )
 
 
 @inner_kernel
 def best_split(
-    bins: Bins, layout: Layout, search: Search, entries: np.ndarray, w: np.ndarray, node: Node
+    bins: Bins, sweeps: Sweeps, search: Search, entries: np.ndarray, w: np.ndarray, node: Node
 ) -> Split:
-    """Return the first of the best splits. `w` weighs the rows or cells that `entries` name."""
-    best, split = 0.0, Split(-1, 0, False)
-    start, search.steps[0] = 0, NO_ENTRY
+    """Return the first of the best splits. `w` weighs each of these cells, or else each row."""
+    best, split, layout = 0.0, Split(-1, 0, False), sweeps.layout
+    start, search.steps[0] = int64(0), NO_ENTRY
     while start < len(entries) and best < node.total:  # pure children cannot be beaten
-        stop = _block_end(layout, entries, start)
-        if node.n_slots == 2:
-            n_steps = _sum_two_classes(layout, search, entries[start:stop], w, node)
-        else:
-            n_steps = _sum_classes(layout, search, entries[start:stop], w, node)
-        best = max(best, _score_steps(layout, search, n_steps, node) * CONTENDER)
-        best, split = _choose(bins, layout, search, n_steps, node, best, split)
+        stop, n_steps = _block_end(layout, entries, start), uint64(0)
+        while start < stop:  # more than once only if the block runs on
+            part = entries[start : min(start + PART, stop)]
+            weights = w[start:] if len(sweeps.cells) else search.unpacked.weight
+            if not len(sweeps.cells):
+                _look_up(layout, part, w, weights)
+            if node.n_slots == 2:
+                n_steps = _sum_two_classes(layout, search, part, weights, node, n_steps)
+            else:
+                n_steps = _add_by_class(layout, search, part, weights, n_steps)
+            start += len(part)
+        if node.n_slots > 2:
+            _sum_classes(layout, search, n_steps, node)
+        _score_steps(search, n_steps, node)
+        if search.has_categories:
+            _mark_categories(layout, search, n_steps)
+        highest = _highest_score(search, n_steps)
+        if highest > best * CONTENDER or search.has_categories:
+            best = max(best, highest * CONTENDER)
+            best, split = _choose(bins, layout, search, n_steps, node, best, split)
         for slot in range(uint64(node.n_slots)):
             offset = node.classes[slot] * WIDTH + ONE
             for place in range(n_steps):
                 search.sums[offset + place] = 0
-        start, search.steps[0] = stop, search.steps[n_steps]
+        search.steps[0] = search.steps[n_steps]
     return split
 
 
@@ -134,44 +165,92 @@ def _padded(n_steps: int) -> int:
 
 
 @inner_kernel
+def _look_up(layout: Layout, entries: np.ndarray, w: np.ndarray, weights: np.ndarray) -> None:
+    row_mask = (1 << layout.class_shift) - 1
+    for index in range(uint64(len(entries))):
+        weights[index] = w[uint64(entries[index] & row_mask)]
+
+
+@inner_kernel
 def _sum_two_classes(
-    layout: Layout, search: Search, entries: np.ndarray, w: np.ndarray, node: Node
+    layout: Layout, search: Search, entries: np.ndarray, w: np.ndarray, node: Node, place: int
 ) -> int:
-    """Do as `_sum_classes` in one pass, for the commonest kind of node."""
-    row_mask, class_mask = (1 << layout.class_shift) - 1, (1 << layout.step_shift) - 1
+    """Do as `_add_by_class` and `_sum_classes` at once, for the commonest kind of node."""
+    _, opens, same_sweep, of_first, _ = search.unpacked
+    below_step, below_sweep = (1 << layout.step_shift) - 1, (1 << layout.sweep_shift) - 1
     second_class = int64(node.classes[1]) << layout.class_shift
-    first_at, second_at = node.classes[0] * WIDTH, node.classes[1] * WIDTH
-    first, both = search.carried[0], search.carried[1]
-    previous, place = search.steps[0], uint64(0)
+    previous = search.steps[place]
     for index in range(uint64(len(entries))):
         entry = entries[index]
-        place += uint64(entry ^ previous > class_mask)
-        same_sweep = _same_field(entry, previous, layout.sweep_shift)
-        weight = w[uint64(entry & row_mask)]
-        first = (first & same_sweep) + (weight if entry & class_mask < second_class else 0)
-        both = (both & same_sweep) + weight
-        search.steps[place] = previous = entry
-        search.sums[first_at + place], search.sums[second_at + place] = first, both - first
-    search.carried[0], search.carried[1] = first, both
+        opens[index] = entry ^ previous > below_step
+        same_sweep[index] = -int64(entry ^ previous <= below_sweep)
+        of_first[index] = w[index] & -int64(entry & below_step < second_class)
+        previous = entry
+    firsts, seconds = search.sums[node.classes[0] * WIDTH :], search.sums[node.classes[1] * WIDTH :]
+    return _run_two_sums(
+        entries, w, search.unpacked, search.steps, firsts, seconds, search.carried, place
+    )
+
+
+@inner_kernel
+def _run_two_sums(
+    entries: np.ndarray,
+    w: np.ndarray,
+    unpacked: Unpacked,
+    steps: np.ndarray,
+    firsts: np.ndarray,
+    seconds: np.ndarray,
+    carried: np.ndarray,
+    place: int,
+) -> int:
+    never_inline()
+    first, both = carried[0], carried[1]
+    for index in range(uint64(len(entries))):
+        place += uint64(unpacked.opens[index])
+        first = (first & unpacked.same_sweep[index]) + unpacked.of_first[index]
+        both = (both & unpacked.same_sweep[index]) + w[index]
+        steps[place], firsts[place], seconds[place] = entries[index], first, both - first
+    carried[0], carried[1] = first, both
     return place
 
 
 @inner_kernel
-def _sum_classes(
-    layout: Layout, search: Search, entries: np.ndarray, w: np.ndarray, node: Node
+def _add_by_class(
+    layout: Layout, search: Search, entries: np.ndarray, w: np.ndarray, place: int
 ) -> int:
-    """Fill `steps` and `sums`, and return the number of steps."""
-    steps, sums = search.steps, search.sums
-    row_mask, class_mask = (1 << layout.class_shift) - 1, (1 << layout.step_shift) - 1
-    previous, place, in_cell = steps[0], uint64(0), 0
+    """Put in `sums` what each step after `place` moves, fill `steps`, and return the last place."""
+    opens, offsets = search.unpacked.opens, search.unpacked.offset
+    below_step, previous = (1 << layout.step_shift) - 1, search.steps[place]
     for index in range(uint64(len(entries))):
         entry = entries[index]
-        place += uint64(entry ^ previous > class_mask)
-        in_cell &= _same_field(entry, previous, layout.class_shift)
-        in_cell += w[uint64(entry & row_mask)]
-        steps[place] = previous = entry
-        sums[uint64((entry & class_mask) >> layout.class_shift) * WIDTH + place] = in_cell
-    n_steps, continues = place, search.continues
+        opens[index] = entry ^ previous > below_step
+        offsets[index] = uint32((entry & below_step) >> layout.class_shift) * WIDTH
+        previous = entry
+    return _add_to_steps(entries, w, opens, offsets, search.steps, search.sums, place)
+
+
+@inner_kernel
+def _add_to_steps(
+    entries: np.ndarray,
+    w: np.ndarray,
+    opens: np.ndarray,
+    offsets: np.ndarray,
+    steps: np.ndarray,
+    sums: np.ndarray,
+    place: int,
+) -> int:
+    never_inline()
+    for index in range(uint64(len(entries))):
+        place += uint64(opens[index])
+        steps[place] = entries[index]
+        sums[uint64(offsets[index]) + place] += w[index]
+    return place
+
+
+@inner_kernel
+def _sum_classes(layout: Layout, search: Search, n_steps: int, node: Node) -> None:
+    """Turn `sums` into running sums along each sweep."""
+    steps, sums, continues = search.steps, search.sums, search.continues
     for place in range(ONE, _padded(n_steps) + ONE):
         continues[place] = _same_field(steps[place], steps[place - ONE], layout.sweep_shift)
     for slot in range(0, node.n_slots, 2):  # two at a time hide each other's latency
@@ -184,43 +263,61 @@ def _sum_classes(
             second = (second & same_sweep) + sums[second_at + place]
             sums[first_at + place], sums[second_at + place] = first, second
         search.carried[slot], search.carried[other] = first, second
-    return n_steps
 
 
 @inner_kernel
-def _score_steps(layout: Layout, search: Search, n_steps: int, node: Node) -> float:
-    """Fill `scores` and the arrays behind it; return the highest score."""
-    steps, sums, scores = search.steps, search.sums, search.scores
+def _as_float(weight: int) -> float:
+    """Convert a whole number below 2^53 exactly. Unlike a cast, this vectorises on any x86."""
+    # Floats count up by 1 from 2^52, and by 2 from 2^53.
+    shifted = np.int64(weight + BITS_OF_2_52).view(np.float64)
+    return min(shifted - 2.0**52, shifted / 2)
+
+
+@inner_kernel
+def _score_steps(search: Search, n_steps: int, node: Node) -> None:
+    """Fill `scores` and the arrays behind it."""
+    sums, scores = search.sums, search.scores
     near, near_squares, far_squares = search.near, search.near_squares, search.far_squares
     padded = _padded(n_steps)
     first_at, second_at = node.classes[0] * WIDTH, node.classes[1] * WIDTH
     all_first, all_second = node.totals[0], node.totals[1]
     for place in range(ONE, padded + ONE):
-        first, second = float64(sums[first_at + place]), float64(sums[second_at + place])
+        first, second = _as_float(sums[first_at + place]), _as_float(sums[second_at + place])
         near[place] = first + second
         near_squares[place] = first * first + second * second
         far_squares[place] = (all_first - first) ** 2 + (all_second - second) ** 2
     for slot in range(2, node.n_slots):
         offset, whole = node.classes[slot] * WIDTH, node.totals[slot]
         for place in range(ONE, padded + ONE):
-            moved = float64(sums[offset + place])
+            moved = _as_float(sums[offset + place])
             near[place] += moved
             near_squares[place] += moved * moved
             far_squares[place] += (whole - moved) ** 2
-    steps[n_steps + ONE] = NO_ENTRY
     for place in range(ONE, padded + ONE):
-        step, far = steps[place], node.total - near[place]
+        far = node.total - near[place]
         score = (near_squares[place] * far + far_squares[place] * near[place]) / (near[place] * far)
-        score = score if (near[place] >= node.min_leaf) & (far >= node.min_leaf) else 0.0
-        has_neighbour = _same_field(step, steps[place - ONE], layout.sweep_shift)
-        has_neighbour |= _same_field(step, steps[place + ONE], layout.sweep_shift)
-        scores[place] = (
-            -np.inf if has_neighbour & step >> layout.sweep_shift & CATEGORICAL else score
-        )
+        scores[place] = score if (near[place] >= node.min_leaf) & (far >= node.min_leaf) else 0.0
+
+
+@inner_kernel
+def _highest_score(search: Search, n_steps: int) -> float:
     highest = 0
-    for place in range(ONE, padded + ONE):  # the padding moved nothing, so it scores 0 or -inf
+    for place in range(ONE, _padded(n_steps) + ONE):  # the padding scores 0 or -inf
         highest = max(highest, search.score_bits[place])
     return np.int64(highest).view(np.float64)
+
+
+@inner_kernel
+def _mark_categories(layout: Layout, search: Search, n_steps: int) -> None:
+    """Give a score of -inf to the steps of a categorical sweep that has several."""
+    steps, scores = search.steps, search.scores
+    steps[n_steps + ONE] = NO_ENTRY
+    for place in range(ONE, _padded(n_steps) + ONE):
+        step = steps[place]
+        has_neighbour = _same_field(step, steps[place - ONE], layout.sweep_shift)
+        has_neighbour |= _same_field(step, steps[place + ONE], layout.sweep_shift)
+        is_marked = has_neighbour & step >> layout.sweep_shift & CATEGORICAL
+        scores[place] = -np.inf if is_marked else scores[place]
 
 
 @inner_kernel

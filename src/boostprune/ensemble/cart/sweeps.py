@@ -7,8 +7,8 @@ cheap. Step s is the s-th bin from the sweep's end, and step 0 is the missing bi
 An *entry* says that a step moves a row: it packs (sweep, step, class, row) into one integer. In
 ascending order, a node's entries list all its candidates, and one flat loop weighs them.
 
-A *cell* of a histogram merges the entries that differ only in their row. It is packed like them,
-with its own number for a row, so the same loop reads either.
+A *cell* merges the entries that differ only in their row. It is packed like them, with its own
+number for a row, so the same loop reads either. A *histogram* holds a weight for every cell.
 """
 
 from collections.abc import Iterator
@@ -23,6 +23,7 @@ FROM_ABOVE, MISSING_FIRST, CATEGORICAL = 1, 2, 4
 FLAG_BITS = 3
 ENTRY_BITS = 62
 MAX_CELLS = 2**17  # a histogram is filled at random, so it pays only while it fits the cache
+CELLS_PER_ENTRY = 0.7  # beyond which merging saves less than it costs
 
 
 class Layout(NamedTuple):
@@ -34,7 +35,7 @@ class Layout(NamedTuple):
 
 
 class Sweeps(NamedTuple):
-    """The entries of all training rows and, where a histogram pays, their cells."""
+    """The entries of all training rows and, where merging them pays, their cells."""
 
     layout: Layout
     entries: np.ndarray
@@ -61,7 +62,7 @@ def sort_rows(bins: Bins, y: np.ndarray, missing_is_largest: bool) -> Sweeps:
     row_start = np.append(0, np.bincount(row, minlength=len(y)).cumsum()).astype(np.uint64)
     opens_cell = np.diff(key, prepend=-1) > 0
     n_cells = np.count_nonzero(opens_cell)
-    if n_cells > MAX_CELLS or 2 * n_cells > len(entries):  # too large, or it merges too little
+    if n_cells > min(MAX_CELLS, CELLS_PER_ENTRY * len(entries)):
         return Sweeps(layout, entries, row_start, np.empty(0, np.int64), np.empty(0, np.uint32))
     cells = key[opens_cell] << layout.class_shift | np.arange(n_cells)
     by_row = np.sort(row * MAX_CELLS + opens_cell.cumsum() - 1) % MAX_CELLS

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from boostprune.core.kernel import kernel
 from boostprune.core.names import check_choice
 from boostprune.ensemble.cart.binning import bin_rows
 from boostprune.ensemble.cart.cost_complexity import (
@@ -144,16 +143,9 @@ def exact_weights(weights: np.ndarray) -> np.ndarray:
     return np.rint(np.ldexp(weights, 52 - exponent, dtype=np.float64)) * QUANTUM
 
 
-@kernel
 def deal_folds(y: np.ndarray, w: np.ndarray, shuffled: np.ndarray, n_folds: int) -> np.ndarray:
     """Deal the rows that have weight into folds, class by class."""
-    next_place = np.zeros(y.max() + 2, np.int64)
-    for row in range(len(y)):
-        next_place[y[row] + 1] += w[row] > 0
-    next_place = np.cumsum(next_place)
+    rows = shuffled[w[shuffled] > 0]
     fold = np.zeros(len(y), np.int64)
-    for row in shuffled:
-        if w[row] > 0:
-            fold[row] = next_place[y[row]] % n_folds
-            next_place[y[row]] += 1
+    fold[rows[np.argsort(y[rows], kind="stable")]] = np.arange(len(rows)) % n_folds
     return fold

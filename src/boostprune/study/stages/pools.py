@@ -31,14 +31,15 @@ def train_pool(split: Split, settings: dict[str, Any]) -> Pool:
     X = np.ascontiguousarray(split.X[~held])
     trees, weights = train_trees(split._replace(X=X, y=y[~held]), settings)
     code = np.min_scalar_type(max(y.max(), split.y_test.max()))
-    train, validation, test = (
-        np.array([tree.predict(rows) for tree in trees], dtype=code)
-        for rows in (X, split.X[held], split.X_test)
+    train, validation = (
+        np.array([tree.predict(rows) for tree in trees], dtype=code) for rows in (X, split.X[held])
     )
+    answers, comparisons = zip(*(tree.route(split.X_test) for tree in trees), strict=True)
+    test = np.array(answers, dtype=code)
     y, y_test = y.astype(code), split.y_test.astype(code)
     costs = {
         "leaves": np.array([tree.n_leaves for tree in trees]),
-        "comparisons": np.array([tree.mean_comparisons(split.X_test) for tree in trees]),
+        "comparisons": np.array(comparisons) / len(split.X_test),
     }
     return Pool(train, validation, test, y[~held], y[held], y_test, weights, **costs)
 
