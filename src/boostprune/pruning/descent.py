@@ -24,8 +24,7 @@ def descend(
     certificate: Certificate, z: np.ndarray, k: int, limit: float, slack: float, max_nodes: int
 ) -> Descent:
     """Look for subsets with g̃ below `limit`; each find lowers it to that g̃ less `slack`."""
-    order = np.zeros(len(z), np.int64)
-    factor = _decisive_first(certificate.squares, z, order)
+    order, factor = _decisive_first(certificate.squares, z)
     pairs = 2 * certificate.pairs[np.ix_(order, order)]
     start = -certificate.centre[order] @ factor
     places = np.full(k, -1)
@@ -33,29 +32,41 @@ def descend(
     return Descent(order[places[places >= 0]], min(nodes, max_nodes), nodes <= max_nodes)
 
 
-@kernel
-def _decisive_first(squares: np.ndarray, z: np.ndarray, order: np.ndarray) -> np.ndarray:
+def _decisive_first(squares: np.ndarray, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Factor from the last place up, giving each to the member that is cheapest to get wrong.
 
-    It fills `order`. Row d of the factor holds what member `order[d]` adds to every square.
+    Return the order and the factor, whose row d holds what member `order[d]` adds to every square.
     """
     n = len(z)
-    rest = squares.copy()
-    weight = np.maximum(z, 1 - z) ** 4
-    rows = np.zeros((n, n))
-    unplaced = np.ones(n, np.bool_)
-    for place in range(n - 1, -1, -1):
-        allow_interrupt()
-        candidates = np.flatnonzero(unplaced)
-        pivot = candidates[(np.diag(rest) * weight)[candidates].argmin()]
-        rows[place] = rest[pivot] * unplaced / np.sqrt(rest[pivot, pivot])
-        order[place], unplaced[pivot] = pivot, False
-        for i in candidates:
-            for j in range(n):
-                rest[i, j] -= rows[place, i] * rows[place, j]
+    order, rows = np.zeros(n, np.int64), np.zeros((n, n))
+    _eliminate(
+        squares.copy(), np.square(np.square(np.maximum(z, 1 - z))), np.ones(n, bool), order, rows
+    )
     if not np.isfinite(rows).all():
         raise ArithmeticError("The certificate is not positive definite.")
-    return rows.T[order].copy()
+    return order, rows.T[order].copy()
+
+
+@kernel
+def _eliminate(
+    rest: np.ndarray, weight: np.ndarray, unplaced: np.ndarray, order: np.ndarray, rows: np.ndarray
+) -> None:
+    """Fill `order` and `rows` by pivoted Cholesky steps, which use up `rest`."""
+    n = len(rest)
+    for place in range(n - 1, -1, -1):
+        allow_interrupt()
+        pivot, least = -1, np.inf
+        for i in range(n):
+            if unplaced[i] and (pivot < 0 or rest[i, i] * weight[i] < least):
+                pivot, least = i, rest[i, i] * weight[i]
+        root = np.sqrt(rest[pivot, pivot])
+        for j in range(n):
+            rows[place, j] = rest[pivot, j] * unplaced[j] / root
+        for i in range(n):
+            if unplaced[i]:
+                for j in range(n):
+                    rest[i, j] -= rows[place, i] * rows[place, j]
+        order[place], unplaced[pivot] = pivot, False
 
 
 @kernel
@@ -75,15 +86,20 @@ def _search(
     n, k = len(pairs), len(best)
     residual, paired = np.zeros((k + 1, n)), np.zeros((k + 1, n))
     spent, place = np.zeros(k + 1), np.zeros(k + 1, np.int64)
-    residual[0] = start
+    for later in range(n):
+        residual[0, later] = start[later]
     depth = nodes = 0
     while depth >= 0 and nodes <= max_nodes:
         here = place[depth]
         if depth == k or here > n - k + depth or spent[depth] >= room:
             if depth == k:
-                total = spent[k] + (residual[k, here:] ** 2).sum()
-                if total < room:
-                    best[:], room = place[:k] - 1, total - slack
+                skipped = 0.0
+                for offset in residual[k, here:]:
+                    skipped += offset * offset
+                if spent[k] + skipped < room:
+                    room = spent[k] + skipped - slack
+                    for chosen in range(k):
+                        best[chosen] = place[chosen] - 1
             depth -= 1
             continue
         nodes += 1

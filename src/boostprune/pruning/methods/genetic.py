@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostprune.core.checks import check_between, check_count
-from boostprune.core.kernel import allow_interrupt, kernel
+from boostprune.core.kernel import allow_interrupt, inner_kernel, outer_kernel
 from boostprune.pruning.problem import Problem
 
 
@@ -27,10 +27,15 @@ def genetic(
     if k == problem.n_members:
         return np.arange(k)
     sets = rng.permuted(np.tile(np.arange(problem.n_members), (population, 1)), axis=1)
-    return _evolve(problem.cost, sets[:, :k].copy(), mutation, children, rng)
+    cost, sets, n = problem.cost, sets[:, :k].copy(), problem.n_members
+    same = 1e-11 * k * float(np.abs(cost).max())
+    values, fields = np.empty(population), np.empty((population, n))
+    child, state, bag = np.empty(k, np.int64), np.empty(n, np.int8), np.empty(2 * n + 2, np.int64)
+    _evolve(cost, sets, values, fields, child, state, bag, same, mutation, children, rng)
+    return sets[values.argmin()]
 
 
-@kernel
+@outer_kernel
 def recombine(
     first: np.ndarray,
     second: np.ndarray,
@@ -74,50 +79,89 @@ def recombine(
         size += 1
 
 
-@kernel
+@inner_kernel
 def _change_from(
-    cost: np.ndarray, parent: np.ndarray, field: np.ndarray, state: np.ndarray
+    cost: np.ndarray, parent: np.ndarray, field: np.ndarray, state: np.ndarray, spare: np.ndarray
 ) -> float:
     """g̃ of the child in `state` minus its parent's, from the members in which they differ."""
-    sign = (state == 1).astype(np.int8)
+    sign, differing = spare[: len(state)], spare[len(state) :]
+    for member in range(len(state)):
+        sign[member] = state[member] == 1
     for member in parent:
         sign[member] -= 1
-    differing = np.flatnonzero(sign)
+    count = 0
+    for member in range(len(state)):
+        differing[count] = member
+        count += sign[member] != 0
     change = 0.0
-    for i in differing:
+    for i in differing[:count]:
         among = 0.0
-        for j in differing:
+        for j in differing[:count]:
             among += sign[j] * cost[i, j]
         change += sign[i] * (2 * field[i] + among)
     return change
 
 
-@kernel
+@inner_kernel
 def _tournament(values: np.ndarray, rng: np.random.Generator) -> int:
     one, other = int(rng.random() * len(values)), int(rng.random() * len(values))
     return one if values[one] <= values[other] else other
 
 
-@kernel
+@inner_kernel
 def _rate(cost: np.ndarray, members: np.ndarray, field: np.ndarray) -> float:
     """Set `field` to each member's summed cost with the set, and return the set's g̃."""
     field[:] = 0.0
     for member in members:
         for other in range(len(cost)):
             field[other] += cost[member, other]
-    return field[members].sum()
+    value = 0.0
+    for member in members:
+        value += field[member]
+    return value
 
 
-@kernel
+@inner_kernel
+def _worst(values: np.ndarray) -> int:
+    worst = 0
+    for place in range(len(values)):
+        if values[place] > values[worst]:
+            worst = place
+    return worst
+
+
+@inner_kernel
+def _is_new(values: np.ndarray, value: float, same: float) -> bool:
+    n_alike = 0
+    for place in range(len(values)):
+        n_alike += abs(values[place] - value) <= same
+    return n_alike == 0
+
+
+@outer_kernel
 def _evolve(
-    cost: np.ndarray, sets: np.ndarray, mutation: float, patience: int, rng: np.random.Generator
-) -> np.ndarray:
+    cost: np.ndarray,
+    sets: np.ndarray,
+    values: np.ndarray,
+    fields: np.ndarray,
+    child: np.ndarray,
+    state: np.ndarray,
+    bag: np.ndarray,
+    same: float,
+    mutation: float,
+    patience: int,
+    rng: np.random.Generator,
+) -> None:
+    """Breed `sets` in place, and leave their g̃ in `values`. Values within `same` count as equal.
+
+    Loops stand for array expressions, which are slow to compile.
+    """
     (population, k), n = sets.shape, len(cost)
-    fields = np.empty((population, n))
-    values = np.array([_rate(cost, sets[i], fields[i]) for i in range(population)])
-    same = 1e-11 * k * np.abs(cost).max()
-    child, state, bag = np.empty(k, np.int64), np.empty(n, np.int8), np.empty(2 * n + 2, np.int64)
-    lowest, worst, idle = values.min(), values.argmax(), 0
+    lowest = np.inf
+    for place in range(population):
+        values[place] = _rate(cost, sets[place], fields[place])
+        lowest = min(lowest, values[place])
+    worst, idle = _worst(values), 0
     while idle < patience:
         if not idle % 256:
             allow_interrupt()
@@ -131,11 +175,11 @@ def _evolve(
                 entering = int(rng.random() * n)
             state[child[position]], state[entering], child[position] = 0, 1, entering
             position += rng.geometric(mutation)
-        value = values[mother] + _change_from(cost, sets[mother], fields[mother], state)
-        if value < values[worst] and np.abs(values - value).min() > same:
-            sets[worst] = child
+        value = values[mother] + _change_from(cost, sets[mother], fields[mother], state, bag)
+        if value < values[worst] and _is_new(values, value, same):
+            for place in range(k):
+                sets[worst, place] = child[place]
             values[worst] = _rate(cost, child, fields[worst])
-            worst = values.argmax()
+            worst = _worst(values)
             if value < lowest:
                 lowest, idle = value, 0
-    return sets[values.argmin()]

@@ -1,9 +1,10 @@
 """SDP pruning (Section 4.2.2): relax, round, repair."""
 
 import numpy as np
+from numba import int64
 
 from boostprune.core.checks import check_between, check_count
-from boostprune.core.kernel import allow_interrupt, kernel
+from boostprune.core.kernel import allow_interrupt, inner_kernel, kernel
 from boostprune.core.names import check_choice
 from boostprune.pruning.objective import objective
 from boostprune.pruning.problem import Problem
@@ -47,37 +48,52 @@ def sdp(
     else:
         normals = rng.standard_normal((HYPERPLANES, len(vectors)))
         sides = (2 * normals @ vectors - normals[:, :1]) * normals[:, :1] > 0  # with v_0
-        members = _best_repair(cost, sides, k)
+        best, chosen = np.arange(len(cost)) < k, np.zeros(len(cost), bool)
+        _best_repair(cost, sides, k, best, chosen, np.zeros(len(cost)))
+        members = np.flatnonzero(best)
     value = objective(cost, members)
     return Proposal(members, bound * scale, proven=value - bound <= 1e-9 * abs(value))
 
 
 @kernel
-def _best_repair(cost: np.ndarray, subsets: np.ndarray, k: int) -> np.ndarray:
-    """Bring each subset to size k one cheapest member at a time, and return the best."""
-    n = len(cost)
-    best, lowest = np.arange(k), np.inf
-    chosen, field = np.zeros(n, np.bool_), np.zeros(n)
+def _best_repair(
+    cost: np.ndarray,
+    subsets: np.ndarray,
+    k: int,
+    best: np.ndarray,
+    chosen: np.ndarray,
+    field: np.ndarray,
+) -> None:
+    """Bring each subset to size k one cheapest member at a time, and mark the best in `best`.
+
+    `chosen` and `field` start as zeros, and follow the subset in hand.
+    """
+    n, lowest = len(cost), np.inf
     for subset in subsets:
         allow_interrupt()
+        surplus = -k
         for member in range(n):  # subsets are alike, so start from the last one
             if chosen[member] != subset[member]:
                 _toggle(cost, chosen, field, member)
-        surplus = chosen.sum() - k
+            surplus += subset[member]
         for _ in range(abs(surplus)):
-            cheapest, least = 0, np.inf
+            cheapest, least = int64(0), np.inf
             for member in range(n):
                 change = cost[member, member] - 2 * np.sign(surplus) * field[member]
                 if chosen[member] == (surplus > 0) and change < least:
                     cheapest, least = member, change
             _toggle(cost, chosen, field, cheapest)
-        value = field[chosen].sum()
+        value = 0.0
+        for member in range(n):
+            if chosen[member]:
+                value += field[member]
         if value < lowest:
-            best, lowest = np.flatnonzero(chosen), value
-    return best
+            lowest = value
+            for member in range(n):
+                best[member] = chosen[member]
 
 
-@kernel
+@inner_kernel
 def _toggle(cost: np.ndarray, chosen: np.ndarray, field: np.ndarray, member: int) -> None:
     sign = -1.0 if chosen[member] else 1.0
     chosen[member] = not chosen[member]

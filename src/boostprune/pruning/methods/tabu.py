@@ -1,6 +1,7 @@
 """Tabu search over swaps: the quickest way here to a low g̃."""
 
 import numpy as np
+from numba import int64
 
 from boostprune.core.checks import check_count
 from boostprune.core.kernel import allow_interrupt, inner_kernel, kernel
@@ -108,7 +109,7 @@ def _search(
         for _ in range(rng.integers(1, min(smaller_side, 40) + 1) if idle_rounds else 0):
             value += _swap(cost, members, prices, rng.integers(0, k), rng.integers(k, n))
         idle_rounds += 1
-        step, last_gain, round_lowest = 0, 0, np.inf
+        step, last_gain, round_lowest = int64(0), 0, np.inf
         while step - last_gain < PATIENCE:
             if value < round_lowest - noise:
                 round_lowest, last_gain = value, step
@@ -116,9 +117,9 @@ def _search(
                 lowest, idle_rounds = value, 1
                 for place in range(n):
                     best[place] = members[place]
-            n_leavers = _shortlist(members, (0, k), prices[0], free_from, step, leavers)
+            n_leavers = _shortlist(members, (int64(0), k), prices[0], free_from, step, leavers)
             n_enterers = _shortlist(members, (k, n), prices[1], free_from, step, enterers)
-            least, inside, outside = np.inf, -1, -1
+            least, inside, outside = np.inf, int64(-1), int64(-1)
             for a in range(n_leavers):
                 for b in range(n_enterers):
                     i, j = members[leavers[a]], members[enterers[b]]
