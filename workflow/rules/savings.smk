@@ -2,7 +2,7 @@
 
 
 rule savings_runs:
-    """Stop the vote early, or shrink the pools, on one repeat of a dataset."""
+    """Stop the vote early on all datasets, or shrink the pools of one repeat of a dataset."""
     input:
         files=needed("files"),
     output:

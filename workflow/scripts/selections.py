@@ -1,4 +1,4 @@
-from boostprune.study.engine.job import run
+from boostprune.study.engine.script import run
 from boostprune.study.stages.selections import make_selections
 
 run(make_selections, snakemake)

@@ -1,4 +1,4 @@
-from boostprune.study.engine.job import run
+from boostprune.study.engine.script import run
 from boostprune.study.thesis.questions import arm_means
 
 run(arm_means, snakemake)

@@ -2,16 +2,7 @@
 
 import numpy as np
 
-from boostprune.core.kernel import kernel
-
-
-@kernel
-def _tally(predictions: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
-    support = np.zeros((predictions.shape[1], n_classes))
-    for member in range(predictions.shape[0]):
-        for row in range(predictions.shape[1]):
-            support[row, predictions[member, row]] += weights[member]
-    return support
+_VOTES_PER_BLOCK = 2**16  # so that a block stays in the cache
 
 
 def tally(predictions: np.ndarray, n_classes: int, weights: np.ndarray | None = None) -> np.ndarray:
@@ -21,7 +12,15 @@ def tally(predictions: np.ndarray, n_classes: int, weights: np.ndarray | None = 
     weights = np.ones(len(predictions)) if weights is None else np.asarray(weights, dtype=float)
     if weights.shape != (len(predictions),):
         raise ValueError(f"Got {weights.size} vote weights for {len(predictions)} members.")
-    return _tally(np.ascontiguousarray(predictions), weights, n_classes)
+    support = np.zeros((predictions.shape[1], n_classes))
+    n_rows = max(_VOTES_PER_BLOCK // max(len(predictions), 1), 1)
+    for start in range(0, len(support), n_rows):
+        block = support[start : start + n_rows]
+        cells = predictions[:, start : start + n_rows].astype(np.intp)
+        cells += n_classes * np.arange(len(block))
+        sums = np.bincount(cells.ravel(), weights.repeat(len(block)), block.size)
+        block[:] = sums.reshape(block.shape)
+    return support
 
 
 def count_vote(

@@ -1,9 +1,10 @@
 """One name, colour and marker per method, in every table and figure."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from matplotlib.figure import Figure
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # The colours are Okabe and Ito's, which colour-blind readers can tell apart.
 _LOOKS = {
@@ -111,13 +112,17 @@ def in_order(methods: Iterable[str]) -> list[str]:
     return [method for method in _LOOKS if method in present] + sorted(present - set(_LOOKS))
 
 
-def panels(rows: int, columns: int, size: tuple[float, float], **shared: Any) -> tuple[Figure, Any]:
+def panels(
+    rows: int, columns: int, size: tuple[float, float], **shared: Any
+) -> tuple["Figure", Any]:
     """Return a figure and its two-dimensional array of axes."""
+    from matplotlib.figure import Figure  # slow to import, and tables do without it
+
     figure = Figure(figsize=size, layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **shared)
 
 
-def legend_below(figure: Figure, columns: int = 7) -> None:
+def legend_below(figure: "Figure", columns: int = 7) -> None:
     """Give the figure one legend with each label once, in as many of the columns as fit."""
     entries = {
         text: handle

@@ -10,7 +10,7 @@ from boostprune.core.names import check_choice
 from boostprune.core.pool import Pool, load_pools
 from boostprune.output.tidy import read_csv
 from boostprune.study.stages.pools import labels_and_holdout
-from boostprune.study.stages.selections import read_selections
+from boostprune.study.stages.stored import read_selections
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def load_fold(
     pool = load_pools(cache / first["pool"])[split].first(first["T"])
     members = {}
     for entry in entries:
-        stored = read_selections(cache / entry["selections"], None, entry.get("part", "#")[1:])
+        stored = read_selections(cache / entry["selections"], None)[entry.get("part", "#")[1:]]
         for kept in stored["kept"][stored["split"] == split]:
             members[entry["method"], int(kept.sum())] = np.flatnonzero(kept)
     data, about = read_archive(cache / first["data"], "data")

@@ -10,7 +10,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import NamedTuple
 
-from boostprune.study.engine.messages import reads_errors, remove_wording
+from boostprune.study.engine.messages import reads_errors, remove_wording, statements
 
 _PACKAGE = Path(__file__).parents[2]
 # None decides a result. A pruner's catalogue line enters the key of its own selections, and
@@ -19,6 +19,7 @@ _IGNORED = {
     "boostprune.pruning.catalogue",
     "boostprune.study.datasets.download",
     "boostprune.study.engine.job",
+    "boostprune.study.engine.script",
 }
 _OUR_SPEAKERS = ("tell",)
 _DISTRIBUTIONS = {
@@ -30,7 +31,7 @@ _DISTRIBUTIONS = {
 
 
 class _Source(NamedTuple):
-    """One file's hash without the wording of its messages and with it, and what it imports."""
+    """One file's hash without the wording of its messages and, for a plugin, with it."""
 
     unworded: str
     worded: str
@@ -90,13 +91,12 @@ def _closure(module: str, root: Path) -> tuple[str, set[str]]:
     pending = [module]
     while pending:
         name = pending.pop()
-        base = (_PACKAGE.parent if _is_ours(name) else root).joinpath(*name.split("."))
-        files = [file for file in (base.with_suffix(".py"), base / "__init__.py") if file.is_file()]
-        if files and name not in digests and name not in _IGNORED:
-            source = _read(files[0], name)
+        file = _file_of(name, _PACKAGE.parent if _is_ours(name) else root)
+        if file and name not in digests and name not in _IGNORED:
+            source = _read(file, name)
             digests[name], imported = source.unworded, source.imported
             if _is_ours(name):
-                digests[name] += _data_beside(files[0].parent)
+                digests[name] += _data_beside(file.parent)
             else:
                 of_plugin[name] = source
             packages |= {other.partition(".")[0] for other in imported}
@@ -111,6 +111,12 @@ def _closure(module: str, root: Path) -> tuple[str, set[str]]:
 
 
 @cache
+def _file_of(module: str, root: Path) -> Path | None:
+    base = root.joinpath(*module.split("."))
+    return next(filter(Path.is_file, (base.with_suffix(".py"), base / "__init__.py")), None)
+
+
+@cache
 def _data_beside(folder: Path) -> str:
     """The thesis's numbers and the templates decide results as code does."""
     files = sorted(path for path in folder.iterdir() if path.suffix in (".csv", ".j2"))
@@ -122,7 +128,7 @@ def _read(path: Path, module: str) -> _Source:
     tree = ast.parse(path.read_bytes())
     package = module.split(".") + [""] * (path.stem == "__init__")
     imported = []
-    for node in ast.walk(tree):
+    for node in statements(tree):
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -131,7 +137,7 @@ def _read(path: Path, module: str) -> _Source:
             imported += [source, *(f"{source}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[ast.get_docstring(node) is not None :]
-    worded = _hash_of(tree)
+    worded = "" if _is_ours(module) else _hash_of(tree)
     remove_wording(tree, _OUR_SPEAKERS if _is_ours(module) else ())
     is_reader = not _is_ours(module) and reads_errors(tree)
     return _Source(_hash_of(tree), worded, is_reader, [name for name in imported if name])

@@ -9,12 +9,22 @@ from collections.abc import Collection
 
 _SPEAKER = re.compile(r"print|warnings\.warn|(?i:log|logger|logging)\.(debug|info|warning|error)")
 _TERMINAL = ("sys.stdout", "sys.stderr")
+_BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 _ACTING = (ast.Call, ast.NamedExpr, ast.Starred, ast.comprehension, ast.Yield, ast.Await)
+
+
+def statements(tree: ast.AST) -> list[ast.AST]:
+    """List what `ast.walk` would, without the expressions, which are nine nodes in ten."""
+    found = [tree]
+    for node in found:
+        for block in _BLOCKS:
+            found += getattr(node, block, ())
+    return found
 
 
 def remove_wording(tree: ast.Module, speakers: Collection[str] = ()) -> None:
     """Blank the messages in place. `speakers` are further functions that only show a message."""
-    for function in ast.walk(tree):
+    for function in statements(tree):
         if isinstance(function, ast.FunctionDef):
             _blank_variables(function, speakers)
     _blank_messages(tree, speakers, ())
@@ -33,7 +43,7 @@ def reads_errors(tree: ast.Module) -> bool:
 
 def _blank_variables(function: ast.FunctionDef, speakers: Collection[str]) -> None:
     """A text in a local variable is a message if only messages use it."""
-    nodes = list(ast.walk(function))
+    nodes = statements(function)
     if any(isinstance(node, ast.Global | ast.Nonlocal | ast.ClassDef) for node in nodes):
         return
     texts = [
@@ -42,6 +52,8 @@ def _blank_variables(function: ast.FunctionDef, speakers: Collection[str]) -> No
         if isinstance(node, ast.Assign) and len(node.targets) == 1 and _is_text(node.value, ())
         if isinstance(target := node.targets[0], ast.Name)
     ]
+    if not texts:
+        return
     used_before = _used_names(function)
     _blank_messages(function, speakers, {name for name, _ in texts})
     for name, assignment in reversed(texts):
@@ -55,7 +67,7 @@ def _used_names(tree: ast.AST) -> set[str]:
 
 
 def _blank_messages(tree: ast.AST, speakers: Collection[str], texts: Collection[str]) -> None:
-    for node in ast.walk(tree):
+    for node in statements(tree):
         match node:
             case ast.Raise(exc=ast.Call() as call):
                 pass

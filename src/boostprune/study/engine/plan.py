@@ -136,7 +136,7 @@ class Plan:
             location = {"server": self.config["openml_server"], "suite": source.get("suite")}
             location["seconds"] = self.config["download_seconds"]
         elif source.get("generator"):
-            settings = {"route": "generator"}
+            function, settings = "stages.generated:describe", {"route": "generator"}
         elif source.get("bundled") and not (mirror and path.is_file()):
             settings = {**source, "route": "scikit-learn"}
         elif mirror:

@@ -11,9 +11,9 @@ from boostprune.pruning.registry import find_pruner
 from boostprune.study.engine.plan import Plan
 from boostprune.study.engine.step import Step
 
-START = 1.5  # of Python and the libraries
+START = 1.0  # of Python and the libraries
 ANALYSIS = 4.0
-PER_CELL_AND_MEMBER, PER_MEMBER = 2.7e-7, 5e-4
+PER_CELL_AND_MEMBER, PER_MEMBER = 1.9e-7, 5e-4
 PER_SELECTION, OF_MEMBERS, GROWTH = 0.009, 101, 1.8  # the time grows as T to this power
 PER_SCORE = 4e-4
 USUAL_CELLS, BYTES_PER_CELL = 6000, 6

@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import matplotlib.style
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 
 from boostprune.core.files import atomic, write_text
 from boostprune.output import style
@@ -20,6 +18,9 @@ from boostprune.study.layout import placed
 from boostprune.study.render.captions import VOTE_IN_WORDS
 from boostprune.study.render.latex import to_latex
 from boostprune.study.render.markup import to_html, to_markdown
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _OUR_SPLITS = " The splits are ours, and not those of OpenML's tasks."
 
@@ -55,10 +56,11 @@ class Outputs:
         for name in names:
             Path(f"{self.results}/{placed(name)}.csv").unlink(missing_ok=True)
 
-    def figure(self, name: str, figure: Figure) -> None:
+    def figure(self, name: str, figure: "Figure") -> None:
         """Write a PDF and a PNG that carry no date. Below the figure, it names any vote."""
         if self.vote and figure.legends:
-            figure.legends[0].set_title(VOTE_IN_WORDS[self.vote], FontProperties(size=9))
+            figure.legends[0].set_title(VOTE_IN_WORDS[self.vote])
+            figure.legends[0].get_title().set_fontsize(9)
         elif self.vote:
             figure.supxlabel(VOTE_IN_WORDS[self.vote], size=9)
         with atomic(f"{self.figures}/{name}.pdf") as path:

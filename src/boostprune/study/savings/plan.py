@@ -9,17 +9,18 @@ SHRUNK_SHARES = [0.05, 0.2]  # of the pool's leaves
 
 def plan_savings(plan: Plan) -> tuple[list[Step], list[Step]]:
     """Add the steps to `plan`. Return those that vote early, and those that shrink."""
-    experiment, early, shrunk = plan.experiments["savings"], [], []
+    experiment, pools, shrunk = plan.experiments["savings"], [], []
     arm = next(iter(experiment.arms.values()))
+    common = {"size": arm["size"], "vote": arm["vote"]}
     for dataset in experiment.datasets:
         if "predictions" in plan.config["sources"][dataset]:
             continue
-        common = {"dataset": dataset, "size": arm["size"], "vote": arm["vote"]}
         for pool in plan.pools(dataset, arm):
-            settings = common | {"pool_key": pool.key, "confidences": CONFIDENCES}
-            files = {"files": [pool.path]}
-            early.append(plan.cached("savings", "savings.early:vote_early", settings, files))
-            settings = common | {"pool": pool.settings, "shares": SHRUNK_SHARES}
+            pools.append([dataset, pool.path, pool.key])
+            settings = common | {"dataset": dataset, "pool": pool.settings, "shares": SHRUNK_SHARES}
             files = {"files": [pool.inputs["data"], pool.inputs["splits"]]}
             shrunk.append(plan.cached("savings", "savings.shrunk:shrink_pools", settings, files))
-    return early, shrunk
+    # Voting early on a dataset takes less time than starting a job, so one job has them all.
+    settings = common | {"dataset": "all", "pools": pools, "confidences": CONFIDENCES}
+    files = {"files": [path for _, path, _ in pools]}
+    return [plan.cached("savings", "savings.early:vote_early", settings, files)], shrunk

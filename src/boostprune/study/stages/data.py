@@ -4,12 +4,8 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
 from boostprune.core.files import write_archive
 from boostprune.study.datasets.dataset import Dataset
-from boostprune.study.datasets.generators import GENERATORS, TRAINING_ROWS
-from boostprune.study.datasets.online import download_dataset
 from boostprune.study.datasets.sources import (
     bundled_wine,
     check_fingerprint,
@@ -23,13 +19,9 @@ def fetch(job: Job) -> None:
     """Load by the route that the plan chose, and check the fingerprint."""
     settings = job.settings
     name, route = settings["dataset"], settings["route"]
-    if route == "generator":
-        X, y = GENERATORS[name](TRAINING_ROWS, np.random.default_rng(0))
-        shape = {"rows": len(y), "features": X.shape[1], "classes": len(set(y))}
-        about = {"source": route, **shape}
-        write_archive(job.output["data"], "data", job.key, {}, about)
-        return
     if route == "online":
+        from boostprune.study.datasets.online import download_dataset  # slow to import
+
         dataset, route, warning = download_dataset(
             name, settings, settings["server"], settings["seconds"]
         )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from boostprune.ensemble.voting import vote
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.select import select
 from boostprune.study.engine.job import Job
@@ -13,7 +12,6 @@ def compile_pruners(job: Job) -> None:
     rng = np.random.default_rng(0)
     y, *predictions = rng.integers(2, size=(16, 50), dtype=np.uint8)
     problem = Problem(np.array(predictions), y)
-    vote(problem.predictions)
     for method in job.settings["methods"]:
         select(problem, 5, method, rng)
         print(f"{method} is ready")

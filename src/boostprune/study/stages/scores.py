@@ -1,7 +1,7 @@
 """Score a dataset's selections: the only stage that compares test rows with their labels."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,14 @@ import pandas as pd
 
 from boostprune.core.pool import Pool
 from boostprune.output.tidy import write_csv
-from boostprune.pruning.objective import error_matrix
 from boostprune.study.engine.job import Job
 from boostprune.study.stages.content import have_same_content
-from boostprune.study.stages.selections import ROWS, read_pools, read_selections, support
-from boostprune.study.statistics.metrics import measure
+from boostprune.study.stages.stored import ROWS, read_pools, read_selections, support
 from boostprune.study.statistics.votes import is_weighted
 
 _MEANS_OVER_ROWS = ("error", "log_loss", "brier")
+# Wrong members with no more than this share of a vote lose it, so the row need not be counted.
+_SURELY_OUTVOTED = 0.49
 
 
 def score(job: Job) -> None:
@@ -28,11 +28,9 @@ def score(job: Job) -> None:
         )
     rows: list[dict[str, Any]] = []
     index: list[dict[str, Any]] = []
+    read = cache(read_selections)
     for arm in job.settings["arms"]:
-        stored = {
-            method: read_selections(path, key, part)
-            for method, path, key, part in arm["selections"]
-        }
+        stored = {method: read(path, key)[part] for method, path, key, part in arm["selections"]}
         for split, pool in read_pools(arm["pools"], arm["pool_keys"], arm["size"]):
             if job.settings["splitting"] == "grouped folds":
                 _check_classes(job.settings["dataset"], split, pool, arm["metrics"])
@@ -83,12 +81,13 @@ def _score_rows(
     arm: dict[str, Any], split: int, pool: Pool, stored: dict[str, dict[str, np.ndarray]]
 ) -> Iterator[dict[str, Any]]:
     where = {"arm": arm["name"], "split": split}
-    codes, y, _ = pool.part(ROWS[arm["select_on"]])
-    cost = error_matrix(codes, y, common_errors=arm["common_errors"])
-    full = {"objective": cost.sum(), "lower_bound": np.nan, "proven": False}
+    records = next(iter(stored.values()))
+    of_pool = records["full_objective"][records["split"] == split][0]
+    full = {"objective": of_pool, "lower_bound": np.nan, "proven": False}
     scored = partial(_errors, pool, arm["metrics"])
     errors = scored(np.arange(arm["size"]), None, is_weighted(arm["vote"], "full"))
     if arm["metrics"]:
+        codes = pool.part(ROWS[arm["select_on"]])[0]
         errors["constant_members"] = 100 * np.mean((codes == codes[:, :1]).all(axis=1))
     yield {**where, "method": "full", "k": arm["size"], **full, **errors}
     for method, records in stored.items():
@@ -115,20 +114,8 @@ def _errors(
     """A method that fits its own vote weights is scored with them, whatever the study's vote."""
     weights = pool.member_weights[members] if own_weights is None else own_weights
 
-    def percent_wrong(votes: dict[str, np.ndarray], y: np.ndarray) -> dict[str, float]:
-        return {
-            name: 100 * float(np.mean(support.argmax(axis=1) != y))
-            for name, support in votes.items()
-        }
-
-    tested, trained = (
-        {
-            name: support(pool, rows, members, says)
-            for name, says in (("majority", None), ("weighted", weights))
-        }
-        for rows in ("test", "train")
-    )
-    test, train = percent_wrong(tested, pool.y_test), percent_wrong(trained, pool.y_train)
+    votes = {"majority": None, "weighted": weights}
+    test, train = (_percent_wrong(pool, rows, members, votes) for rows in ("test", "train"))
     used = "weighted" if weighted or own_weights is not None else "majority"
     return {
         "test_error": test[used],
@@ -142,9 +129,34 @@ def _errors(
             cost: vars(pool)[cost][members].sum() if cost in vars(pool) else np.nan
             for cost in ("leaves", "comparisons")
         },
-        **{
-            f"test_{name}": measure(name, tested[used], pool.y_test)
-            for name in metrics
-            if name != "error"
-        },
+        **_measures(pool, metrics, members, votes[used]),
     }
+
+
+def _percent_wrong(
+    pool: Pool, rows: str, members: np.ndarray, votes: dict[str, np.ndarray | None]
+) -> dict[str, float]:
+    """Return the error of each vote, which has weights or else None."""
+    codes, y, probabilities = pool.part(rows)
+    is_wrong = (codes[members] != y).astype(np.float32)
+    errors: dict[str, float] = {}
+    for name, weights in votes.items():
+        says = np.ones(len(members)) if weights is None else weights
+        counted = None
+        if probabilities is None and says.min() > 0:
+            counted = (says / says.sum()).astype(np.float32) @ is_wrong > _SURELY_OUTVOTED
+        winners = support(pool, rows, members, weights, counted).argmax(axis=1)
+        truth = y if counted is None else y[counted]
+        errors[name] = 100 * (int(np.count_nonzero(winners != truth)) / len(y))
+    return errors
+
+
+def _measures(
+    pool: Pool, metrics: list[str], members: np.ndarray, weights: np.ndarray | None
+) -> dict[str, float]:
+    if not (names := [name for name in metrics if name != "error"]):
+        return {}
+    from boostprune.study.statistics.metrics import measure  # slow to import
+
+    supports = support(pool, "test", members, weights)
+    return {f"test_{name}": measure(name, supports, pool.y_test) for name in names}

@@ -1,16 +1,13 @@
-"""Run one pruner on a dataset's stored pools."""
+"""Run some pruners on a dataset's stored pools."""
 
 import time
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from boostprune.core.files import read_archive, write_archive
-from boostprune.core.pool import Pool, load_pools
+from boostprune.core.files import write_archive
+from boostprune.core.pool import Pool
 from boostprune.core.seeds import stream
-from boostprune.ensemble.voting import count_vote
 from boostprune.pruning.plugins import load_plugins
 from boostprune.pruning.problem import Problem
 from boostprune.pruning.registry import find_pruner
@@ -18,48 +15,48 @@ from boostprune.pruning.select import select, select_sizes
 from boostprune.pruning.selection import Selection
 from boostprune.pruning.size import candidate_sizes, smallest_sufficient
 from boostprune.study.engine.job import Job
+from boostprune.study.stages.stored import ROWS, read_pools, support
 
-ROWS = {"training": "train", "held_out": "validation"}  # by the setting `select_on`
-
-
-def support(pool: Pool, rows: str, members: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """Return some members' mean probabilities, or else each class's support in their vote."""
-    codes, y, probabilities = pool.part(rows)
-    answers = codes if probabilities is None else probabilities
-    return count_vote(answers[members], int(max(codes[members].max(), y.max())) + 1, weights)
-
-
-def read_pools(paths: list[str], keys: list[str], size: int) -> Iterator[tuple[int, Pool]]:
-    """Yield each split's first `size` members, with one file in memory at a time."""
-    for path, key in zip(paths, keys, strict=True):
-        for split, pool in load_pools(path, key).items():
-            yield split, pool.first(size)
+_PROBLEM = ("pool_keys", "size", "select_on", "common_errors")  # the settings that decide a cost
 
 
 def make_selections(job: Job) -> None:
     """Store each part's records under its name."""
     load_plugins(job.settings["plugins"])
-    arrays: dict[str, np.ndarray] = {}
+    by_problem: dict[str, dict[str, dict]] = {}
     for name, settings in job.settings["parts"].items():
-        start = time.perf_counter()
-        arrays |= {f"{name}/{field}": array for field, array in _records(settings).items()}
-        print(f"{settings['method']}: {time.perf_counter() - start:.1f} s")
+        by_problem.setdefault(repr([settings[key] for key in _PROBLEM]), {})[name] = settings
+    arrays = {
+        f"{name}/{field}": array
+        for parts in by_problem.values()
+        for name, records in _select_all(parts).items()
+        for field, array in records.items()
+    }
     write_archive(job.output["selections"], "selections", job.key, arrays)
 
 
-def read_selections(path: str | Path, key: str | None, part: str) -> dict[str, np.ndarray]:
-    """Return one part's records. A file of one method alone has the part ""."""
-    arrays = read_archive(path, "selections", key)[0]
-    return {
-        name.rpartition("/")[2]: a for name, a in arrays.items() if name.rpartition("/")[0] == part
-    }
+def _select_all(parts: dict[str, dict]) -> dict[str, dict[str, Any]]:
+    """Return the records of parts that share their problems, each of which is built once."""
+    shared = next(iter(parts.values()))
+    found: dict[str, list[tuple[int, Selection]]] = {name: [] for name in parts}
+    seconds, of_pool = dict.fromkeys(parts, 0.0), {}
+    for split, pool in read_pools(shared["pools"], shared["pool_keys"], shared["size"]):
+        cost = problem_of(pool, shared).cost
+        of_pool[split] = cost.sum()
+        for name, settings in parts.items():
+            start = time.perf_counter()
+            found[name] += [(split, s) for s in select_from(pool, split, settings, cost)]
+            seconds[name] += time.perf_counter() - start
+    for name, settings in parts.items():
+        print(f"{settings['method']}: {seconds[name]:.1f} s")
+    return {name: _records(found[name], shared["size"], of_pool) for name in parts}
 
 
-def _records(settings: dict[str, Any]) -> dict[str, Any]:
-    """Return one record per split and k."""
-    pools = read_pools(settings["pools"], settings["pool_keys"], settings["size"])
-    found = [(split, s) for split, pool in pools for s in select_from(pool, split, settings)]
-    kept = np.zeros((len(found), settings["size"]), bool)
+def _records(
+    found: list[tuple[int, Selection]], size: int, of_pool: dict[int, float]
+) -> dict[str, Any]:
+    """Return one record per split and k. `of_pool` has the g̃ of each split's whole pool."""
+    kept = np.zeros((len(found), size), bool)
     weights = np.full(kept.shape, np.nan)
     for row, (_, selection) in enumerate(found):
         kept[row, selection.indices] = True
@@ -70,6 +67,7 @@ def _records(settings: dict[str, Any]) -> dict[str, Any]:
         "kept": kept,
         "weights": weights,
         "objective": [s.objective for _, s in found],
+        "full_objective": [of_pool[split] for split, _ in found],
         "lower_bound": np.array([s.lower_bound for _, s in found], dtype=float),
         "proven": [s.proven for _, s in found],
     }
@@ -88,10 +86,17 @@ def problem_of(pool: Pool, settings: dict[str, Any]) -> Problem:
     )
 
 
-def select_from(pool: Pool, split: int, settings: dict[str, Any]) -> list[Selection]:
-    """Select on the training rows or on the held-out ones, and never on the test rows."""
+def select_from(
+    pool: Pool, split: int, settings: dict[str, Any], cost: np.ndarray | None = None
+) -> list[Selection]:
+    """Select on the training rows or on the held-out ones, and never on the test rows.
+
+    `cost` is the problem's cost matrix, if that is known.
+    """
     method, options, ks = settings["method"], settings["options"], settings["ks"]
     problem = problem_of(pool, settings)
+    if cost is not None:
+        problem.cost = cost.copy()  # a plugin may write to it
     weights = pool.member_weights if settings["weighted"] else None
     ordered = find_pruner(method).ordered
     sizes = candidate_sizes(problem.n_members, ordered) if ks == "auto" else ks

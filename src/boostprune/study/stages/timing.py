@@ -19,10 +19,11 @@ from boostprune.output.tidy import write_csv
 from boostprune.pruning.plugins import load_plugins
 from boostprune.pruning.registry import find_pruner
 from boostprune.study.engine.job import Job
-from boostprune.study.stages.selections import problem_of, read_pools, select_from
+from boostprune.study.stages.limits import LONG_SECONDS
+from boostprune.study.stages.selections import problem_of, select_from
+from boostprune.study.stages.stored import read_pools
 
 WARM_UP_MEMBERS = 15
-LONG_SECONDS = 60  # a selection that takes longer is not repeated, nor tried on a larger pool
 _CELL = ["dataset", "arm", "method", "T", "k"]
 
 

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # it loads `stats`, which is slow to import, on first use
 
 from boostprune.study.statistics.summary import MEAN_DECIMALS
 
 ALPHA = 0.05  # the default of the setting `significance`
 CONFIDENCE = 0.95
 FEW_DATASETS, REARRANGEMENTS = 10, 100_000
+ENUMERATED = 13  # differences, up to which SciPy too gives an exact p-value despite ties
 NOT_SHOWN = "not shown"
 BY_F, BY_PERMUTATION = "Iman-Davenport", "Iman-Davenport by permutation"
 MARGIN = 0.5  # points of test error within which two methods count as equivalent
@@ -60,15 +62,24 @@ def rank_methods(means: pd.DataFrame, alpha: float = ALPHA) -> Ranking:
     if ranks.nunique(axis=1).eq(1).all():
         note = "No test: all methods are tied on every dataset."
         return Ranking(ranks.mean(), n, note=note, significance=alpha)
-    chi_square, p = stats.friedmanchisquare(*ranks.to_numpy().T)
+    chi_square, p = scipy.stats.friedmanchisquare(*ranks.to_numpy().T)
     unexplained = n * (m - 1) - chi_square  # 0 if all datasets agree on the order
     f = (n - 1) * chi_square / unexplained if unexplained > 1e-9 else np.inf
-    q = stats.studentized_range.ppf(1 - alpha, m, np.inf) / np.sqrt(2)
+    q = _nemenyi_q(alpha, m)
     is_coarse = n < FEW_DATASETS or np.isinf(f)
-    f_p = _permutation_p(ranks.to_numpy()) if is_coarse else stats.f.sf(f, m - 1, (m - 1) * (n - 1))
+    f_p = (
+        _permutation_p(ranks.to_numpy())
+        if is_coarse
+        else scipy.stats.f.sf(f, m - 1, (m - 1) * (n - 1))
+    )
     critical_difference = q * np.sqrt(m * (m + 1) / (6 * n))
     test = BY_PERMUTATION if is_coarse else BY_F
     return Ranking(ranks.mean(), n, chi_square, p, f, f_p, critical_difference, "", alpha, test)
+
+
+@cache
+def _nemenyi_q(alpha: float, n_methods: int) -> float:
+    return scipy.stats.studentized_range.ppf(1 - alpha, n_methods, np.inf) / np.sqrt(2)
 
 
 def _permutation_p(ranks: np.ndarray) -> float:
@@ -117,15 +128,31 @@ def wilcoxon_p(differences: Iterable[float], alternative: str = "two-sided") -> 
     if not values.any():
         return 1.0
     values = np.append(values[values != 0], np.zeros(np.sum(values == 0) // 2 * 2))
-    return float(stats.wilcoxon(values, zero_method="zsplit", alternative=alternative).pvalue)
+    if len(values) <= ENUMERATED:
+        return _enumerated_p(values, alternative)
+    return float(scipy.stats.wilcoxon(values, zero_method="zsplit", alternative=alternative).pvalue)
+
+
+def _enumerated_p(values: np.ndarray, alternative: str) -> float:
+    """Try every choice of signs. With ties SciPy does the same, but one choice at a time."""
+    sizes = np.abs(values)
+    ranks = (sizes[:, None] > sizes).sum(axis=1) + ((sizes[:, None] == sizes).sum(axis=1) + 1) / 2
+    sums = np.zeros(1)
+    for rank in ranks[values != 0]:
+        sums = np.append(sums, sums + rank)
+    observed = ranks[values > 0].sum()
+    less, greater = float(np.mean(sums <= observed)), float(np.mean(sums >= observed))
+    return {"less": less, "greater": greater, "two-sided": min(2 * less, 2 * greater, 1.0)}[
+        alternative
+    ]
 
 
 def holm(p_values: Iterable[float]) -> np.ndarray:
     """Return Holm's step-down adjusted p-values."""
-    from statsmodels.stats.multitest import multipletests
-
-    p_values = list(p_values)
-    return multipletests(p_values, method="holm")[1] if p_values else np.empty(0)
+    given = np.array(list(p_values), float)
+    order, adjusted = np.argsort(given), np.empty(len(given))
+    adjusted[order] = np.maximum.accumulate(given[order] * np.arange(len(given), 0, -1))
+    return adjusted.clip(max=1)
 
 
 def paired_tests(
@@ -158,7 +185,7 @@ def all_pairs(means: pd.DataFrame, alpha: float = ALPHA) -> pd.DataFrame:
 def half_interval(values: pd.Series) -> float:
     """Return half the width of a 95% t interval for the mean of independent values."""
     n = len(values)
-    return float(stats.t.ppf((1 + CONFIDENCE) / 2, n - 1) * values.sem()) if n > 1 else np.nan
+    return float(_t_quantile(n - 1) * values.sem()) if n > 1 else np.nan
 
 
 def stratified_half_interval(values: pd.Series, strata: pd.Series) -> float:
@@ -168,4 +195,8 @@ def stratified_half_interval(values: pd.Series, strata: pd.Series) -> float:
     if variances.isna().any() or not variances.any():
         return float(variances.sum(skipna=False))
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    return float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * variances.sum() ** 0.5 / len(sizes))
+    return float(_t_quantile(freedom) * variances.sum() ** 0.5 / len(sizes))
+
+
+def _t_quantile(freedom: float) -> float:
+    return float(scipy.special.stdtrit(freedom, (1 + CONFIDENCE) / 2))

@@ -9,7 +9,7 @@ from boostprune.output.tidy import read_csv
 from boostprune.study.engine.job import Job
 from boostprune.study.render.captions import about_times, rough
 from boostprune.study.render.outputs import Outputs, analysis
-from boostprune.study.stages.timing import LONG_SECONDS
+from boostprune.study.stages.limits import LONG_SECONDS
 from boostprune.study.thesis.numbers import published
 
 # From Table 3 and Section 5.4 of the thesis, which spells its processor so.
