@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,15 @@ from threadpoolctl import threadpool_limits
 
 from boostprune import error_matrix, load_pools, load_table
 from boostprune.core.files import read_archive
+from boostprune.core.seeds import stream
 from boostprune.study.datasets.dataset import Dataset
 from boostprune.study.datasets.download import download
 from boostprune.study.engine.config import load_config
 from boostprune.study.engine.plan import Plan
 from boostprune.study.render.markup import to_markdown
+from boostprune.study.shrink.data import fetch
+from boostprune.study.shrink.originals import train_original
+from boostprune.study.shrink.partition import Partition, deal
 from boostprune.study.stages.splits import Split, read_splits
 
 
@@ -69,6 +74,24 @@ def table(name: str) -> tuple[np.ndarray, np.ndarray]:
     X = X.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
     is_regression = source["reading"].get("task") == "regression"
     return X.to_numpy(float), y.to_numpy() if is_regression else pd.factorize(y, sort=True)[0]
+
+
+@cache
+def first_partition(name: str) -> Partition:
+    """The shrinking study's first split of a table, from BOOSTPRUNE_TABULAR or else downloaded."""
+    source, seed = shrink_sources()[name], plan().config["seed"]
+    settings = {"dataset": name, "seed": seed, "rows": plan().config["shrink"]["rows"], **source}
+    settings |= {"mirror": os.environ.get("BOOSTPRUNE_TABULAR"), "seconds": 40}
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "table.npz"))
+        fetch(SimpleNamespace(settings=settings, output={"archive": path}, key=name))
+        return deal(read_archive(path, "table", name)[0], stream(seed, name, 0, "shrink"))
+
+
+def first_original(name: str, kind: str) -> Any:
+    """The large model that the study trains on that split."""
+    seed = int(stream(plan().config["seed"], name, 0, kind).integers(2**31))
+    return train_original(kind, first_partition(name), seed)[0]
 
 
 def pools_path(name: str, experiment: str = "main") -> str:

@@ -50,11 +50,13 @@ def shrink(
     ----------
     model : fitted model
         Of XGBoost, LightGBM or CatBoost, or scikit-learn's gradient boosting, histogram gradient
-        boosting, random forest or extra trees: alone, or in a pipeline, a search, a
+        boosting, random forest, extra trees or decision tree, with one output or several:
+        alone, or in a pipeline, a search, a
         `CalibratedClassifierCV` or a `TransformedTargetRegressor`. With
         form="free", also `BoostedTrees`, a `PrunedEnsemble` of it, or an `AdaBoostClassifier`.
     X, y : array-like
-        Usually the training rows. Without `y`, only the model is imitated.
+        Usually the training rows. Without `y`, only the model is imitated. With it, a forest's
+        answers give way to clearly better ones, and the report says so.
     max_leaves : int, optional
         Of all trees together.
     max_bytes : int, optional

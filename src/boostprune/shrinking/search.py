@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
+from boostprune.scoring.estimate import Estimate
 from boostprune.shrinking import sizes
 from boostprune.shrinking.free_form import free_form_note
 from boostprune.shrinking.solver import flash
@@ -62,14 +64,18 @@ def best_of_size(plan: Plan, tick: Tick) -> TreeSum:
         whole = sizes.n_bytes(task, task.shell.core)
         size = min(task.original.n_leaves * budget.max_bytes // max(whole, 1), most)
     loss = plan.unseen_loss()
-    if loss and rate is None:
-        rate = lambda model: -loss(model).value  # noqa: E731
+    if loss and rate is None and size > paths.settings.small_up_to:
+        rate = partial(_minus, loss)  # a large student's own loss would favour learning by heart
     walk = Search(plan.paths_for(size), rate, tick, loss)
     if budget.max_bytes is None:
         return walk.at_most(most)
     return walk.within_bytes(
         budget.max_bytes, lambda model: sizes.n_bytes(task, native_model(task, model)), whole, most
     )
+
+
+def _minus(loss: Callable[[TreeSum], Estimate], model: TreeSum) -> float:
+    return -loss(model).value
 
 
 def _smallest_within_tolerance(plan: Plan, tick: Tick) -> Found:
@@ -81,26 +87,25 @@ def _smallest_within_tolerance(plan: Plan, tick: Tick) -> Found:
         has_evidence = task.scores[0].objective.n_cases >= task.criteria.cases_to_trim
         return walk.trimmed(model, passes) if model and has_evidence else model
 
-    def is_within(times: int) -> bool:
-        return small is None or (
-            times * small.n_leaves >= original.n_leaves and not original.is_mean
-        )
+    def is_large(times: int) -> bool:
+        return small is None or times * small.n_leaves >= original.n_leaves
 
     small, size = walk.smallest_grown(passes), original.n_leaves // settings.near
-    if is_within(settings.near):
+    if not small or (is_large(settings.near) and not original.is_mean):
         wide = Search(plan.paths_for(size), tick=tick)
         cut = wide.smallest_cut(passes)
-        below = 0 if small else (cut or original).n_leaves
-        far = wide.smallest_grown_coarsely(passes, walk.small_up_to, below)
+        below, far = (cut or original).n_leaves, None
+        if not small and (not cut or below <= settings.lead_of_growing * wide.grown_up_to):
+            far = wide.smallest_grown_coarsely(passes, walk.small_up_to, below)
         small = trimmed(wide, smallest_of([small, cut, far]))
     else:
         small = trimmed(walk, small)
-    if is_within(settings.faithful_within) and plan.teacher:
+    if is_large(settings.faithful_within) and plan.teacher:
         # Few rows cannot show that a different model is as good, but can that one is nearly alike.
-        faithful = Search(plan.faithful_paths(size), tick=tick)
-        close = faithful.smallest_cut(passes)
-        if not small and not close and original.is_mean:
-            close = faithful.smallest_grown_coarsely(passes, 0, original.n_leaves)
+        faithful, close = Search(plan.faithful_paths(size), tick=tick), None
+        if original.is_mean:
+            close = faithful.smallest_grown_coarsely(passes, 0, (small or original).n_leaves)
+        close = close or faithful.smallest_cut(passes)
         if smallest_of([small, close]) is not small:
             small, task = trimmed(faithful, close), replace(task, teacher_note="")
     if small is None:

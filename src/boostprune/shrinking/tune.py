@@ -49,9 +49,15 @@ class Plan:
         return replace(self.paths, examples=examples, settings=settings)
 
     def unseen_loss(self) -> Callable[[TreeSum], Estimate] | None:
-        """Return the loss on validation rows, or else from the teacher on new synthetic rows."""
-        task, teacher = self.task, self.teacher
+        """Return the loss on validation rows, or else from the teacher on new synthetic rows.
+
+        A teacher cannot judge a student that has clearly gained from the labels beside it.
+        """
+        task, teacher, settings = self.task, self.teacher, self.paths.settings
         if teacher is None or task.format.counts_votes:
+            return None
+        is_outgrown = settings.label_share >= settings.trial_label_share and teacher.blend is None
+        if task.validation is None and is_outgrown:
             return None
         if task.validation is not None or teacher.is_original:
             return task.held_out.loss_of

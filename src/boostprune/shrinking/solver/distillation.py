@@ -148,19 +148,20 @@ def make_datafit(examples: Examples, template: TreeSum, loss: Loss, settings: Se
     datafit = datafit or Datafit(smooth, Targets.of(means, weights), offset)
     curvature = datafit.hessian(grouped(examples.answers)).mean(axis=0).sum() / weights.sum()
     growth = float(datafit.weights.sum() / settings.ridge_rows) ** 0.5
-    return replace(datafit, ridge=settings.ridge * _unit(template, curvature) * growth)
+    return replace(datafit, ridge=settings.ridge * _unit(template, curvature, settings) * growth)
 
 
-def _unit(template: TreeSum, curvature: float) -> float:
+def _unit(template: TreeSum, curvature: float, settings: Settings) -> float:
     """Return the curvature in which the ridge is counted.
 
-    That of log odds vanishes where the classes separate, and those need a ridge most. So it is
-    drawn towards its largest value, a quarter, by a geometric mean. Under a softmax, the odds of
-    two classes have two coefficients, so each gets twice the ridge.
+    That of log odds vanishes where the classes separate, and those need a ridge most. So a low
+    one is drawn towards a quarter, its largest value, by a geometric mean. Under a softmax, the
+    odds of two classes have two coefficients, so each gets twice that.
     """
     if not template.link.is_log_odds:
         return max(curvature, 1e-9)
-    return (max(curvature, 1e-6) / 4) ** 0.5 * (2 if template.link == SOFTMAX else 1)
+    drawn = (max(curvature, 1e-6) / 4) ** 0.5 * (2 if template.link == SOFTMAX else 1)
+    return max(curvature, min(drawn, settings.low_curvature))
 
 
 def _logistic_scale(loss: Pinball, labels: Lesson, answers: np.ndarray) -> float:

@@ -75,6 +75,7 @@ class Settings:
     label_sharpness: float = 5  # how much less a quantile's labels are smoothed than its answers
     vote_log_odds: float = 4  # for a vote with the mean lead
     ridge: float = 40.0  # in rows of mean curvature
+    low_curvature: float = 0.1  # of log odds, below which the ridge falls more slowly
     ridge_rows: int = 20_000  # at which it is that; it grows with the root of the rows
 
     # Synthetic rows, which the original labels.
@@ -130,7 +131,8 @@ class Settings:
     largest_start: int = 250_000  # leaves; a larger original is first cut by its own counts
     largest_forest_start: int = 60_000
     small_up_to: int = 1200  # leaves, for one output; beyond them cutting can beat growing
-    grown_up_to: int = 6000  # beyond them it always does
+    grown_up_to: int = 6000  # beyond them growing is too slow
+    lead_of_growing: float = 2  # the most times fewer leaves that it then needs than cutting
     forest_grown_up_to: int = 8000
     fewest_to_stall: int = 60  # leaves for each output, before which a lack of gain ends no growth
     faithful_within: int = 3  # times the original's size, where pure imitation is also tried
