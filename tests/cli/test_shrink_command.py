@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from tree_models import fitted, rows_for
 
-from boostprune import count_leaves, shrink
+from boostprune import count_leaves, shrink, to_c
 from boostprune.cli import main
 from boostprune.trees.formats.dispatch import open_model
 from boostprune.trees.formats.files import load_model
@@ -206,3 +206,18 @@ def test_a_crash_is_no_missed_limit(command, monkeypatch, capsys):
     monkeypatch.setattr("boostprune.cli.shrink.check_outputs", lambda *paths: 1 / 0)
     assert command("lgb", "--max-leaves", "9", "--output", "small") == 2
     assert "ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_the_headers_options_reach_both_commands(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    X = np.random.default_rng(0).integers(-99, 99, (300, 2))
+    model = RandomForestRegressor(2, max_depth=5, random_state=0).fit(X, X.prod(axis=1))
+    Path("model").write_bytes(pickle.dumps(model))
+    pd.DataFrame(X, columns=["a", "b"]).to_csv("rows.csv", index=False)
+    flags = ["--allow-pickle", "--inputs", "int16", "--optimize", "speed"]
+    assert main(["shrink", "model", "rows.csv", "--max-leaves=9", "--output=small", *flags]) == 0
+    flash = capsys.readouterr().out.splitlines()[:3]
+    assert main(["export", "small", "--output=small.h", "--check=rows.csv", *flags]) == 0
+    small = load_model(Path("small"), True, []).model
+    assert Path("small.h").read_text() == to_c(small, inputs="int16", optimize="speed")
+    assert re.search(r"at most ([\d,]+) bytes", capsys.readouterr().out)[1] in flash[2].split()

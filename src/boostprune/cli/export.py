@@ -33,6 +33,7 @@ def run(given: Namespace) -> None:
             categories,
             X,
             marker,
+            optimize=given.optimize,
         )
         layout = checked_layout(file.model, options, at_best_round=True)
         write_text(given.output, header_text(layout))

@@ -138,8 +138,10 @@ def _export_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _header_flags(parser: argparse.ArgumentParser) -> None:
-    types = {"choices": ["float", "double"], "default": "float"}
+    types = {"choices": ["float", "double", "int16", "int32"], "default": "float"}
     _add(parser, "--inputs", "the type of the C header's features", **types)
+    goals = {"choices": ["size", "speed"], "default": "size"}
+    _add(parser, "--optimize", "what the C header is made for", **goals)
 
 
 def _shrink_flags(parser: argparse.ArgumentParser) -> None:
@@ -194,7 +196,8 @@ def _limit_flags(parser: argparse.ArgumentParser, relative_tolerance: str | None
     _add(parser, "--relative-tolerance", "the same as a share", relative_tolerance, **share)
     purpose = "a scikit-learn score; may be repeated"
     _add(parser, "--scoring", purpose, "the model's loss", action="append")
-    _add(parser, "--positive", "the positive of two classes", "1 or true", metavar="LABEL")
+    yes = "the later one; for a score of shrink, 1 or true"
+    _add(parser, "--positive", "the positive of two classes", yes, metavar="LABEL")
     _add(parser, "--weight", "the column of row weights", metavar="COLUMN")
     _add(parser, "--offset", "the column of base_margin or init_score, or one a class", **_COLUMNS)
     _add(parser, "--groups", "the column of query ids, for a ranker", metavar="COLUMN")

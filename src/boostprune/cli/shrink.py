@@ -94,7 +94,7 @@ def _read_budget(given: Namespace) -> Budget:
     budget = Budget(
         **pick(given, " ".join([*SIZES, *LIMITS, *TOLERANCES, "max_flips", "form"])),
         threshold=None if given.max_flips is None else given.threshold,
-        header=HeaderOptions(inputs=given.inputs, offset=bool(given.offset)),
+        header=HeaderOptions(**pick(given, "inputs optimize"), offset=bool(given.offset)),
         scorings=tuple(given.scoring or [None]),
     )
     budget.check(given.validation is not None, as_flag)
