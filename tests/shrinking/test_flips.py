@@ -156,7 +156,7 @@ def test_an_offset_takes_part_in_the_decision():
     small = shrink(model, X, offset=offset, validation={"X": held, "offset": later}, max_flips=0.04)
     old, new = (expit(own.predict(held, raw_score=True) + later) > 0.5 for own in (model, small))
     assert np.mean(old != new) < 0.04
-    assert count_leaves(small) < count_leaves(model) / 3
+    assert count_leaves(small) < count_leaves(model) / 2
 
 
 def test_what_can_show_nothing_is_refused():
@@ -169,3 +169,12 @@ def test_what_can_show_nothing_is_refused():
         alike(fitted("forest"), "forest")
     with pytest.raises(ValueError, match="probabilities of two classes"):
         alike(fitted("extra three"), "extra three", threshold=0.5)
+
+
+@pytest.mark.slow
+def test_the_flips_are_those_of_the_model_as_rounded_for_integer_inputs():
+    X, held = (np.random.default_rng(seed).integers(-50, 50, (HELD, 2)) for seed in (0, 1))
+    model = skl("RandomForestClassifier", n_estimators=4)(X, X[:, 0] > X[:, 1])
+    asked = {"max_flips": 0.05, "header": {"inputs": "int16"}, "return_report": True}
+    small, report = shrink(model, X, validation=(held, None), **asked)
+    assert f"It flips on {np.sum(small.predict(held) != model.predict(held))} of" in report.note

@@ -182,9 +182,12 @@ def _missed(test: FlipTest, subject: str, model: TreeSum) -> Choice:
         )
     else:
         bound = upper_bound(n_flips, n_rows, test.risk)
+        reason = f"leaves up to {bound:.2%} plausible"
+        if bound <= test.limit:
+            reason = "is too near the limit once the other sizes that were tried are allowed for"
+        advice = more_rows(n_flips, n_rows, test.limit, test.risk) or "Allow more."
         miss = (
             f"{subject} is not shown to be within max_flips={test.limit:g}. It flips "
-            f"{test.described(n_flips)}, which leaves up to {percent(bound)} plausible. "
-            f"{more_rows(n_flips, n_rows, test.limit, test.risk) or 'Allow more.'}"
+            f"{test.described(n_flips)}, which {reason}. {advice}"
         )
     return Choice(task, None, miss=miss, closest=model)

@@ -45,7 +45,8 @@ class Rule:
 
     def of_written(self, trees: TreeSum, rows: Rows) -> np.ndarray:
         """Return the decisions of a small model, as its own library makes them."""
-        task, core = self.task, native_model(self.task, trees)
+        task, trees = self.task, self._as_released(trees)
+        core = native_model(task, trees)
         if task.calibration:
             return self._decide(task.rebuild(core).predict_proba(rows.table.X))
         return self._of_native(task.writer, core, trees, rows)
@@ -54,7 +55,7 @@ class Rule:
         """Return the decisions of a small model quickly. Rounding can settle a tie otherwise."""
         if self.task.calibration:
             return self.of_written(trees, rows)
-        return self._decide(rows.outputs(trees))
+        return self._decide(rows.outputs(self._as_released(trees)))
 
     def boundary(self, model: TreeSum) -> np.ndarray:
         """Return a raw sum of some model at which its decision changes."""
@@ -78,6 +79,11 @@ class Rule:
         share = np.mean(self.of_original(rows) == self.yes)
         of_yes = np.quantile(rows.answers[:, self.yes], 1 - share)
         return np.where(np.arange(2) == self.yes, of_yes, 1 - of_yes)[None]
+
+    def _as_released(self, trees: TreeSum) -> TreeSum:
+        """Round the leaves as `write` will, for a header with integer inputs."""
+        header = self.task.header
+        return header.in_whole_steps(trees, self.task.writer) if header.options.is_whole else trees
 
     def _of_native(self, of: Format, core: Any, trees: TreeSum, rows: Rows) -> np.ndarray:
         if rows.offset is not None:  # which each library takes in its own way

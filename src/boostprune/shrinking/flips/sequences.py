@@ -1,7 +1,8 @@
 """Sequences of ever smaller models, in which no validation row has a part."""
 
+from collections import deque
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Sequences:
     ) -> None:
         self.rule, self.pilot, self.settings, self.tick = rule, pilot, settings, tick
         self.students, self.paths = students, students[0].paths
-        self.safe = settings.safe_flips * passable
+        self.safe, self.aim = settings.safe_flips * passable, settings.aimed_flips * passable
         self.wanted = self._sides(rule.task.original)
         self.grown: list[Step] = []
         self._growth = self._grow()
@@ -62,8 +63,11 @@ class Sequences:
 
     def _grow(self) -> Iterator[Step]:
         paths, settings, n_groups = self.paths, self.settings, self.paths.template.n_groups
-        most = paths.original.n_leaves // (settings.cut_within if paths.can_cut else settings.step)
-        most = min(most, settings.grown_up_to * len(paths.template.base) ** 0.5)
+        most = paths.original.n_leaves / (
+            settings.cut_within if paths.can_cut else settings.shortest_step
+        )
+        affordable = settings.grown_up_to if paths.can_cut else settings.uncut_up_to
+        most = min(most, affordable * len(paths.template.base) ** 0.5)
         sizes = sizes_between(n_groups, max(int(most), n_groups), settings.growth)
         small = [size for size in sizes if size <= settings.sharp_up_to * n_groups]
         walks = [
@@ -75,7 +79,17 @@ class Sequences:
                     self.grown.append(step := self._step(own, student.model()))
                     yield step
 
-    def _descend(self, step: Step) -> Iterator[TreeSum]:
+    def _descend(self, start: Step) -> Iterator[TreeSum]:
+        """Leave out a model that the next few beat, as its failure would end the tests early."""
+        steps = self._cut(start)
+        waiting = deque(islice(steps, self.settings.looked_ahead))
+        while waiting:
+            waiting.extend(islice(steps, 1))
+            step = waiting.popleft()
+            if all(step.flips < later.flips for later in waiting):
+                yield step.finished
+
+    def _cut(self, step: Step) -> Iterator[Step]:
         """Cut step by step, and go on from a grown model wherever that is smaller and no worse."""
         settings, smallest = self.settings, self.paths.template.n_groups
         student, size = None, step.learnt.n_leaves
@@ -83,12 +97,14 @@ class Sequences:
             for grown in self.grown:
                 if grown.learnt.n_leaves < step.learnt.n_leaves and grown.flips <= step.flips:
                     step, student = grown, None
+            ratio = settings.first_step
             if step.finished is not self.rule.task.original:
-                yield step.finished
+                yield step
+                room = self.aim / max(step.flips, 1e-9)
+                ratio = min(max(room, settings.shortest_step), settings.longest_step)
             size = min(size, step.learnt.n_leaves)
             if size <= smallest:
                 return
-            ratio = settings.safe_step if step.flips <= self.safe else settings.step
             size, paths = max(int(size / ratio), smallest), step.students.paths
             if student is None:
                 size = min(size, paths.settings.largest_start)

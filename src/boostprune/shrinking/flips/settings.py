@@ -30,14 +30,20 @@ class FlipSettings:
     sharpness: float = 1.5  # the log odds that it learns at the band's edge
     sharp: float = 12.0  # the same for a second student, which puts a few splits on the boundary
     sharp_up_to: int = 64  # leaves for each tree of a round
-    ridge: float = 25.0  # in rows of the largest pool; it follows the root of a pool's rows
+    ridge: float = 10.0  # in rows of the largest pool; it follows the root of a pool's rows
+    iterations: int = 8  # of each refit, which gains more than usual from answers without noise
     emphasis: float = 4.0  # the added weight on the boundary, if probabilities are kept too
 
     # The sequences of models that are tested.
     safe_flips: float = 0.5  # on the pilot rows, as a share of those that would pass
     growth: float = 1.6  # between the sizes on the way up
-    grown_up_to: int = 6000  # leaves, times the root of the number of outputs
+    grown_up_to: int = 1200  # leaves, times the root of the number of outputs
+    uncut_up_to: int = 6000  # the same, if the original's trees cannot be cut
     cut_within: float = 3.0  # so many times of the original's size, cutting beats growing
-    safe_step: float = 1.35  # between the sizes on the way down, while few pilot rows flip
-    step: float = 1.12  # and after that
+    # On the way down, a step is about as long as would bring the pilot rows' flips to this share.
+    aimed_flips: float = 0.8
+    first_step: float = 1.35  # from the original, which says nothing about that
+    shortest_step: float = 1.12
+    longest_step: float = 2.0
+    looked_ahead: int = 2  # models, of which none may flip fewer pilot rows than one that is tested
     spare_risk: float = 0.2  # the share of the risk that is kept for a second sequence

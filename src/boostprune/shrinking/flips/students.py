@@ -68,7 +68,8 @@ def deciding(rule: Rule, focus: Focus, settings: FlipSettings) -> Students:
     offset = None if rows.raw_offset is None else scale * rows.raw_offset[focus.sources]
     examples = Examples(focus.cells, focus.sources, len(rows), answers, focus.weights, offset)
     ridge = settings.ridge * (focus.weights.sum() / settings.largest_pool) ** 0.5
-    tuned = replace(task.settings, ridge=ridge / focus.weights[: len(rows)].mean())
+    ridge /= focus.weights[: len(rows)].mean()  # the unit of a student's weights
+    tuned = replace(task.settings, ridge=ridge, iterations=settings.iterations)
     paths = _FixedRidge(teacher, template, task.bins, examples, LogLoss(link), task.limits, tuned)
     # A forest's shares are about a quarter of the log odds that a free form has for them.
     unit = 1 / scale if written.link == original.link else len(boundary) / scale
