@@ -59,9 +59,8 @@ def test_a_calibrated_model_comes_back_calibrated(kind, options):
     assert len(pickle.dumps(small)) < len(pickle.dumps(model)) / 2
     said, true = small.predict_proba(TEST[0])[:, 1], expit(LOG_ODDS[6000:])
     for part in np.array_split(np.argsort(said), 5):
-        assert said[part].mean() == pytest.approx(
-            true[part].mean(), abs=0.06
-        )  # the original is up to 0.05 off
+        # The original is up to 0.05 off, and the small model is calibrated on fewer rows.
+        assert said[part].mean() == pytest.approx(true[part].mean(), abs=0.07)
     assert brier(small) < 1.04 * brier(model)
     if "max_leaves" not in options:
         expected = [-(brier(each, VALID) ** 0.5) for each in (model, small)]

@@ -16,6 +16,7 @@ from boostprune.shrinking.solver.distillation import Examples, make_examples
 from boostprune.shrinking.solver.path import Paths
 from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.student import Student
+from boostprune.shrinking.solver.synthetic import lacking_rows
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.teachers.teacher import Teacher
 from boostprune.trees.tree_sum import TreeSum
@@ -155,7 +156,17 @@ def _best_settings(
     if isinstance(validation := task.validation, Labels) and not task.has_tolerance:
         share *= not _is_clear(validation.loss_of(taught) - validation.loss_of(without), 2)
     trial = replace(trial, settings=replace(settings, label_share=share))
-    return _best_penalties(trial, students[bool(share)], held)
+    # Less ridge looks too good if the original is sure of the held rows, which it has seen, and
+    # they cannot show what it does at values that no row has.
+    may_relax = not paths.template.link.is_log_odds and not _lacks_values(task)
+    return _best_penalties(trial, students[bool(share)], held, may_relax)
+
+
+def _lacks_values(task: Task) -> bool:
+    columns, profiles = task.training.rows.table.columns, task.format.category_profiles()
+    blocks = lacking_rows(columns, task.bins, profiles, 1, task.settings, task.rng())
+    lacking = sum(block.factors.sum() for block in blocks)
+    return lacking > task.settings.negligible_lack * columns.shape[1]
 
 
 def _hold_out(task: Task, paths: Paths, rng: np.random.Generator) -> tuple[Paths, Labels]:
@@ -179,7 +190,7 @@ def _is_easily_beaten(held: Labels, trial: TreeSum) -> bool:
     return missed.value > (held.mean_loss(held.constant) - original).value and _is_clear(missed, 3)
 
 
-def _best_penalties(trial: Paths, student: Student, held: Labels) -> Settings:
+def _best_penalties(trial: Paths, student: Student, held: Labels, may_relax: bool) -> Settings:
     """Refit a trial's student under other ridges, and under less weight on synthetic rows."""
 
     def refitted(settings: Settings) -> Estimate:
@@ -189,9 +200,8 @@ def _best_penalties(trial: Paths, student: Student, held: Labels) -> Settings:
         return held.loss_of(student.model())
 
     settings, least, up = trial.settings, refitted(trial.settings), trial.settings.trial_factor
-    changes = [("ridge", 1 / up), ("ridge", up), ("synthetic_weight", 1 / up)]
-    # The original is too sure of the held rows, which it has seen, and so is a student of its own.
-    for name, factor in changes[trial.template.link.is_log_odds :]:
+    changes = [("ridge", 1 / up)] * may_relax + [("ridge", up), ("synthetic_weight", 1 / up)]
+    for name, factor in changes:
         for _ in range(settings.trial_changes):
             other = replace(settings, **{name: getattr(settings, name) * factor})
             found = refitted(other)

@@ -91,6 +91,7 @@ class Settings:
     lacking_category: float = 0.1  # the most weight, over X's, for one category that X lacks
     lacking_others: float = 0.04  # the same for the categories that the original does not list
     all_lacking: float = 0.5  # the same for all that X lacks
+    negligible_lack: float = 0.01  # below which the held rows may speak for all
 
     # Tuning, by small trial runs.
     fewest_to_tune: int = 100  # rows
