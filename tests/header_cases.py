@@ -155,7 +155,10 @@ def draw_steps(rng, about):
         steps.OrdinalEncoder(**unknown, encoded_missing_value=-2 if about["imputes"] else np.nan),
         steps.TargetEncoder(),
     ]
-    nominal.append(pick(rng, encoders, [0.45, 0.1, 0.3, 0.15]))
+    has_one_target = about.get("outputs", 1) == 1  # as a TargetEncoder needs
+    nominal.append(
+        pick(rng, encoders, [0.45, 0.1, *((0.3, 0.15) if has_one_target else (0.45, 0))])
+    )
     about["steps"] = [type(step).__name__ for step in numeric + nominal]
     # An encoder wants the categories of one column to be of one type, and an imputer all columns'.
     parts = [(make_pipeline(*nominal), [name]) for name in about["categories"]]
@@ -164,8 +167,11 @@ def draw_steps(rng, about):
     return [columns, *[VarianceThreshold(1e-12)] * int(rng.random() < 0.15)]
 
 
-def draw(seed, header=None):
-    """A fitted model, rows that it has not seen, and the options of `to_c`."""
+def draw(seed, header=None, vary=None):
+    """A fitted model, rows that it has not seen, and the options of `to_c`.
+
+    `vary` may put another learner and other labels in place of the drawn ones.
+    """
     rng = np.random.default_rng(seed)
     inputs, goal = header or HEADERS[seed % len(HEADERS)]
     library = pick(rng, LIBRARIES, [0.2, 0.25, 0.14, 0.17, 0.07, 0.08, 0.04, 0.05])
@@ -197,6 +203,8 @@ def draw(seed, header=None):
     X, signal = draw_table(rng, about)
     y, nominal = draw_targets(signal, about["task"])[:N_TRAINING], about["categories"]
     model = draw_learner(about, [] if has_steps else nominal)
+    if vary:
+        model, y = vary(rng, about, model, X[:N_TRAINING], signal[:N_TRAINING])
     if has_steps:
         model = make_pipeline(*draw_steps(rng, about), model)
     else:
@@ -243,10 +251,10 @@ def as_the_library_takes(rng, X, about):
     return X
 
 
-def outcome(seed, folder, header=None):
+def outcome(seed, folder, header=None, vary=None, compare=None):
     """Return "same", or else what happened, with the case's description."""
     try:
-        case = draw(seed, header)
+        case = draw(seed, header, vary)
     except ValueError as error:
         if "too few digits" not in str(error):
             raise
@@ -255,7 +263,7 @@ def outcome(seed, folder, header=None):
         header = to_c(case.model, **case.options)
     except ValueError as error:
         return f"refused: {error}", case.about
-    return mismatch(case, header, folder) or "same", case.about
+    return (compare or mismatch)(case, header, folder) or "same", case.about
 
 
 def mismatch(case, header, folder):

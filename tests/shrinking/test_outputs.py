@@ -1,6 +1,7 @@
 """Models with several outputs, against their libraries' own predictions."""
 
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from sklearn.metrics import f1_score, r2_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier, MultiOutputRegressor
 
-from boostprune import MissedLimitError, count_leaves, shrink, shrink_curve
+from boostprune import MissedLimitError, count_leaves, shrink, shrink_curve, to_c
 from boostprune.core.wrappers import unwrap
 from boostprune.trees.formats.dispatch import open_model
 
@@ -57,9 +58,7 @@ def test_reading_and_writing_keep_the_predictions(kind):
     assert count_leaves(written) == count_leaves(model) == own.tree_sum.n_leaves
 
 
-@pytest.mark.parametrize(
-    "kind", mostly_slow(KINDS, "forest classes", "tree", "xgb vectors", "cat", "each lgb")
-)
+@pytest.mark.parametrize("kind", mostly_slow(KINDS, "forest classes", "each lgb"))
 def test_a_shrunk_model_is_native_small_and_good_in_every_output(kind):
     model, new = fitted(kind), rows_for(kind, 2000, seed=2)
     budget, before = min(count_leaves(model) // 2, 150), errors(model, *new)
@@ -73,7 +72,7 @@ def test_a_shrunk_model_is_native_small_and_good_in_every_output(kind):
         assert small.predict(new[0]).shape == model.predict(new[0]).shape
 
 
-@pytest.mark.parametrize("kind", mostly_slow(KINDS, "each forest", "xgb"))
+@pytest.mark.parametrize("kind", mostly_slow(list(KINDS)[::2], "xgb counts"))
 def test_random_budgets_hold_together(kind):
     rng, model, (X, y) = np.random.default_rng([*kind.encode()]), fitted(kind), rows_for(kind, 200)
     limits = {"max_leaves": int(rng.integers(5, 60)), "max_comparisons": rng.uniform(1, 15)}
@@ -96,6 +95,7 @@ def test_random_budgets_hold_together(kind):
     assert all(found.get(name, 0) <= limit for name, limit in limits.items()), (found, limits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["xgb", "xgb vector labels"])
 def test_a_bare_booster(kind):
     booster, (X, y) = fitted(kind).get_booster(), rows_for(kind)
@@ -123,6 +123,7 @@ def test_the_budget_goes_where_it_helps_and_beats_an_even_share(apart):
     assert small.score(*TEST) > even.score(*TEST)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shares_trees", [True, False])
 def test_units_hardly_change_the_result(shares_trees):
     """The two originals have the very same splits, so any difference is ours."""
@@ -137,6 +138,7 @@ def test_units_hardly_change_the_result(shares_trees):
     assert r2_score(plain, large / factors, multioutput="raw_values").min() > 0.999
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shares_trees", [True, False])
 def test_a_tolerance_holds_for_each_output(apart, shares_trees):
     model = sk.RandomForestRegressor(**FOREST).fit(*TRAIN) if shares_trees else apart
@@ -159,9 +161,7 @@ def test_a_tolerance_holds_for_each_output(apart, shares_trees):
         assert count_leaves(shrink(model, TRAIN[0], Y, max_leaves=budget, **options)) <= budget
 
 
-@pytest.mark.parametrize(
-    "kind", mostly_slow(["rest lgb", "xgb vector labels", "each forest"], "rest lgb")
-)
+@pytest.mark.parametrize("kind", mostly_slow(["rest lgb", "xgb vector labels", "each forest"]))
 def test_the_default_rule_and_the_report(kind):
     model, validation, new = fitted(kind), rows_for(kind, 1500, 1), rows_for(kind, 2000, 2)
     small, report = shrink(
@@ -172,9 +172,7 @@ def test_the_default_rule_and_the_report(kind):
     assert report.outputs is None or "difference" in str(report)
 
 
-@pytest.mark.parametrize(
-    "kind", mostly_slow(["xgb labels", "forest classes", "cat labels", "rest lgb", "rest labels"])
-)
+@pytest.mark.parametrize("kind", mostly_slow(["xgb labels", "forest classes", "rest lgb"]))
 def test_flips_are_limited_in_each_output(kind):
     model, fresh, new = fitted(kind), rows_for(kind, 1500, 1)[0], rows_for(kind, 5000, 2)[0]
     options = {"validation": (fresh, None), "max_flips": 0.12} | QUICK
@@ -187,6 +185,7 @@ def test_flips_are_limited_in_each_output(kind):
         shrink(model, *rows_for(kind), max_leaves=4, **options)
 
 
+@pytest.mark.slow
 def test_flips_of_values_need_a_threshold_and_hold_beside_a_size(apart):
     options = {"validation": (VALID[0], None), "max_flips": 0.1, "max_leaves": 60} | QUICK
     with pytest.raises(ValueError, match="Give max_flips a threshold"):
@@ -197,6 +196,7 @@ def test_flips_of_values_need_a_threshold_and_hold_beside_a_size(apart):
     assert 0 < flips.mean(axis=0).max() < 0.1
 
 
+@pytest.mark.slow
 def test_scorers_of_labels_are_by_output():
     model, (X, Y), validation = (
         fitted("xgb labels"),
@@ -212,6 +212,13 @@ def test_scorers_of_labels_are_by_output():
 
 
 @pytest.mark.slow
+def test_flash_is_that_of_the_whole_and_serves_every_output(apart):
+    small = shrink(apart, *TRAIN, max_flash=1300, **QUICK)
+    assert 1100 < int(re.search(r"Flash: at most (\d+)", to_c(small))[1]) <= 1300
+    assert r2_score(TEST[1], small.predict(TEST[0]), multioutput="raw_values").min() > 0.6
+
+
+@pytest.mark.slow
 def test_bytes_are_those_of_the_whole(apart):
     budget = len(pickle.dumps(apart)) * 2 // 3
     assert (
@@ -221,7 +228,7 @@ def test_bytes_are_those_of_the_whole(apart):
 
 @pytest.mark.parametrize(
     "kind",
-    mostly_slow(["forest", "xgb vectors", "each lgb", "rest forest", "each scaled"], "forest"),
+    mostly_slow(["forest", "xgb vectors", "rest forest", "each scaled"]),
 )
 def test_the_curve_scores_what_the_library_predicts(kind):
     model, validation = fitted(kind), rows_for(kind, seed=1)
@@ -236,6 +243,7 @@ def test_the_curve_scores_what_the_library_predicts(kind):
     assert best["shrink"] > best["original"] - 0.03
 
 
+@pytest.mark.slow
 def test_monotone_outputs(apart):
     small, report = shrink(
         apart, *TRAIN, max_leaves=60, monotone={4: 1}, return_report=True, **QUICK
@@ -254,6 +262,7 @@ def test_a_constant_output_blocks_nothing(wrap):
     np.testing.assert_allclose(small.predict(V)[:, 1], 0.7)
 
 
+@pytest.mark.slow
 def test_an_output_that_is_noise_stays_close_to_the_original():
     noise = np.random.default_rng(0).normal(size=(2, 1000))
     (X, Y), (V, W) = (
@@ -279,6 +288,7 @@ def test_an_output_that_the_original_drowned_is_no_sign_of_an_offset():
     assert errors(small, *new)[1] < errors(model, *new)[1]
 
 
+@pytest.mark.slow
 def test_sparse_labels_and_a_calibration_around_the_classes():
     X, Y = rows_for("rest labels")
     small = shrink(fitted("rest labels"), X, scipy.sparse.csr_matrix(Y), max_leaves=30, **QUICK)

@@ -239,6 +239,17 @@ def parts_of(model: TreeSum) -> list[TreeSum]:
     return parts
 
 
+def with_parts(model: TreeSum, parts: Sequence[TreeSum]) -> TreeSum:
+    """Return a sum like one with other parts. If it shares its trees, theirs must split alike."""
+    if isinstance(model, Stack):
+        return Stack.of(parts, type(link_of(model)))
+    joined = side_by_side(parts)
+    if model.width == len(model.base):
+        rounds = zip(*(part.trees for part in parts), strict=True)
+        joined.trees = [replace(own[0], value=np.hstack([t.value for t in own])) for own in rounds]
+    return replace(model, base=joined.base, trees=joined.trees, link=joined.link).padded()
+
+
 def in_units(model: TreeSum, units: Sequence[float] | None = None) -> TreeSum:
     """Return the same model with its parts' sums in other units, or else in the user's own."""
     if not isinstance(old := model.link, Several):

@@ -25,6 +25,7 @@ from boostprune.shrinking.write import Choice, native_model
 from boostprune.trees.tree_sum import TreeSum
 
 _FILLED = 0.96  # the share of a budget that ends the search
+_FLASH_FILLED, _FLASH_TRIES = 0.9, 1  # each of those tries rounds every output in many ways
 _BYTES_A_LEAF = 3  # of a header, as a first guess
 
 
@@ -119,7 +120,9 @@ class Apart:
                 raise ValueError(
                     f"{name} is {limit:,}, but a constant model takes {fixed[name]:,}."
                 )
-        totals = self._first_totals(fixed)
+        totals, filled, enough = self._first_totals(fixed), _FILLED, task.settings.byte_tries // 2
+        if "max_flash" in limits:
+            filled, enough = _FLASH_FILLED, _FLASH_TRIES
         for tries in range(task.settings.byte_tries):
             model = self._within(totals)
             taken = self._sizes_of(model)
@@ -127,13 +130,13 @@ class Apart:
             tightest = min(room.values(), default=1)
             if tightest >= 1:
                 best = max(model, best, key=attrgetter("n_leaves"))
-                if tightest * _FILLED <= 1 or tries >= task.settings.byte_tries // 2:
+                if tightest * filled <= 1 or tries >= enough:
                     break
-            caution, before = 1 - 0.005 * 2**tries, dict(totals)
+            caution, before = 1 - (1 - filled) / 8 * 2**tries, dict(totals)
             for name, factor in room.items():
                 most = limits[name] if name in ("max_leaves", "max_comparisons") else math.inf
                 if factor < 1 or tightest >= 1:
-                    totals[name] = min(totals[name] * min(factor, 1.5) * caution, most)
+                    totals[name] = min(totals[name] * min(factor, 1.5) * max(caution, 0.5), most)
             if totals == before:
                 break
         return best
@@ -156,7 +159,9 @@ class Apart:
             share = (totals["max_bytes"] - fixed["max_bytes"]) / whole
             totals["max_bytes"] = task.writer.tree_sum.n_groups + share * task.original.n_leaves
         if "max_flash" in totals:
-            totals["max_flash"] -= fixed["max_flash"]
+            first = task.format.join([ladder.first_split for ladder in self.ladders])
+            beyond_code = totals["max_flash"] - sizes.flash(task, first, task.writer)
+            totals["max_flash"] = max(beyond_code, _BYTES_A_LEAF * len(self.ladders))
         return totals
 
     def _within(self, totals: dict[str, float]) -> TreeSum:
@@ -214,8 +219,7 @@ class Apart:
         if plan is None or limits.get("max_comparisons", 1) < 1 or limits.get("max_flash") == 0:
             return ladder.rungs[0].model
         if "max_flash" in limits:  # beyond the code, which a first split needs most of
-            first = next((r.model for r in ladder.rungs if r.model.depth), ladder.rungs[0].model)
-            code = sizes.flash(plan.task, first, plan.task.writer)
+            code = sizes.flash(plan.task, ladder.first_split, plan.task.writer)
             limits = limits | {"max_flash": code + limits["max_flash"]}
         within = replace(plan.task.limits, comparisons=limits.get("max_comparisons"))
         task = replace(_asked(plan.task, **limits, **dict.fromkeys(TOLERANCES)), limits=within)

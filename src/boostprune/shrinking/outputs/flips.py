@@ -77,6 +77,11 @@ def choose_each_alike(task: Task, tick: Tick) -> Choice:
         raise ValueError(
             "max_flips takes no calibration around a OneVsRestClassifier. Pass the model inside it."
         )
+    if task.format.is_several and task.header.options.is_whole:
+        raise ValueError(
+            "max_flips takes no header with integer inputs for several outputs. Shrink for that "
+            "header within a size, and count the flips with `compare_models`."
+        )
     tests = FlipTests(task)
     if (choice := accept_at_once(task)) and choice.trees is None:
         return choice

@@ -57,6 +57,13 @@ class Ladder:
             self.rungs.append(Rung(student.model(), student.objective / self._unit))
             self.tick(student.n_leaves)
 
+    @property
+    def first_split(self) -> TreeSum:
+        """The smallest model that has a split, or else the constant."""
+        while not self.is_complete and not self.rungs[-1].model.depth:
+            self.climb()
+        return next((rung.model for rung in self.rungs if rung.model.depth), self.rungs[0].model)
+
     def nearest(self, n_leaves: float) -> TreeSum:
         """Return the model that is nearest to a size, of those that have been made."""
         models = (rung.model for rung in self.rungs)

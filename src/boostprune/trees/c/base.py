@@ -47,12 +47,19 @@ class BaseLayout:
     @property
     def flash(self) -> int:
         """A bound on the bytes of the compiled header. On AVR it holds for integer inputs only."""
-        return self.table_bytes + self.code_bytes
+        return self.table_bytes + self.code_bytes + self._bytes_of_outputs(bool(self.whole))
 
     @property
     def avr_flash(self) -> int:
         """The bound on AVR."""
-        return self.flash if self.whole else self.table_bytes + int(AVR_FLOATS * self.code_bytes)
+        if self.whole:
+            return self.flash
+        return self.table_bytes + int(AVR_FLOATS * self.code_bytes) + self._bytes_of_outputs(True)
+
+    def _bytes_of_outputs(self, is_for_avr: bool) -> int:
+        if not (outputs := self.sums.outputs):
+            return 0
+        return outputs.table_bytes + outputs.code_bytes(self.options.optimize, is_for_avr)
 
     @property
     def ram(self) -> int:

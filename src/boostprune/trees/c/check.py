@@ -185,7 +185,7 @@ class Check:
     def _compared(self, blocks: list[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each block of inputs, and which of its rows get another answer from the model."""
         raws = [self._raw(x) for x in blocks]
-        self.scale = max(np.abs(raw).max() for raw in raws)
+        self.sizes = np.max([np.abs(raw).max(axis=0) for raw in raws], axis=0)
         for x, raw in zip(blocks, raws, strict=True):
             yield x, self._is_off(x, raw, self.features.answers(self._table(x)))
 
@@ -228,17 +228,28 @@ class Check:
         return raw[:, 1:] if self.sums.is_pair else raw
 
     def _is_off(self, x: np.ndarray, raw: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        ours, size = self.sums.response(raw), max(self.scale, np.abs(raw).max())
+        sizes = np.maximum(self.sizes, np.abs(raw).max(axis=0))
+        if outputs := self.sums.outputs:  # each of which has a scale of its own
+            sizes = np.maximum(sizes, np.abs(self.sums.base))
+            errors = TOLERANCE * sizes + list(map(self._rounding, sizes))
+            ours, allowed = outputs.response(raw, errors)
+            theirs = outputs.shown(self.inputs.format.tree_sum, theirs)
+        else:
+            ours, allowed = self.sums.response(raw), self._allowed(sizes.max(), theirs)
+        is_off = ~(np.abs(ours - theirs[:, -ours.shape[1] :]) <= allowed).all(axis=1)
+        if (classes := self._classes(x)) is not None:
+            behind = theirs - theirs[np.arange(len(x)), classes][:, None]
+            is_off |= (behind > 2 * allowed).any(axis=1)
+        return is_off
+
+    def _allowed(self, size: float, theirs: np.ndarray) -> np.ndarray | float:
+        """Return how far the answers of a model with one output may be from the library's."""
         scale, moved = size, self._rounding(size) * self.sums.response.scale
         if self.sums.response.link == LOG:
             scale, moved = max(size, 1) * theirs, np.expm1(moved) * theirs
         elif self.inputs.format.classes is not None:
             scale = 1
-        allowed = TOLERANCE * scale + moved
-        is_off = ~(np.abs(ours - theirs[:, -ours.shape[1] :]) <= allowed).all(axis=1)
-        if (classes := self._classes(x)) is not None:
-            is_off |= theirs.max(axis=1) - theirs[np.arange(len(x)), classes] > 2 * allowed
-        return is_off
+        return TOLERANCE * scale + moved
 
     def _rounding(self, size: float) -> float:
         """Return how far a sum of whole steps may be from the library's, whose own can drift."""

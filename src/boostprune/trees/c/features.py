@@ -34,8 +34,6 @@ class Features:
     ) -> None:
         if shell.target_transformer is not None:
             raise TypeError("Cannot export a TransformedTargetRegressor. Export its regressor_.")
-        if model_format.parts:
-            raise TypeError("Cannot export a model of several outputs. Export one for each.")
         self.shell, self.format = shell, model_format
         steps = [step for step in shell.steps if not hasattr(step, "fit_resample")]
         self.has_steps = bool(steps)

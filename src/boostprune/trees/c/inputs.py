@@ -16,6 +16,7 @@ from boostprune.trees.c.bits import as_mask, members_of
 from boostprune.trees.c.categories import MOST_CODES, UNKNOWN_CODE, by_position
 from boostprune.trees.c.features import Features
 from boostprune.trees.c.options import INPUT_TYPES, HeaderOptions, as_rows
+from boostprune.trees.c.several import check_exportable
 from boostprune.trees.c.thresholds import Thresholds
 from boostprune.trees.formats.base import Format
 
@@ -87,6 +88,8 @@ class Inputs:
     ) -> None:
         """Rows that are only `seen` give categories, but unlike the options' move no threshold."""
         self.format, self.options = model_format, options or HeaderOptions()
+        if model_format.parts:
+            check_exportable(model_format, self.options.offset)
         if self.options.offset and not model_format.takes_offset:
             raise ValueError(
                 f"A {type(shell.core).__name__} is never trained with an offset. Export it without."

@@ -76,6 +76,16 @@ def whole_leaves(trees: list[Tree], model: TreeSum, is_mean: bool) -> Leaves:
     return Leaves("steps", codes, floors, step, () if step == exact else tuple(errors))
 
 
+def unit_of(model: TreeSum) -> tuple[float, bool]:
+    """Return the step that a model's leaves would get, and whether they are whole steps already."""
+    trees = [tree for tree in model.trees if tree.n_leaves > 1]
+    if not trees:
+        constant = model.base + sum(np.abs(tree.value).max() for tree in model.trees)
+        return _step_of(np.abs(constant).max() or 1, 1, MOST_BITS - 1), False
+    leaves = whole_leaves(trees, model, model.is_mean)
+    return leaves.step, not leaves.errors
+
+
 def _filled(tree: Tree) -> np.ndarray:
     """Return the nodes' values, with some leaf's in place of each split's."""
     return np.where(tree.left[:, None] < 0, tree.value, tree.value[-1])

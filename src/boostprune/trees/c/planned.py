@@ -18,6 +18,8 @@ from boostprune.trees.c.sums import Sums
 from boostprune.trees.c.whole import Whole
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.boosted_votes import OwnTrees
+from boostprune.trees.links import LOGISTIC
+from boostprune.trees.several import AgainstTheRest, Several, parts_of, with_parts
 from boostprune.trees.tree_sum import TreeSum
 
 PREVIEW_LEAVES = 2000
@@ -72,6 +74,11 @@ class PlannedHeader:
         No two classes can be level in it, since a library's own rounding would decide such a tie.
         """
         inputs, link = self._inputs_of(writer), model.link
+        # Log odds of classes are compared, and so need one step. Any other part has its own.
+        has_one_step = isinstance(link, AgainstTheRest) and set(link.links) == {LOGISTIC}
+        if isinstance(link, Several) and not has_one_step:
+            parts = [self.in_whole_steps(part, writer) for part in parts_of(model)]
+            return with_parts(model, parts)
         sums = Sums(model, inputs)
         trees = [without_empty_sides(tree, sums, inputs) for tree in model.trees]
         if sums.leaves.errors:

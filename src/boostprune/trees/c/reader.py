@@ -98,6 +98,8 @@ class Reader:
             coarse = totals.astype(np.int64) + self.constant("LOWEST")
             fine = coarse * self.constant("UNIT") - self.field("REMAINDER", places)
             sums[:, self.field("OUTPUT", places)] = fine.astype(np.int32)
+            if (outputs := self.layout.sums.outputs) and outputs.is_scaled:
+                return sums * self._names["steps"] / outputs.column_units
             return sums * self.constant("STEP") + shift
         step = self.constant("STEP") if self.layout.adds_steps else 1
         return self._names["base"] + shift + step * totals.astype(float)

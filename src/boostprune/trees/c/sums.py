@@ -11,8 +11,10 @@ from sklearn.ensemble import GradientBoostingClassifier
 from boostprune.trees.c.inputs import Inputs, Split, Test
 from boostprune.trees.c.leaves import encode_leaves, is_a_vote, whole_leaves
 from boostprune.trees.c.response import Response
+from boostprune.trees.c.several import Outputs, flattened
 from boostprune.trees.formats.boosted_votes import AdaBoost
 from boostprune.trees.links import AVERAGE, IDENTITY, LOGISTIC, SOFTMAX
+from boostprune.trees.several import Several
 from boostprune.trees.tree_sum import Tree, TreeSum
 
 MOST_FLOAT_TERMS = 300  # beyond which a sum of floats can drift by 1e-5
@@ -32,6 +34,7 @@ class Sums:
 
     The sum times `gain`, plus `left_out`, is the model's. The two serve a model with an offset.
     If `is_in_order`, the sum starts from the constant and takes every tree, as the library's does.
+    A model that is made of parts has `outputs`, which then stand in for the `response`.
     """
 
     def __init__(self, model: TreeSum, inputs: Inputs) -> None:
@@ -40,6 +43,10 @@ class Sums:
         self.has_class = inputs.format.classes is not None
         self.ties_go_up = isinstance(inputs.format.model, GradientBoostingClassifier)
         self.tie_margin = TIE_MARGIN if is_average else 0.0
+        self.outputs: Outputs | None = None
+        if isinstance(model.link, Several):
+            model, self.outputs = flattened(model, options.is_whole)
+            is_average = model.link.is_average
         if options.offset:
             self.left_out = -inputs.format.raw_offset(np.zeros(len(model.base)))
             self.gain = round((inputs.format.raw_offset(np.ones(1)) + self.left_out)[0], 12)
@@ -94,7 +101,7 @@ class Sums:
     @property
     def is_pair(self) -> bool:
         """Whether two classes are voted on, so that the second's share says all."""
-        return self.leaves.kind == "votes" and len(self.base) == 2
+        return self.leaves.kind == "votes" and len(self.base) == 2 and not self.outputs
 
     @property
     def is_long(self) -> bool:
