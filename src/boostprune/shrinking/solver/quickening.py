@@ -1,12 +1,15 @@
 """The walks to a model that must pass fewer comparisons than its original."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from boostprune.shrinking.solver.path import Paths, sizes_between
 from boostprune.shrinking.solver.pricing import Traffic
+from boostprune.shrinking.solver.settings import Settings
 from boostprune.shrinking.solver.student import Student
 
 FILLED, SHORTFALLS = 0.8, 3  # growth ends after so many steps in a row fill less of their size
+LESS_RIDGE = 3  # few trees must take larger steps than many
 
 
 def walks_within_comparisons(paths: Paths, n_leaves: int) -> list[Iterator[Student]]:
@@ -14,11 +17,18 @@ def walks_within_comparisons(paths: Paths, n_leaves: int) -> list[Iterator[Stude
     original, near, limit = paths.original, paths.settings.near, paths.limits.comparisons
     if limit is None or (excess := paths.limits.excess_comparisons(original)) <= 0:
         return []
-    walks = [_deepening(paths, n_leaves, limit)]
+    walks = [_deepening(_with_less_ridge(paths), n_leaves, limit)]
     is_near = near * limit >= limit + excess and near * n_leaves >= original.n_leaves
     if is_near and paths.can_cut and not original.is_mean:
         walks.append(paths.cutting(paths.sizes(n_leaves, original.n_leaves)))
     return walks
+
+
+def _with_less_ridge(paths: Paths) -> Paths:
+    ridge = paths.settings.ridge
+    if ridge >= Settings.ridge:  # otherwise tuning has lowered it already
+        ridge /= LESS_RIDGE
+    return replace(paths, settings=replace(paths.settings, ridge=ridge))
 
 
 def _deepening(paths: Paths, n_leaves: int, limit: float) -> Iterator[Student]:
