@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeRegressor
 from tree_models import fitted, rows_for
 
 from boostprune import count_leaves, plot_shrink_curve, shrink, shrink_curve
-from boostprune.shrinking import rivals
+from boostprune.shrinking import comparisons, rivals
 from boostprune.shrinking.budget import Budget
 from boostprune.shrinking.read import read_task
 from boostprune.shrinking.solver.settings import Settings
@@ -72,15 +72,15 @@ def error(model):
     ("kind", "form"),
     [
         ("lgb two", "same"),
-        ("lgb three, stopped", "same"),
+        pytest.param("lgb three, stopped", "same", marks=pytest.mark.slow),
         ("xgb three", "same"),
         ("xgb vectors", "same"),
         ("cat", "same"),
-        ("cat three", "same"),
-        ("cat three", "free"),
-        ("histogram three", "same"),
+        pytest.param("cat three", "same", marks=pytest.mark.slow),
+        pytest.param("cat three", "free", marks=pytest.mark.slow),
+        pytest.param("histogram three", "same", marks=pytest.mark.slow),
         ("forest", "same"),
-        ("extra three", "same"),
+        pytest.param("extra three", "same", marks=pytest.mark.slow),
         ("forest two", "free"),
     ],
 )
@@ -130,6 +130,12 @@ def test_it_combines_with_the_other_sizes_and_limits(model):
     )
     assert 8 < by_decision_path(small, TRAIN[0]) <= 10
     assert 20 < count_leaves(small) <= 25
+
+
+@pytest.mark.slow
+def test_it_combines_with_a_size_in_flash(model):
+    alone, both = (quickly(model, TRAIN, max_comparisons=c, max_flash=900) for c in (None, 8))
+    assert 6 < by_decision_path(both, TRAIN[0]) <= 8 < by_decision_path(alone, TRAIN[0])
 
 
 def test_a_tolerance_that_the_limit_rules_out_is_an_error(model):
@@ -184,6 +190,20 @@ def test_the_report_counts_on_x_and_times_one_row_through_the_whole_pipeline(mod
     assert all(word in str(report) for word in ("comparisons", "µs a row", "µs alone"))
 
 
+@pytest.mark.parametrize("kind", ["xgb three", "lgb dart", "cat"])
+def test_a_bare_model_is_timed_alone_too(kind):
+    _, report = shrink(fitted(kind), rows_for(kind)[0], max_leaves=10**6, return_report=True)
+    assert (report.table["row_latency"] > 0).all()
+
+
+def test_of_many_rows_the_report_samples_only_what_has_no_limit(model, monkeypatch):
+    monkeypatch.setattr(comparisons, "_SAMPLED_ROWS", 500)
+    small, report = shrink(model, TRAIN[0], max_comparisons=3, random_state=0, return_report=True)
+    before, after = report.table["comparisons"]
+    assert 0 < abs(before / by_decision_path(model, TRAIN[0]) - 1) < 0.01
+    assert after == pytest.approx(by_decision_path(small, TRAIN[0]))
+
+
 def test_rows_that_are_set_aside_to_calibrate_count_too():
     y = TRAIN[1] > 15
     boosting = sk.GradientBoostingClassifier(n_estimators=15, random_state=0)
@@ -196,6 +216,7 @@ def test_rows_that_are_set_aside_to_calibrate_count_too():
     assert counted <= 6
 
 
+@pytest.mark.slow
 def test_the_curve_counts_each_method_and_times_those_that_fit_the_pipeline(monkeypatch):
     lightgbm = pytest.importorskip("lightgbm")
     monkeypatch.setattr(rivals, "QUICK", replace(rivals.QUICK, rates=(0.3,), leaves=(2,)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from boostprune.core.checks import count_rows
 from boostprune.shrinking.rows import KEPT_CELLS, Rows, Table
 from boostprune.trees.formats.base import Format
 from boostprune.trees.tree_sum import TreeSum
+
+_SAMPLED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,14 @@ class ComparisonCounter:
         """Count on every row of X. `rows` lack those of no weight, which take time all the same."""
         n_rows = count_rows(X)
         return cls(rows.table if len(rows) == n_rows else Table(rows.reader, X, n_rows))
+
+    @cached_property
+    def on_a_sample(self) -> "ComparisonCounter":
+        """A counter that is quick however large X is, for figures that are only shown."""
+        if self.table.n_rows <= _SAMPLED_ROWS:
+            return self
+        rows = np.random.default_rng(0).choice(self.table.n_rows, _SAMPLED_ROWS, replace=False)
+        return ComparisonCounter(self.table.take(np.sort(rows)))
 
     def __call__(self, model: TreeSum, encoder: Format | None = None) -> float:
         """Count for a model that tests only the original's columns, or those of an `encoder`."""

@@ -48,7 +48,8 @@ class ShrinkReport:
         passes on average, the `bytes` of the library's own file, the `flash` that its C header
         takes at most (NaN if it has none), the `latency` in microseconds a row of a batch, the
         `row_latency` in microseconds for a single row, the `score`, and half its 95% `interval`.
-        Only `row_latency` includes a pipeline's other steps, and any other wrapper.
+        Only `row_latency` includes a pipeline's other steps, and any other wrapper. Comparisons
+        that have no limit are counted on at most 50,000 rows.
     difference, difference_interval : float
         The score after less the score before, and half the paired 95% interval of that.
     scoring : str or callable
@@ -150,10 +151,12 @@ def measure(
     """
     X = next(task.held_out.rows.table.blocks()).inner
     is_retrained = model_format is not task.format and model_format is not task.writer
+    is_limited = task.budget.max_comparisons is not None and trees is not task.original
+    counter = task.comparisons if is_limited else task.comparisons.on_a_sample
     return {
         "leaves": trees.n_leaves,
         "trees": len(trees.trees),
-        "comparisons": task.comparisons(trees, model_format if is_retrained else None),
+        "comparisons": counter(trees, model_format if is_retrained else None),
         "bytes": model_format.n_bytes(core),
         "flash": _flash(task, model_format, trees),
         "latency": latency(partial(model_format.outputs, core), X),
