@@ -229,6 +229,7 @@ class Check:
 
     def _is_off(self, x: np.ndarray, raw: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         sizes = np.maximum(self.sizes, np.abs(raw).max(axis=0))
+        allowed: np.ndarray | float
         if outputs := self.sums.outputs:  # each of which has a scale of its own
             sizes = np.maximum(sizes, np.abs(self.sums.base))
             errors = TOLERANCE * sizes + list(map(self._rounding, sizes))
