@@ -1,0 +1,201 @@
+"""At equal test loss, how many times more comparisons does the best retrained model need?
+
+The tables, the split and the LightGBM original are those of the shrinking study. The rival is the
+study's grid of small LightGBM models, stopped at any round, and also models of level trees, which
+suit a limit on comparisons. For each number of comparisons, the validation rows choose its best.
+
+For each of `LEVELS`, `shrink` gets half the comparisons of the first rival whose validation loss is
+that close to the best rival's. Test rows then score both: the ratio is taken to the first chosen
+rival whose test loss is no higher than ours. If there is none, the best rival stands in, and the
+true ratio is higher. Since the rivals' losses are nearly flat towards their best, a small lead in
+loss gives a large ratio, so our loss is also set against that of the halved rival.
+
+Both models of a ratio are timed in ONNX Runtime, on one thread.
+
+    python benchmarks/comparisons.py [TABLE ...]
+"""
+
+import os
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Iterable, Iterator
+from itertools import product
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import lightgbm
+import numpy as np
+import onnxmltools
+import onnxruntime
+import pandas as pd
+from common import show, tabular_sources
+from onnxmltools.convert.common.data_types import FloatTensorType
+
+from boostprune import count_leaves, shrink
+from boostprune.core.files import read_archive
+from boostprune.core.seeds import stream
+from boostprune.shrinking.rivals import RETRAINING
+from boostprune.study.shrink.data import fetch
+from boostprune.study.shrink.originals import PATIENCE, lightgbm_settings, train_original
+from boostprune.study.shrink.partition import Partition, deal
+from boostprune.study.shrink.ratios import geometric_mean
+from boostprune.trees.formats.dispatch import open_model
+
+SEED, MOST_ROWS, TIMINGS, SINGLE_ROWS = 0, 20_000, 7, 200
+LEVELS = (0.04, 0.1)  # of the loss; the default tolerance of `shrink` is about the first
+GRID = [
+    {"num_leaves": leaves, "learning_rate": rate}
+    for leaves, rate in product(RETRAINING.leaves, RETRAINING.rates)
+]
+LEVEL_TREES = [
+    {"max_depth": depth, "num_leaves": 2**depth, "learning_rate": rate}
+    for depth, rate in product((3, 5, 7, 9), (0.3, 0.6, 1.0))
+]
+
+
+def partition_of(name: str) -> Partition:
+    """The study's first split of a table, from the folder BOOSTPRUNE_TABULAR or else downloaded."""
+    settings = {"dataset": name, "seed": SEED, "rows": MOST_ROWS, "seconds": 40}
+    settings |= tabular_sources()[name] | {"mirror": os.environ.get("BOOSTPRUNE_TABULAR")}
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "table.npz"))
+        job: Any = SimpleNamespace(settings=settings, output={"archive": path}, key=name)
+        fetch(job)
+        return deal(read_archive(path, "table", name)[0], stream(SEED, name, 0, "shrink"))
+
+
+def retrained(partition: Partition, trials: list[dict]) -> Iterator[lightgbm.Booster]:
+    shared = lightgbm_settings(partition) | {"num_class": partition.n_groups}
+    training, validation, _ = partition.parts("lightgbm")
+    learnt = lightgbm.Dataset(training["X"], training["y"], params=shared)
+    watched = [learnt.create_valid(validation["X"], validation["y"])]
+    for trial in trials:
+        stop = [lightgbm.early_stopping(PATIENCE, verbose=False)]
+        yield lightgbm.train(
+            shared | trial, learnt, RETRAINING.most_rounds, watched, callbacks=stop
+        )
+
+
+def loss(outputs: np.ndarray, y: np.ndarray) -> float:
+    """The mean squared error, or the log loss."""
+    if y.dtype.kind == "f":
+        return float(np.mean(np.square(outputs[:, 0] - y)))
+    return float(-np.log(outputs[np.arange(len(y)), y].clip(1e-15)).mean())
+
+
+def starts(booster: lightgbm.Booster, partition: Partition) -> pd.DataFrame:
+    """The comparisons on the training rows, and both held-out losses, after each round."""
+    opened, parts = open_model(booster), partition.parts("lightgbm")
+    model, columns = opened.tree_sum, [opened.encode(part["X"]) for part in parts]
+    raws = [np.tile(model.base.astype(float), (len(part["y"]), 1)) for part in parts]
+    rows, comparisons = [], 0.0
+    for count, tree in enumerate(model.trees, 1):
+        in_leaves, *_ = (tree.add_to(*each) for each in zip(raws, columns, strict=True))
+        comparisons += in_leaves @ tree.described()[2] / in_leaves.sum()
+        if count % model.n_groups == 0:
+            losses = [loss(model.link.outputs(raws[at]), parts[at]["y"]) for at in (1, 2)]
+            rows.append((count // model.n_groups, comparisons, *losses))
+    table = pd.DataFrame(rows, columns=["rounds", "comparisons", "validation", "test"])
+    return table.assign(booster=[booster] * len(table))
+
+
+def frontier(boosters: Iterable[lightgbm.Booster], partition: Partition) -> pd.DataFrame:
+    """The starts that beat all with fewer comparisons on the validation rows."""
+    table = pd.concat(starts(booster, partition) for booster in boosters)
+    table = table.sort_values(["comparisons", "validation"], ignore_index=True)
+    return table[table["validation"] < table["validation"].cummin().shift(fill_value=np.inf)]
+
+
+def rival_at(rivals: pd.DataFrame, level: float) -> pd.Series:
+    return rivals[rivals["validation"] <= (1 + level) * rivals["validation"].min()].iloc[0]
+
+
+def equal_rival(rivals: pd.DataFrame, test_loss: float) -> pd.Series:
+    as_good = rivals[rivals["test"] <= test_loss]
+    return as_good.iloc[0] if len(as_good) else rivals.iloc[-1]
+
+
+def onnx_times(boosters: list[lightgbm.Booster], partition: Partition) -> np.ndarray:
+    """Each model's microseconds a row, in a batch of the test rows and alone. They take turns."""
+    X, options = np.float32(partition.test["X"]), onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    types, sessions = [("X", FloatTensorType([None, X.shape[1]]))], []
+    for booster in boosters:
+        exported = onnxmltools.convert_lightgbm(booster, initial_types=types, zipmap=False)
+        sessions.append(onnxruntime.InferenceSession(exported.SerializeToString(), options))
+        answers, own = sessions[-1].run(None, {"X": X})[-1], booster.predict(X).reshape(len(X), -1)
+        is_alike = np.isclose(answers[:, -1], own[:, -1], 1e-3, 1e-3 * own.std())
+        assert is_alike.mean() > 0.98, "ONNX rounds thresholds, which should move few rows."
+    calls = [[X], np.split(X[:SINGLE_ROWS], SINGLE_ROWS)]
+    best = np.full((len(boosters), len(calls)), np.inf)
+    for _, kind, which in product(range(TIMINGS), range(len(calls)), range(len(boosters))):
+        start = time.thread_time()
+        for rows in calls[kind]:
+            sessions[which].run(None, {"X": rows})
+        taken = 1e6 * (time.thread_time() - start) / sum(map(len, calls[kind]))
+        best[which, kind] = min(best[which, kind], taken)
+    return best
+
+
+def measure(name: str, partition: Partition, model: Any, rivals: pd.DataFrame) -> Iterator[dict]:
+    training, validation, _ = partition.parts("lightgbm")
+    for level in LEVELS:
+        halved = rival_at(rivals, level)
+        small = shrink(
+            model,
+            **training,
+            validation=validation,
+            max_comparisons=max(halved["comparisons"] / 2, 1),
+            n_jobs=1,
+            random_state=seed_of(name),
+        ).booster_
+        ours = starts(small, partition).iloc[-1]
+        rival = equal_rival(rivals, ours["test"])
+        text = rival["booster"].model_to_string(num_iteration=rival["rounds"])
+        other = lightgbm.Booster(model_str=text)
+        our_times, rival_times = onnx_times([small, other], partition)
+        yield {
+            "Table": name,
+            "Level": level,
+            "Test loss": ours["test"],
+            "Over the halved rival's": ours["test"] / halved["test"],
+            "Ours": ours["comparisons"],
+            "Retrained": rival["comparisons"],
+            "Is matched": rival["test"] <= ours["test"],
+            "Comparisons": rival["comparisons"] / ours["comparisons"],
+            "ONNX, batch": rival_times[0] / our_times[0],
+            "ONNX, one row": rival_times[1] / our_times[1],
+            "Leaves": count_leaves(other) / count_leaves(small),
+        }
+
+
+def seed_of(name: str) -> int:
+    return int(stream(SEED, name, 0, "lightgbm").integers(2**31))
+
+
+def summarise(runs: pd.DataFrame) -> None:
+    show("Each run. The last four columns are the retrained model's over ours.", runs)
+    ratios = ["Comparisons", "ONNX, batch", "ONNX, one row", "Leaves"]
+    for by in ("Table", "Level"):
+        means = runs.groupby(by, sort=False)[ratios].agg(geometric_mean)
+        show(f"Geometric means by {by.lower()}.", means.reset_index())
+    overall = {"Geometric mean": geometric_mean, "Median": np.median, "Least": min}
+    show("All runs.", [{"": name, **runs[ratios].apply(of)} for name, of in overall.items()])
+    is_as_good = runs["Over the halved rival's"] <= 1
+    print(f"In {sum(is_as_good)} of {len(runs)} runs, ours was as good as the rival it halved.")
+    print(f"In {sum(~runs['Is matched'])} of {len(runs)} runs, no retrained model was as good.")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    reported = [name for name, source in tabular_sources().items() if source["group"] == "report"]
+    runs: list[dict] = []
+    for name in sys.argv[1:] or reported:
+        partition = partition_of(name)
+        model = train_original("lightgbm", partition, seed_of(name))[0]
+        rivals = frontier(retrained(partition, GRID + LEVEL_TREES), partition)
+        runs += measure(name, partition, model, rivals)
+    summarise(pd.DataFrame(runs))
