@@ -191,7 +191,8 @@ def test_the_first_cut_of_one_tree_is_cost_complexity_pruning(seed):
 
 def test_the_nearest_distribution(seed):
     point = np.random.default_rng(seed).normal(size=5)
-    limits = {"bounds": [(0, 1)] * 5, "constraints": {"type": "eq", "fun": lambda p: p.sum() - 0.5}}
+    bounds = [(links.AVERAGE.doubt / 10, 1)] * 5
+    limits = {"bounds": bounds, "constraints": {"type": "eq", "fun": lambda p: p.sum() - 0.5}}
     nearest = minimize(lambda p: np.sum((p - point) ** 2), np.full(5, 0.1), tol=1e-12, **limits).x
     np.testing.assert_allclose(
         links.AVERAGE.allowed_leaves(point[None], 2, 0)[0], nearest, atol=1e-6

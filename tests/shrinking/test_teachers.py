@@ -42,6 +42,7 @@ def test_answers_from_out_of_the_bag_are_the_librarys(forest, sample):
     assert len(rows) == min(sample, 900)
     answers = OutOfBag.of(task).raw(rows.table.columns, np.arange(len(rows)))
     np.testing.assert_allclose(answers[:, 0], forest.oob_prediction_[task.sampled])
+    assert OutOfBag.of(task).is_complete
 
 
 @pytest.mark.parametrize("rows", [X[TRAIN][::-1], X[900:1800], X[:800]])
@@ -56,6 +57,31 @@ def test_a_poor_forest_is_beaten_and_the_report_says_by_whom(forest, order):
     before, after = (mean_squared_error(Y[TEST], m.predict(X[TEST])) for m in (forest, small))
     assert after < 0.7 * before
     assert BOOSTED in report.note
+
+
+@pytest.mark.parametrize("jitter", [0, 0.002])
+def test_repeated_rows_do_not_make_learning_by_heart_look_good(jitter):
+    rows, y = make_friedman1(3000, n_features=6, noise=5, random_state=0)
+    repeated = np.tile(rows[:400], (3, 1)) + np.random.default_rng(0).normal(0, jitter, (1200, 6))
+    labels = np.tile(y[:400], 3)
+    model = RandomForestRegressor(20, random_state=0).fit(repeated, labels)
+    assert np.array_equal(task_of(model, repeated).twins, np.arange(1200) % 400)
+    small = shrink(model, repeated, labels, max_leaves=300, random_state=0)
+    before, after = (mean_squared_error(y[400:], m.predict(rows[400:])) for m in (model, small))
+    assert after < 1.02 * before
+
+
+def test_labels_that_the_leaves_contradict_are_not_learnt(forest):
+    y = Y[TRAIN].copy()
+    y[:200] = y[:200][::-1]
+    with pytest.warns(UserWarning, match="Check that y is its own target"):
+        shrink(forest, X[TRAIN], y, max_leaves=20, random_state=0)
+
+
+def test_a_small_forest_rules_no_class_out():
+    model = RandomForestClassifier(10, random_state=0).fit(X[:250], Y[:250] > 14)
+    small = shrink(model, X[:250], max_leaves=40, random_state=0)
+    assert small.predict_proba(X).min() > 0.0009
 
 
 def test_a_few_fresh_rows_do_not_replace_a_forest_that_saw_many():

@@ -14,6 +14,10 @@ from boostprune.shrinking.write import Choice
 from boostprune.trees.tree_sum import TreeSum
 
 _MORE = "A larger budget would keep more; `shrink_curve` shows how much."
+FOREST_MISFIT = (
+    "The model does not behave like one that was fitted to y. Check that y is its own target, in "
+    "the order of X, and pass any sample_weight that it was trained with"
+)
 
 
 def accept_at_once(task: Task) -> Choice | None:
@@ -99,7 +103,7 @@ def _cost(task: Task, model: TreeSum) -> str | None:
             f"On the validation rows, the small model loses {excess / gain:.0%} of what the "
             f"original gains over a constant. {_MORE}"
         )
-    between = task.between
+    between = task.taught or task.between
     lost, spread = between.loss_of(model).value, between.spread
     if task.format.counts_votes:  # whose shares are no probabilities, so only the winner counts
         winners = between.truth.argmax(axis=1)
@@ -107,7 +111,8 @@ def _cost(task: Task, model: TreeSum) -> str | None:
         spread = 1 - np.square(np.bincount(winners) / len(winners)).sum()
     if not (share := lost / max(spread, 1e-300)) > task.criteria.unfaithful:
         return None
-    missed = f"The small model misses {min(share, 1):.0%} of how the original's answers vary."
+    whose = "its teacher's" if task.taught else "the original's"
+    missed = f"The small model misses {min(share, 1):.0%} of how {whose} answers vary."
     labels = task.training
     is_taught = isinstance(labels, Labels) and not task.doubt and not task.withheld
     if is_taught and labels.loss_of(model).value < labels.mean_loss(labels.rows.answers).value:
@@ -118,7 +123,8 @@ def _cost(task: Task, model: TreeSum) -> str | None:
 def _unused_labels(task: Task) -> str | None:
     if task.doubt != MISFIT:
         return UNLEARNT if task.withheld == UNLEARNT else None
-    return f"{MISFIT}. So its own outputs were imitated, and y was not used."
+    cause = FOREST_MISFIT if task.format.is_forest else MISFIT
+    return f"{cause}. So its own outputs were imitated, and y was not used."
 
 
 def _kept_trees(model: TreeSum, original: TreeSum) -> str | None:

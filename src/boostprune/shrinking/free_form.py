@@ -23,11 +23,13 @@ def free_form_note(plan: Plan, forest: TreeSum) -> str:
     paths = replace(plan.paths, template=writer_for(task.format, True).tree_sum)
     if (smallest := paths.template.n_groups) > min(most, paths.limits.trees or most):
         return ""
+    rows = "synthetic" if task.validation is None else "the validation"
     enough = loss(forest).value
     for student in paths.growing(sizes_between(smallest, most, paths.settings.coarse_step)):
         if loss(model := student.model()).value <= enough:
             return (
-                f"With form='free', {model.n_leaves:,} leaves have no higher loss than these "
-                f"{forest.n_leaves:,}. The result is then a HistGradientBoostingClassifier."
+                f"With form='free', {model.n_leaves:,} leaves have no higher a Brier score on "
+                f"{rows} rows than these {forest.n_leaves:,}. The result is then a "
+                "HistGradientBoostingClassifier."
             )
     return ""

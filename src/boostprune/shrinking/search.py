@@ -107,7 +107,7 @@ def _smallest_within_tolerance(plan: Plan, tick: Tick) -> Found:
             close = faithful.smallest_grown_coarsely(passes, 0, (small or original).n_leaves)
         close = close or faithful.smallest_cut(passes)
         if smallest_of([small, close]) is not small:
-            small, task = trimmed(faithful, close), replace(task, teacher_note="")
+            small, task = trimmed(faithful, close), replace(task, teacher_note="", taught=None)
     if small is None:
         closest = max(walk.models("grown"), key=lambda m: task.scores[0](m).value, default=None)
         return Found(task, None, closest=closest)

@@ -17,6 +17,7 @@ from boostprune.shrinking.rows import BLOCK_CELLS, Reader, Rows
 from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.settings import Limits, Settings
 from boostprune.shrinking.solver.synthetic import Block, near_rows
+from boostprune.shrinking.twins import first_twins
 from boostprune.trees.c.planned import PlannedHeader
 from boostprune.trees.formats.base import Format
 from boostprune.trees.tree_sum import TreeSum
@@ -65,6 +66,7 @@ class Task:
     random_state: np.random.Generator  # which is never drawn from: see `rng`
     between_seed: int
     teacher_note: str = ""  # what the report says, if the teacher is not the original
+    taught: Objective | None = None  # like `between`, but with that teacher's answers
     outputs: dict[Any, "Task"] = field(default_factory=dict)  # of the format's `parts`, by name
 
     @property
@@ -116,6 +118,11 @@ class Task:
         count = min(self.criteria.between_rows, BLOCK_CELLS // len(self.original.used_columns))
         rng, columns = np.random.default_rng(self.between_seed), self.training.rows.table.columns
         return next(near_rows(columns, self.bins, count, 1, self.settings, rng))
+
+    @cached_property
+    def twins(self) -> np.ndarray:
+        """For each of the solver's rows, the first that is the same or nearly so."""
+        return first_twins(self.training.rows.table.columns, self.bins)
 
     @property
     def held_out(self) -> Objective:

@@ -9,7 +9,6 @@ from boostprune.core.threads import in_parts
 from boostprune.scoring.estimate import Estimate
 from boostprune.shrinking.diagnosis import MISFIT
 from boostprune.shrinking.objective import Labels
-from boostprune.shrinking.rows import Table
 from boostprune.shrinking.solver.curvature import Diagonal
 from boostprune.shrinking.solver.cut import worth_of
 from boostprune.shrinking.solver.distillation import Examples, make_examples
@@ -62,10 +61,7 @@ class Plan:
             return None
         if task.validation is not None or teacher.is_original:
             return task.held_out.loss_of
-        columns, sources, _ = task.between_block
-        rows = task.training.rows.take(sources).moved_to(columns)
-        table = Table(task.reader, rows.table.X, len(rows), columns, teacher.raw(columns, sources))
-        return task.training.on(replace(rows, table=table)).loss_of
+        return teacher.between().loss_of
 
     def _synthetic_rows(self, n_leaves: int) -> int:
         settings, task = self.paths.settings, self.task
@@ -80,6 +76,8 @@ class Plan:
 def tune(task: Task) -> Plan:
     """Return the paths for a task, with the teacher, settings and features that suit its size."""
     budget, rng, teacher = task.budget, task.rng(), Teacher.faithful(task)
+    if teacher.out_of_bag and teacher.out_of_bag.has_other_labels:
+        task = replace(task, doubt=MISFIT)
     size = budget.max_leaves or (budget.max_flash or 0) // 3 or task.original.n_leaves // 4
     paths = Paths(
         task.original,
@@ -97,7 +95,7 @@ def tune(task: Task) -> Plan:
         else:
             task = replace(task, doubt=MISFIT)
     if paths.settings.label_share and (better := teacher.improved(rng)) is not teacher:
-        task, teacher = replace(task, teacher_note=better.note), better
+        task, teacher = replace(task, teacher_note=better.note, taught=better.between()), better
         paths = replace(paths, examples=_examples(task, teacher, task.rng()))
         if teacher.boosters:  # whose answers on X hold much of the labels already
             half = task.settings.trial_label_share / 2
@@ -141,6 +139,8 @@ def _best_settings(
     """
     settings, full = paths.settings, paths.settings.trial_label_share
     trial, held = _hold_out(task, paths, rng)
+    if not settings.fewest_held <= len(held.rows) <= len(task.training.rows) / 2:  # few that differ
+        return settings
 
     def student_under(share: float) -> Student:
         return _trial(replace(trial, settings=replace(settings, label_share=share)), size)
@@ -173,7 +173,7 @@ def _hold_out(task: Task, paths: Paths, rng: np.random.Generator) -> tuple[Paths
     """Return the paths of a trial, and rows from which none of its examples is made."""
     assert isinstance(task.training, Labels)
     settings, examples, n_rows = paths.settings, paths.examples, len(task.training.rows)
-    is_held = rng.random(n_rows) < settings.held_out
+    is_held = rng.random(n_rows)[task.twins] < settings.held_out
     is_real = np.arange(len(examples.sources)) < n_rows
     is_kept = rng.random(len(is_real)) < np.where(is_real, settings.trial_rows / n_rows, 0.5)
     trial = replace(paths, examples=examples.take(is_kept & ~is_held[examples.sources]))

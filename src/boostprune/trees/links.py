@@ -166,15 +166,17 @@ class Average(Link):
     """For a forest of classes, in which every leaf is a distribution."""
 
     name, is_positive, is_average, largest_response = "average", True, True, 1.0
+    doubt = 0.002  # spread over the classes, since a few trees are soon all sure and all wrong
 
     def rounding_error(self, sizes: np.ndarray, outputs: np.ndarray) -> np.ndarray | float:
         return sizes.max() + 1
 
     def allowed_leaves(self, values: np.ndarray, n_trees: int, mean: float) -> np.ndarray:
-        """Project each leaf onto a simplex (Duchi et al., 2008)."""
-        excess = np.cumsum(-np.sort(-values), axis=1) - 1 / n_trees
+        """Project each leaf onto a simplex (Duchi et al., 2008), with every class above zero."""
+        least = self.doubt / values.shape[1] / n_trees
+        excess = np.cumsum(-np.sort(-values), axis=1) - (1 - self.doubt) / n_trees
         shift = (excess / np.arange(1, values.shape[1] + 1)).max(axis=1, keepdims=True)
-        return np.maximum(values - shift, 0)
+        return np.maximum(values - shift, 0) + least
 
     def rounded_leaves(self, values: np.ndarray, step: float) -> np.ndarray:
         """Round the running sums, which keeps each leaf's total."""

@@ -96,6 +96,7 @@ class Settings:
     # Tuning, by small trial runs.
     fewest_to_tune: int = 100  # rows
     held_out: float = 0.25  # of the rows, on which the trials are scored
+    fewest_held: int = 10
     trial_rows: int = 40_000
     trial_leaves: int = 200  # times the root of the number of outputs
     trial_step: float = 2.5  # between the sizes on a trial's path

@@ -39,7 +39,7 @@ def near_rows(
     Most are drawn towards a near neighbour. The others get a cell or two of a random row.
     """
     n_features, n_rows = columns.shape
-    neighbours = _neighbours(columns, bins, rng)
+    neighbours = neighbours_of(columns, bins, rng)
     every_source = np.sort(np.resize(rng.permutation(n_rows), count))
     for sources in np.array_split(every_source, -(-count * n_features // _BLOCK_CELLS)):
         is_between = rng.random(len(sources)) < settings.share_between
@@ -136,7 +136,7 @@ def _lacking(
             yield np.nextafter(edge, np.inf) if side else edge, share * reach.max() / reach.sum()
 
 
-def _neighbours(columns: np.ndarray, bins: Bins, rng: np.random.Generator) -> np.ndarray:
+def neighbours_of(columns: np.ndarray, bins: Bins, rng: np.random.Generator) -> np.ndarray:
     """Return a few near rows for each: the nearest of those beside it in a random k-d tree."""
     importances = np.array([feature.importance for feature in bins.features])
     compared = np.argsort(-importances, kind="stable")[:_COMPARED_FEATURES]

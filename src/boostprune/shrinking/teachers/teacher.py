@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.objective import Labels, Objective
 from boostprune.shrinking.rivals import as_training
+from boostprune.shrinking.rows import Table
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.teachers.blend import Blend
 from boostprune.shrinking.teachers.boosted import Booster
@@ -63,22 +64,33 @@ class Teacher:
         boosted = [booster.outputs(columns) for booster in self.boosters]
         return self.blend([raw, np.mean(boosted, axis=0)] if boosted else [raw])
 
+    def between(self) -> Objective:
+        """Return the imitation of its answers, on synthetic rows that no student has learnt."""
+        task = self.task
+        columns, sources, _ = task.between_block
+        rows = task.training.rows.take(sources).moved_to(columns)
+        table = Table(task.reader, rows.table.X, len(rows), columns, self.raw(columns, sources))
+        return task.training.on(replace(rows, table=table))
+
     def improved(self, rng: np.random.Generator) -> "Teacher":
         """Return the teacher that is best for the labels. A further one has to win clearly."""
         task, labels = self.task, self.task.training
         if not _can_improve(task) or not isinstance(labels, Labels):
             return self
-        if not self.out_of_bag and not _has_seen_no_more_rows(task):
+        bags = self.out_of_bag if self.out_of_bag and self.out_of_bag.is_complete else None
+        if not bags and not _has_seen_no_more_rows(task):
             return self
-        folds = _folds(labels, rng)
+        folds = _folds(labels, task.twins, rng)
+        if not all(labels.truth[folds == fold].any(axis=0).all() for fold in range(FOLDS)):
+            return self  # some class is too rare to be in every fold
         boosters, boosted, unseen = [], [], []
         held = [np.flatnonzero(folds == fold) for fold in range(HELD_FOLDS)]
         for fold, rows in enumerate(held):
             others, own = labels.take(np.flatnonzero(folds != fold)), labels.take(rows)
             boosters.append(Booster.fitted(task.bins, others, own, _seed(rng)))
             boosted.append(boosters[-1].outputs(own.rows.table.columns))
-            if self.out_of_bag:
-                unseen.append(self.out_of_bag.raw(own.rows.table.columns, rows))
+            if bags:
+                unseen.append(bags.raw(own.rows.table.columns, rows))
             else:
                 unseen.append(_of_a_stand_in(task, others, own, _seed(rng)))
         judged, forest = labels.take(np.concatenate(held)), np.vstack(unseen)
@@ -120,14 +132,14 @@ def _can_improve(task: Task) -> bool:
     is_judged_by_labels = task.validation is None or isinstance(task.validation, Labels)
     if not _is_plain_forest(task) or not is_judged_by_labels or not labels.loss.fits_the_mean:
         return False
-    n_positive = np.count_nonzero(labels.truth, axis=0).min()  # each fold needs every class
-    return len(labels.rows) >= FEWEST_ROWS and n_positive >= FOLDS
+    return len(labels.rows) >= FEWEST_ROWS
 
 
-def _folds(labels: Labels, rng: np.random.Generator) -> np.ndarray:
-    """Deal the rows in turn, in the order of their labels."""
-    y = labels.truth @ np.arange(1, labels.truth.shape[1] + 1)
-    return np.argsort(np.lexsort((rng.random(len(y)), y))) % FOLDS
+def _folds(labels: Labels, twins: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Deal the rows in turn, in the order of their labels. Twins stay together."""
+    firsts, group = np.unique(twins, return_inverse=True)
+    y = labels.truth[firsts] @ np.arange(1, labels.truth.shape[1] + 1)
+    return np.argsort(np.lexsort((rng.random(len(y)), y)))[group] % FOLDS
 
 
 def _seed(rng: np.random.Generator) -> int:
