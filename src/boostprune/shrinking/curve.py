@@ -92,6 +92,8 @@ def _point(task: Task, candidate: Candidate) -> dict[str, Any]:
     found = score.of_outputs(candidate.outputs(score.objective.rows))
     core = writer.write(trees)
     is_alike = type(core) in (type(task.format.model), type(task.writer.model))
+    if writer.parts:  # a wrapper cannot ask retrained members that are bare boosters
+        is_alike &= type(writer.parts[0].model) is type(task.writer.parts[0].model)
     return measure(task, writer, core, task.rebuild(core) if is_alike else None, trees, found)
 
 
