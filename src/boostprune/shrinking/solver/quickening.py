@@ -17,7 +17,8 @@ def walks_within_comparisons(paths: Paths, n_leaves: int) -> list[Iterator[Stude
     original, near, limit = paths.original, paths.settings.near, paths.limits.comparisons
     if limit is None or (excess := paths.limits.excess_comparisons(original)) <= 0:
         return []
-    walks = [_deepening(_with_less_ridge(paths), n_leaves, limit)]
+    paths = _with_less_ridge(paths)  # for both walks, whose objectives may be compared
+    walks = [_deepening(paths, n_leaves, limit)]
     is_near = near * limit >= limit + excess and near * n_leaves >= original.n_leaves
     if is_near and paths.can_cut and not original.is_mean:
         walks.append(paths.cutting(paths.sizes(n_leaves, original.n_leaves)))
