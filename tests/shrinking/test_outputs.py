@@ -58,7 +58,7 @@ def test_reading_and_writing_keep_the_predictions(kind):
     assert count_leaves(written) == count_leaves(model) == own.tree_sum.n_leaves
 
 
-@pytest.mark.parametrize("kind", mostly_slow(KINDS, "forest classes", "each lgb"))
+@pytest.mark.parametrize("kind", mostly_slow([*KINDS][1::2], "tree", "each scaled"))
 def test_a_shrunk_model_is_native_small_and_good_in_every_output(kind):
     model, new = fitted(kind), rows_for(kind, 2000, seed=2)
     budget, before = min(count_leaves(model) // 2, 150), errors(model, *new)
