@@ -38,7 +38,9 @@ class Plan:
         n_synthetic = len(paths.examples.sources) - paths.examples.n_real
         if self.teacher is None or count < paths.settings.step * n_synthetic:
             return paths
-        return replace(paths, examples=_examples(self.task, self.teacher, self.task.rng(), count))
+        examples = _examples(self.task, self.teacher, self.task.rng(), count)
+        settings = replace(paths.settings, synthetic_weight=self.task.settings.synthetic_weight)
+        return replace(paths, examples=examples, settings=settings)
 
     def faithful_paths(self, n_leaves: int) -> Paths:
         """Return paths that only imitate the original. A ridge would pull its own trees away."""
@@ -100,7 +102,25 @@ def tune(task: Task) -> Plan:
         if teacher.boosters:  # whose answers on X hold much of the labels already
             half = task.settings.trial_label_share / 2
             paths = replace(paths, settings=replace(task.settings, label_share=half))
+    if paths.settings.label_share:
+        weight = min(
+            paths.settings.synthetic_weight, _synthetic_weight(task, paths.template.n_groups)
+        )
+        paths = replace(paths, settings=replace(paths.settings, synthetic_weight=weight))
     return Plan(task, within_features(task, paths, size), teacher)
+
+
+def _synthetic_weight(task: Task, n_groups: int) -> float:
+    """Synthetic rows guard against learning by heart, but lie where few real rows do.
+
+    So they count less if there are many real rows for each leaf, unless only they show some value.
+    """
+    settings = task.settings
+    if _lacks_values(task):
+        return settings.synthetic_weight
+    leaves = (task.budget.max_leaves or settings.small_up_to) / n_groups**0.5
+    share = settings.rows_for_a_leaf * leaves / len(task.training.rows)
+    return settings.synthetic_weight * min(max(share, settings.least_synthetic_share), 1)
 
 
 def within_features(task: Task, paths: Paths, size: int) -> Paths:

@@ -86,6 +86,8 @@ class Settings:
     most_for_leaves: int = 70_000
     row_places: int = 100_000_000  # those rows times the original's trees, which each list them all
     synthetic_weight: float = 1.0  # of one, against a real row
+    rows_for_a_leaf: float = 3  # real ones with labels, beyond which that weight falls
+    least_synthetic_share: float = 1 / 3  # of that weight
     share_between: float = 0.75  # of them, which lie towards a neighbour
     reach: float = 1.5  # how far, in distances to that neighbour
     lacking_category: float = 0.1  # the most weight, over X's, for one category that X lacks
