@@ -88,10 +88,14 @@ def first_partition(name: str) -> Partition:
         return deal(read_archive(path, "table", name)[0], stream(seed, name, 0, "shrink"))
 
 
+def first_seed(name: str, kind: str) -> int:
+    """The seed that the study gives a model on that split."""
+    return int(stream(plan().config["seed"], name, 0, kind).integers(2**31))
+
+
 def first_original(name: str, kind: str) -> Any:
     """The large model that the study trains on that split."""
-    seed = int(stream(plan().config["seed"], name, 0, kind).integers(2**31))
-    return train_original(kind, first_partition(name), seed)[0]
+    return train_original(kind, first_partition(name), first_seed(name, kind))[0]
 
 
 def pools_path(name: str, experiment: str = "main") -> str:

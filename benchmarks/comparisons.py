@@ -15,15 +15,11 @@ Both models of a ratio are timed in ONNX Runtime, on one thread.
     python benchmarks/comparisons.py [TABLE ...]
 """
 
-import os
 import sys
-import tempfile
 import time
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import product
-from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import lightgbm
@@ -31,20 +27,17 @@ import numpy as np
 import onnxmltools
 import onnxruntime
 import pandas as pd
-from common import show, tabular_sources
+from common import first_original, first_partition, first_seed, show, tabular_sources
 from onnxmltools.convert.common.data_types import FloatTensorType
 
 from boostprune import count_leaves, shrink
-from boostprune.core.files import read_archive
-from boostprune.core.seeds import stream
 from boostprune.shrinking.rivals import RETRAINING
-from boostprune.study.shrink.data import fetch
-from boostprune.study.shrink.originals import PATIENCE, lightgbm_settings, train_original
-from boostprune.study.shrink.partition import Partition, deal
+from boostprune.study.shrink.originals import PATIENCE, lightgbm_settings
+from boostprune.study.shrink.partition import Partition
 from boostprune.study.shrink.ratios import geometric_mean
 from boostprune.trees.formats.dispatch import open_model
 
-SEED, MOST_ROWS, TIMINGS, SINGLE_ROWS = 0, 20_000, 7, 200
+TIMINGS, SINGLE_ROWS = 7, 200
 LEVELS = (0.04, 0.1)  # of the loss; the default tolerance of `shrink` is about the first
 GRID = [
     {"num_leaves": leaves, "learning_rate": rate}
@@ -54,17 +47,6 @@ LEVEL_TREES = [
     {"max_depth": depth, "num_leaves": 2**depth, "learning_rate": rate}
     for depth, rate in product((3, 5, 7, 9), (0.3, 0.6, 1.0))
 ]
-
-
-def partition_of(name: str) -> Partition:
-    """The study's first split of a table, from the folder BOOSTPRUNE_TABULAR or else downloaded."""
-    settings = {"dataset": name, "seed": SEED, "rows": MOST_ROWS, "seconds": 40}
-    settings |= tabular_sources()[name] | {"mirror": os.environ.get("BOOSTPRUNE_TABULAR")}
-    with tempfile.TemporaryDirectory() as folder:
-        path = str(Path(folder, "table.npz"))
-        job: Any = SimpleNamespace(settings=settings, output={"archive": path}, key=name)
-        fetch(job)
-        return deal(read_archive(path, "table", name)[0], stream(SEED, name, 0, "shrink"))
 
 
 def retrained(partition: Partition, trials: list[dict]) -> Iterator[lightgbm.Booster]:
@@ -150,7 +132,7 @@ def measure(name: str, partition: Partition, model: Any, rivals: pd.DataFrame) -
             validation=validation,
             max_comparisons=max(halved["comparisons"] / 2, 1),
             n_jobs=1,
-            random_state=seed_of(name),
+            random_state=first_seed(name, "lightgbm"),
         ).booster_
         ours = starts(small, partition).iloc[-1]
         rival = equal_rival(rivals, ours["test"])
@@ -172,10 +154,6 @@ def measure(name: str, partition: Partition, model: Any, rivals: pd.DataFrame) -
         }
 
 
-def seed_of(name: str) -> int:
-    return int(stream(SEED, name, 0, "lightgbm").integers(2**31))
-
-
 def summarise(runs: pd.DataFrame) -> None:
     show("Each run. The last four columns are the retrained model's over ours.", runs)
     ratios = ["Comparisons", "ONNX, batch", "ONNX, one row", "Leaves"]
@@ -194,8 +172,8 @@ if __name__ == "__main__":
     reported = [name for name, source in tabular_sources().items() if source["group"] == "report"]
     runs: list[dict] = []
     for name in sys.argv[1:] or reported:
-        partition = partition_of(name)
-        model = train_original("lightgbm", partition, seed_of(name))[0]
+        partition = first_partition(name)
+        model = first_original(name, "lightgbm")
         rivals = frontier(retrained(partition, GRID + LEVEL_TREES), partition)
         runs += measure(name, partition, model, rivals)
     summarise(pd.DataFrame(runs))

@@ -20,16 +20,13 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
-from common import show, tabular_sources, timed
-from comparisons import SEED, partition_of
+from common import first_original, first_partition, show, tabular_sources, timed
 from scipy.stats import binomtest
 from sklearn.ensemble import RandomForestClassifier
 
 from boostprune import count_leaves, shrink
-from boostprune.core.seeds import stream
 from boostprune.scoring.share import most_flips
 from boostprune.shrinking.read import read_task
-from boostprune.study.shrink.originals import train_original
 from boostprune.study.shrink.partition import Partition
 from boostprune.study.shrink.ratios import geometric_mean
 from boostprune.study.shrink.retraining import imitators
@@ -81,7 +78,7 @@ def coverage(n_runs: int) -> None:
 def imitated(partition: Partition, model: Any, kind: str) -> pd.DataFrame:
     """The leaves and the flips on the validation rows of each of the imitator's models."""
     training, validation, _ = partition.parts(kind)
-    task = read_task(model, training, validation, random_state=SEED)
+    task = read_task(model, training, validation, random_state=0)
     wanted = model.predict(validation["X"])
     offers = imitators(partition, lambda: task.original.n_leaves, task)
     return pd.DataFrame(
@@ -91,8 +88,8 @@ def imitated(partition: Partition, model: Any, kind: str) -> pd.DataFrame:
 
 
 def compared(name: str, kind: str) -> Iterator[dict[str, Any]]:
-    partition = partition_of(name)
-    model = train_original(kind, partition, int(stream(SEED, name, 0, kind).integers(2**31)))[0]
+    partition = first_partition(name)
+    model = first_original(name, kind)
     X, held, test = (part["X"] for part in partition.parts(kind))
     rivals = imitated(partition, model, kind)
     for limit in LIMITS:
@@ -101,7 +98,7 @@ def compared(name: str, kind: str) -> Iterator[dict[str, Any]]:
             least = rivals["flips"].min() / held.shape[0]
             print(f"Left out: {name} at {limit:.0%}. The imitator flips at least {least:.1%}.")
             continue
-        asked = {"max_flips": limit, "n_jobs": 1, "random_state": SEED}
+        asked = {"max_flips": limit, "n_jobs": 1, "random_state": 0}
         small, seconds = timed(shrink, model, X, validation=(held, None), **asked)
         yield {
             "Table": name,

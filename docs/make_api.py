@@ -11,7 +11,7 @@ from boostprune.study import folds
 
 GROUPS = {
     "Shrinking": "shrink shrink_curve plot_shrink_curve count_leaves ShrinkReport compare_models "
-    "Comparison MissedLimitError to_c",
+    "Comparison OutputComparisons MissedLimitError to_c",
     "Pruning": "prune PrunedEnsemble BoostedTrees Committee size_curve plot_size_curve "
     "Average DegenerateSelectionWarning DivergedMemberWarning HarmfulSelectionWarning",
     "Selecting from predictions": "select select_sizes error_matrix Problem Selection diversity",

@@ -29,6 +29,7 @@ from .pruning.topology.plot import plot_topology as plot_topology
 from .shrinking.api import shrink as shrink
 from .shrinking.comparison.api import compare_models as compare_models
 from .shrinking.comparison.result import Comparison as Comparison
+from .shrinking.comparison.several import OutputComparisons as OutputComparisons
 from .shrinking.curve import plot_shrink_curve as plot_shrink_curve
 from .shrinking.curve import shrink_curve as shrink_curve
 from .shrinking.missed import MissedLimitError as MissedLimitError
