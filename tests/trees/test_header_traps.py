@@ -90,6 +90,20 @@ def test_histogram_boosting_on_readings(dtype, rng, agrees):
     agrees(sk.HistGradientBoostingRegressor(max_iter=30).fit(X, y), X)
 
 
+@pytest.mark.parametrize("scaler", [steps.StandardScaler, steps.MinMaxScaler, steps.RobustScaler])
+def test_half_floats_cannot_be_followed_through_a_scaler(scaler, rng, xgboost, lightgbm, agrees):
+    X = rng.normal(20, 2, (500, 2)).astype(np.float16)
+    y = np.sin(3 * X.astype(float)).sum(axis=1)
+    for last in (
+        xgboost.XGBRegressor(n_estimators=2, n_jobs=1),
+        lightgbm.LGBMRegressor(n_estimators=2, **QUIET),
+        sk.RandomForestRegressor(1, max_depth=5, random_state=0),
+    ):
+        with pytest.raises(TypeError, match="scales float16 numbers"):
+            to_c(make_pipeline(scaler(), last).fit(X, y))
+    agrees(last.fit(X, y), X)
+
+
 def test_unix_seconds_need_doubles(rng, lightgbm, agrees, tmp_path):
     X, y = seconds(rng)
     model = lightgbm.LGBMClassifier(n_estimators=20, **QUIET).fit(X, y)

@@ -12,6 +12,10 @@ from sklearn.pipeline import Pipeline
 
 _SCALERS = (sk.StandardScaler, sk.MinMaxScaler, sk.MaxAbsScaler, sk.RobustScaler)
 _ENCODERS = (sk.OrdinalEncoder, sk.OneHotEncoder, sk.TargetEncoder)
+SCALES_HALF_FLOATS = (
+    "Cannot export this pipeline: it scales float16 numbers, whose coarse rounding a header cannot "
+    "follow. Convert the rows to float32, and train it again."
+)
 
 
 class Source(NamedTuple):
@@ -21,6 +25,7 @@ class Source(NamedTuple):
     kind: str = "itself"  # or "scaled", "encoded", or "indicator" of a missing value
     imputer: Any = None
     saw_floats: bool = False  # that a step was fitted to 32-bit numbers
+    is_standardised: bool = False  # so that its values are no round numbers
 
     @property
     def marker(self) -> float:
@@ -52,7 +57,12 @@ def trace(step: Any, sources: list[Source], categories: dict[int, list]) -> list
     if isinstance(step, SelectorMixin):
         return [sources[place] for place in step.get_support(indices=True)]
     if kind in _SCALERS:
-        sources = _noting_floats(step, sources)
+        if any(getattr(value, "dtype", None) == np.float16 for value in vars(step).values()):
+            raise TypeError(SCALES_HALF_FLOATS)
+        is_standardised = kind is sk.StandardScaler and step.with_std
+        sources = [
+            s._replace(is_standardised=is_standardised) for s in _noting_floats(step, sources)
+        ]
         return [s._replace(kind="scaled") if s.kind == "itself" else s for s in sources]
     if kind is SimpleImputer:
         return _imputed(step, _noting_floats(step, sources))

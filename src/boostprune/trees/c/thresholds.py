@@ -12,6 +12,7 @@ from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 from boostprune.trees.c import floats, readings
 from boostprune.trees.c.features import Features
 from boostprune.trees.c.readings import Reading
+from boostprune.trees.c.steps import SCALES_HALF_FLOATS
 
 OBSERVED_ROWS = 500
 # Floats are too coarse if their shared cells are more than this share of a feature's range.
@@ -38,6 +39,9 @@ class Thresholds:
 
     def place(self, columns: np.ndarray, limits: np.ndarray) -> Placed:
         """Place all of a model's distinct numeric splits, since they explain each other."""
+        is_standardised = [self.features.source_of(c).is_standardised for c in columns.tolist()]
+        if _are_half_floats(limits[np.array(is_standardised, bool)]):
+            raise TypeError(SCALES_HALF_FLOATS)
         placed = self._place(columns, limits)
         # Histograms part infinity from the numbers by a threshold such as 1e300.
         is_at_the_end = np.isposinf(placed.thresholds) & np.isfinite(limits)
@@ -172,6 +176,16 @@ class Thresholds:
             last_left[here], first_right[here] = ascending[count], ascending[count + 1]
         moved = np.where(first_right < np.inf, np.minimum(found, floats.below(first_right)), found)
         return np.where(last_left < first_right, np.maximum(moved, last_left), found)
+
+
+def _are_half_floats(limits: np.ndarray) -> bool:
+    """Whether most thresholds have the 11 bits of a float16, or the 12 of a middle between two.
+
+    A `StandardScaler` does not record that type. Rounder numbers, such as 1, show nothing.
+    """
+    digits = np.frexp(np.unique(limits[(abs(limits) > 1e-3) & (abs(limits) < 1e5)]))[0]
+    has_12, has_6 = (abs(digits - np.rint(digits * n) / n) < 2.0**-23 for n in (2**12, 2**6))
+    return bool((has_12 & ~has_6).sum() >= max(3, (~has_6).sum() / 2))
 
 
 def _for_decimals(edges: np.ndarray) -> np.ndarray:
