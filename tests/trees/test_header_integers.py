@@ -135,6 +135,43 @@ def test_a_tied_vote_goes_to_the_first_class(n_classes, inputs, tmp_path):
     np.testing.assert_array_equal(found, model.predict(X))
 
 
+def classifier(library):
+    if library == "forest":
+        return sk.ExtraTreesClassifier(10, max_leaf_nodes=40, random_state=0)
+    if library == "histogram":
+        return sk.HistGradientBoostingClassifier(max_iter=20, max_leaf_nodes=8)
+    if library == "xgboost":
+        return pytest.importorskip("xgboost").XGBClassifier(n_estimators=20, max_depth=3, n_jobs=1)
+    settings = {"depth": 3, "verbose": 0, "allow_writing_files": False, "thread_count": 1}
+    return pytest.importorskip("catboost").CatBoostClassifier(30, learning_rate=0.3, **settings)
+
+
+@pytest.mark.parametrize(
+    ("library", "goal", "sizes"),
+    [
+        ("histogram", "speed", {"max_flash": 2200, "max_comparisons": 12}),
+        pytest.param("forest", "size", {"max_flash": 1300}, marks=pytest.mark.slow),
+        pytest.param("xgboost", "speed", {"max_leaves": 10_000}, marks=pytest.mark.slow),
+        pytest.param("catboost", "size", {"max_leaves": 60}, marks=pytest.mark.slow),
+    ],
+)
+def test_a_model_that_is_shrunk_for_its_header_has_its_classes(library, goal, sizes, tmp_path):
+    X, y = readings()
+    y, options = np.digitize(y, [0.3, 1.2]), {"inputs": "int16", "optimize": goal}
+    model = classifier(library).fit(X, y)
+    small, report = shrink(model, X, y, **sizes, header=options, random_state=0, return_report=True)
+    header, unseen = to_c(small, **options), readings(3000, seed=1)[0]
+    assert "nothing was rounded" in header
+    flash = stated(header, "Flash: at most")
+    assert flash == report.table.loc["after", "flash"] <= sizes.get("max_flash", np.inf)
+    assert report.table.loc["after", "comparisons"] <= sizes.get("max_comparisons", np.inf)
+    assert not exceeded_bounds(header, tmp_path)
+    found = run_all(header, unseen, tmp_path)
+    np.testing.assert_array_equal(found.classes, small.predict(unseen).ravel())
+    np.testing.assert_allclose(found.predicted, small.predict_proba(unseen), atol=1e-5)
+    assert np.mean(found.classes == model.predict(unseen).ravel()) > 0.85
+
+
 @pytest.mark.slow
 @needs("avr-gcc", "simavr", "arm-none-eabi-gcc", "qemu-system-arm")
 @both_goals
@@ -185,3 +222,13 @@ def test_the_bounds_hold_for_many_features_and_classes(inputs, goal, tmp_path):
     ):
         header = to_c(model.fit(X, LABELS), inputs=inputs, optimize=goal)
         assert not exceeded_bounds(header, tmp_path)
+
+
+def test_the_quick_exponential_has_six_digits_over_its_range(tmp_path):
+    X = np.linspace(-80, 80, 400)[:, None]
+    model = sk.HistGradientBoostingRegressor(loss="poisson", max_iter=1).fit(
+        X, np.exp(X[:, 0] / 80)
+    )
+    header = to_c(model, optimize="speed").replace("model_exp(out[0])", "model_exp(x[0])")
+    found = run_all(header, X, tmp_path).predicted
+    np.testing.assert_allclose(found, np.exp(np.float32(X).astype(float)), rtol=5e-6)

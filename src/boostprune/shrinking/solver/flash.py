@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from boostprune.shrinking.solver.path import Paths
+from boostprune.shrinking.solver.pricing import Traffic
+from boostprune.shrinking.solver.quickening import FILLED, SHORTFALLS
 from boostprune.shrinking.solver.rounding import rounded, steps_for
 from boostprune.shrinking.solver.search import Search
 from boostprune.shrinking.solver.settings import BelowConstantError
@@ -25,7 +27,8 @@ def within_flash(
     while sizes[-1] < most:
         sizes.append(min(int(sizes[-1] * settings.flash_step) + 2, most))
     points: list[tuple[int, float]] = []  # of bytes and loss
-    for student in search.steps(paths.growing(sizes)):
+    shortfalls = 0
+    for size, student in zip(sizes, search.steps(paths.growing(sizes)), strict=False):
         model = rounded(student, steps_for(student)[settings.flash_rounding])[0]
         if not points:
             best, fixed = model, flash(model)
@@ -35,6 +38,10 @@ def within_flash(
                 )
         points.append((flash(model), student.objective))
         if points[-1][0] > budget:
+            break
+        shortfalls = shortfalls + 1 if _is_held_back(student, size) else 0
+        if shortfalls == SHORTFALLS:
+            most = student.n_leaves
             break
     price = _price_of_a_byte(points)
     size = student.n_leaves
@@ -53,6 +60,13 @@ def within_flash(
         size = min(max(min(wanted, size - 1) if room < 1 else wanted, smallest), most)
         paths.resize(student, size, is_from_above=True)
     return best
+
+
+def _is_held_back(student: Student, size: int) -> bool:
+    """Whether a limit on comparisons leaves no place for so many leaves."""
+    if not (limit := student.limits.comparisons) or student.n_leaves >= FILLED * size:
+        return False
+    return Traffic.of(student).comparisons > limit / 2
 
 
 def _price_of_a_byte(points: list[tuple[int, float]]) -> float:
