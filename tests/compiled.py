@@ -144,6 +144,9 @@ def exceeded_bounds(header, folder):
             continue
         bound = int(on_avr[1]) if on_avr and is_avr else most_flash
         pairs = [("flash", flash(header, folder, compiler), bound)]
+        if is_avr:  # where only the linker sees a branch that falls short
+            large = "-Wl,--defsym=__TEXT_REGION_LENGTH__=256k"
+            call(*AVR, "-nostartfiles", large, "m.o", "-o", "m.elf", cwd=folder)
         if compiler != ["gcc"]:
             pairs.append(("RAM", stack(folder), int(most_ram)))
         if compiler != ["gcc"] and without_floats:
