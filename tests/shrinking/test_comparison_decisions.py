@@ -421,3 +421,12 @@ def test_the_command_reviews_fractional_labels(report, tmp_path, monkeypatch):
         assert found["Log loss"] == pytest.approx(loss)
     else:
         assert f"<td>{loss:.4g}</td>" in text
+
+
+def test_equal_decisions_on_few_positives_leave_a_wide_interval():
+    rows = np.r_[np.full(15, 5.0), np.linspace(-1, 1, 485)][:, None]
+    y = rows[:, 0] > 2
+    models = (LogisticRegression(C=strength).fit(rows, y) for strength in (1, 10))
+    recall = compare_models(*models, rows, y).metrics.set_index("metric").loc["Recall"]
+    assert recall["difference"] == 0
+    assert recall["interval"] >= 1 - 0.025 ** (1 / 15)

@@ -24,12 +24,20 @@ def deal_groups(n_rows: int, strata: np.ndarray | None) -> np.ndarray:
 class Estimate:
     """A score on some rows. Subtracting another on the same rows gives the paired difference.
 
-    `without` gives the score without one of `n_groups` groups. `step` is about what one row can
-    change, if the score moves in steps.
+    `without` gives the score without one of `n_groups` groups. `step` is one row's share of a
+    classifier's rows. `reach` gives what one row can really change, which is far more for a score
+    that rests on a rare class. It is `step` unless it is given.
     """
 
-    def __init__(self, without: Callable[[int], float], n_groups: int, step: float = 0.0) -> None:
+    def __init__(
+        self,
+        without: Callable[[int], float],
+        n_groups: int,
+        step: float = 0.0,
+        reach: Callable[[], float] | None = None,
+    ) -> None:
         self.without, self.n_groups, self.step = cache(without), n_groups, step
+        self.reach = cache(reach or (lambda: step))
 
     @property
     def value(self) -> float:
@@ -44,30 +52,60 @@ class Estimate:
         scores = [self.without(group) for group in range(self.n_groups)]
         return float(np.sqrt((self.n_groups - 1) * np.var(scores)))
 
-    def margin(self, confidence: float = 0.975, *, unseen: bool = False) -> float:
-        """Return the distance to a one-sided bound, which by default is half a 95% interval.
+    def margin(self, confidence: float = 0.975) -> float:
+        """Return the distance to Student's one-sided bound: by default, half a 95% interval."""
+        return self._quantile(confidence) * self.standard_error
 
-        `unseen` allows for one more row on which two models differ. Otherwise models that happen to
-        agree on a few rows would seem certain to be equal.
+    def safe_margin(self, confidence: float = 0.975) -> float:
+        """Return that of a difference, with room for rows on which the models differ unseen.
+
+        Models that agree on 15 positives may still differ on a fifth of all. The rows that would
+        take the difference to its bound add to the variance, as in Wilson's interval. For a count
+        of changed rows, this is close to Poisson's exact bound: three rows at 95% if none is seen.
         """
-        spread = np.hypot(self.standard_error, self.step * unseen)
-        return float(stdtrit(max(self.n_groups - 1, 1), confidence) * spread)
+        half = -np.log1p(-confidence) * self.reach() / 2
+        return float(half + np.hypot(self.margin(confidence), half))
 
-    def is_surely_above(self, limit: float, confidence: float = 0.95) -> bool:
-        """Whether the lower confidence bound reaches `limit`."""
+    def is_shown_above(self, limit: float, confidence: float = 0.95) -> bool:
+        """Whether the safe lower bound reaches `limit`. This is the test of a user's tolerance."""
         if self.n_groups < FEWEST_FOR_A_BOUND:
             return False
-        return self.value >= limit and self.value - limit >= self.margin(confidence, unseen=True)
+        return self.value >= limit and self.value - limit >= self.safe_margin(confidence)
+
+    def is_surely_above(self, limit: float, confidence: float = 0.95) -> bool:
+        """Whether Student's bound reaches `limit`, with one `step` added to the spread.
+
+        This is for the product's own rules of choice. It is too narrow to quote for a rare class.
+        """
+        if self.n_groups < FEWEST_FOR_A_BOUND:
+            return False
+        if not self.value >= limit:
+            return False
+        spread = float(np.hypot(self.standard_error, self.step))
+        return self.value - limit >= self._quantile(confidence) * spread
+
+    def _quantile(self, confidence: float) -> float:
+        return float(stdtrit(max(self.n_groups - 1, 1), confidence))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(lambda g: self.without(g) - other.without(g), self.n_groups, self.step)
+        return Estimate(
+            lambda group: self.without(group) - other.without(group),
+            self.n_groups,
+            self.step,
+            lambda: max(self.reach(), other.reach()),
+        )
 
     def apply(self, function: Callable[[float], float]) -> "Estimate":
         """Return a function of the score, such as its root."""
         return Estimate(lambda group: function(self.without(group)), self.n_groups, self.step)
 
     def __mul__(self, factor: float) -> "Estimate":
-        return Estimate(lambda group: factor * self.without(group), self.n_groups, self.step)
+        return Estimate(
+            lambda group: factor * self.without(group),
+            self.n_groups,
+            self.step,
+            lambda: abs(factor) * self.reach(),
+        )
 
 
 def mean_of(values: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> Estimate:

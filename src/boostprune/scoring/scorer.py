@@ -8,9 +8,16 @@ import numpy as np
 
 from boostprune.core.checks import check_weights
 from boostprune.scoring.estimate import Estimate, deal_groups
-from boostprune.scoring.metrics import REGRESSION_METRICS, label_metrics, probability_metrics
+from boostprune.scoring.metrics import (
+    REGRESSION_METRICS,
+    ROOT_BRIER,
+    label_metrics,
+    probability_metrics,
+)
+from boostprune.scoring.reach import Trial, measure_reach, tried_answers, tried_outputs, with_one
 
-_NEED_A_POSITIVE = ("f1", "precision", "recall")
+NEED_A_POSITIVE = ("f1", "precision", "recall")
+_MEAN_LOSSES = ("neg_log_loss", "neg_brier_score", ROOT_BRIER)  # in which all rows count alike
 
 
 class Scorer:
@@ -112,18 +119,52 @@ class Scorer:
         assert metric is not None
         if len(outputs) != len(self.y):
             raise ValueError(f"X has {len(outputs)} rows and y has {len(self.y)}.")
-        return self._estimate(lambda rows: metric(outputs, self._truth, self._w * rows))
+
+        def tried(trial: Trial) -> float:
+            truth = with_one(self._truth, trial.row, trial.true)
+            return metric(tried_outputs(outputs, trial, self.reads_labels), truth, self._w)
+
+        return self._estimate(
+            lambda rows: metric(outputs, self._truth, self._w * rows),
+            lambda: self._reach(tried, outputs.argmax(axis=1)),
+        )
 
     def _replayed(self, answers: dict[str, Any], model: Any, is_real: bool) -> Estimate:
         from boostprune.scoring.replay import Replay
 
         score = Replay(answers, self.classes, model, is_real).score
-        return self._estimate(lambda rows: score(self.scoring, self.X, self.y, self.weights, rows))
 
-    def _estimate(self, score: Callable[[np.ndarray], float]) -> Estimate:
+        def reach() -> float:
+            classes, everything = self.classes, np.ones(len(self.y), bool)
+            assert classes is not None
+
+            def tried(trial: Trial) -> float:
+                replay = Replay(tried_answers(answers, trial, classes), classes, model, is_real)
+                y = with_one(self.y, trial.row, classes[trial.true])
+                return replay.score(self.scoring, self.X, y, self.weights, everything)
+
+            return self._reach(tried, np.searchsorted(classes, np.ravel(answers["predict"]())))
+
+        return self._estimate(
+            lambda rows: score(self.scoring, self.X, self.y, self.weights, rows), reach
+        )
+
+    def _reach(self, tried: Callable[[Trial], float], decisions: np.ndarray) -> float:
+        assert self.classes is not None
+        decided = np.bincount(decisions, self._w, len(self.classes))
+        return measure_reach(tried, self._truth, self._w, decided) or 1 / np.count_nonzero(self._w)
+
+    def _estimate(
+        self, score: Callable[[np.ndarray], float], reach: Callable[[], float]
+    ) -> Estimate:
         step = 0.0 if self.classes is None else 1 / np.count_nonzero(self._w)
-        groups = self._groups
-        estimate = Estimate(lambda group: score(groups != group), int(groups.max()) + 1, step)
+        groups, is_mean = self._groups, self.classes is None or self.scoring in _MEAN_LOSSES
+        estimate = Estimate(
+            lambda group: score(groups != group),
+            int(groups.max()) + 1,
+            step,
+            None if is_mean else reach,
+        )
         self._defined(estimate.value)
         return estimate
 
@@ -134,10 +175,10 @@ class Scorer:
 
 
 def _check_fits_classes(name: str, labels: list, has_positive: bool) -> None:
-    if name in (*_NEED_A_POSITIVE, "roc_auc") and len(labels) > 2:
+    if name in (*NEED_A_POSITIVE, "roc_auc") and len(labels) > 2:
         other = "roc_auc_ovr" if name == "roc_auc" else f"{name}_macro"
         raise ValueError(f"scoring={name!r} is for two classes. With {len(labels)}, use {other!r}.")
-    if name in _NEED_A_POSITIVE and not has_positive:
+    if name in NEED_A_POSITIVE and not has_positive:
         raise ValueError(
             f"scoring={name!r} needs to know which of {labels} is positive. Pass "
             f"make_scorer({name}_score, pos_label=...), or --positive on the command line."

@@ -185,7 +185,7 @@ def _compare(
         _decision(classes, threshold, queries is not None) + note,
         leaves,
         None if old.decisions is None else _flips(rows),
-        tuple(gate.verdicts(old, new, truth, rows["flipped"], parts)),
+        tuple(gate.verdicts(replace(old, classes=classes), new, truth, rows["flipped"], parts)),
     )
 
 
@@ -314,12 +314,17 @@ def _summary(rows: pd.DataFrame, old: Answers) -> dict[str, Any]:
 def _metrics(
     measures: list[Measure], old: Answers, new: Answers, truth: Truth, parts: list
 ) -> Iterator[dict[str, Any]]:
+    # Models that give the very same numbers on all rows are taken for one model.
+    is_same = (old.classes is None or old.has_probabilities) and (
+        np.array_equal(old.outputs, new.outputs) and np.all(old.decisions == new.decisions)
+    )
     for name, part in parts:
         pair, labels = (old.take(part), new.take(part)), truth.take(part)
         for measure in measures:
             before, after = (measure.estimate(answers, labels) for answers in pair)
             with np.errstate(invalid="ignore"):
-                interval = (after - before).margin()
+                change = after - before
+                interval = change.margin() if is_same else change.safe_margin()
             yield {
                 "group": name,
                 "metric": measure.name,

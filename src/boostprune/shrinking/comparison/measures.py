@@ -126,7 +126,8 @@ def _share(hits: Any, among: Any, truth: Truth) -> Estimate:
     found, whole = (np.append(np.bincount(groups, w), 0) for w in (weights * hits, weights))
     with np.errstate(invalid="ignore"):
         shares = (found.sum() - found) / (whole.sum() - whole)
-    return Estimate(shares.__getitem__, len(shares) - 1)
+        reach = weights.max() / weights.sum()
+    return Estimate(shares.__getitem__, len(shares) - 1, reach=lambda: reach)
 
 
 def _of_values(before: Answers) -> list[tuple[str, str, metrics.Metric]]:
