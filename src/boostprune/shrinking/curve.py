@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from boostprune.shrinking.budget import Budget
+from boostprune.shrinking.objective import Imitation
 from boostprune.shrinking.outputs.apart import Apart
 from boostprune.shrinking.read import read_task
 from boostprune.shrinking.report import measure, measure_original
@@ -24,7 +25,7 @@ _PANELS = {
     "leaves": "Leaves",
     "bytes": "Bytes",
     "comparisons": "Comparisons a row",
-    "latency": "µs a row: in a batch (filled), and alone through the whole model",
+    "latency": "µs a row, in a batch (filled)\nor alone through the whole model (open)",
 }
 
 
@@ -84,7 +85,16 @@ def curve_of(task: Task) -> pd.DataFrame:
     points = [{"method": "original", **measure_original(task, task.scores[0].original)}]
     for method, candidates in methods.items():
         points += [{"method": method, **_point(task, best)} for best in frontier(candidates, sizes)]
-    return pd.DataFrame(points)
+    curve = pd.DataFrame(points)
+    curve.attrs["score"] = _score_title(task)
+    return curve
+
+
+def _score_title(task: Task) -> str:
+    score = task.scores[0]
+    name = score.name if isinstance(score.name, str) else getattr(score.name, "__name__", "Score")
+    is_imitation = isinstance(score.objective, Imitation)
+    return name + "\nagainst the original's answers" * is_imitation
 
 
 def _point(task: Task, candidate: Candidate) -> dict[str, Any]:
@@ -136,6 +146,7 @@ def plot_shrink_curve(curve: pd.DataFrame) -> Any:
     from boostprune.output import style  # which imports matplotlib
 
     figure, panels = style.panels(2, 2, (9, 6.5), sharey=True)
+    score = f"{curve.attrs.get('score', 'Score')}\n(higher is better)"
     curve = curve.reindex(columns=["method", "score", "interval", "row_latency", *_PANELS])
     original = curve[curve["method"] == "original"].iloc[0]
     band = original["score"] - original["interval"], original["score"] + original["interval"]
@@ -147,7 +158,24 @@ def plot_shrink_curve(curve: pd.DataFrame) -> Any:
                 look = look | {"ls": ""}
                 axes.plot(points["row_latency"], points["score"], mfc="none", **look)
             axes.plot(points[size].where(points[size] > 0), points["score"], **look)
-        axes.set(xlabel=title, ylabel="Score" if axes in panels[:, 0] else "")
-        axes.set_xscale("log" if (curve[size] > 0).any() else "linear")
+        axes.set(xlabel=title, ylabel=score if axes in panels[:, 0] else "")
+        if (curve[size] > 0).any():
+            _use_log_scale(axes)
     figure.axes[0].legend(frameon=False)
     return figure
+
+
+def _use_log_scale(axes: Any) -> None:
+    """Label few ticks, and briefly. Matplotlib's own labels collide on about one power of ten."""
+    from matplotlib import ticker
+
+    axes.set_xscale("log")
+    low, high = axes.get_xlim()
+    if high < 5 * low:
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(4))
+    elif high < 300 * low:
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(
+        ticker.EngFormatter(sep="") if high > 1000 and low >= 1 else "{x:g}"
+    )
+    axes.xaxis.set_minor_formatter("")
