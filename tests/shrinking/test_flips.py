@@ -13,6 +13,7 @@ from tree_models import KINDS, fitted, lgb, rows_for, skl
 
 from boostprune import compare_models, count_leaves, shrink
 from boostprune.scoring.share import most_flips, rows_needed, upper_bound
+from boostprune.shrinking.comparison.repeats import repeats_among
 from boostprune.shrinking.flips import choose
 from boostprune.shrinking.missed import MissedLimitError
 
@@ -178,3 +179,39 @@ def test_the_flips_are_those_of_the_model_as_rounded_for_integer_inputs():
     asked = {"max_flips": 0.05, "header": {"inputs": "int16"}, "return_report": True}
     small, report = shrink(model, X, validation=(held, None), **asked)
     assert f"It flips on {np.sum(small.predict(held) != model.predict(held))} of" in report.note
+
+
+def test_losing_most_of_a_rare_decision_gets_a_warning():
+    X, held = (np.random.default_rng(seed).random((HELD, 2)) for seed in (0, 1))
+    model = skl("RandomForestClassifier", n_estimators=4)(X, X[:, 0] > 0.95)
+    n_yes = model.predict(held).sum()
+    with pytest.warns(UserWarning, match=f"class True on {n_yes} validation rows.* keeps 0 of"):
+        shrink(model, X, validation=(held, None), max_flips=0.1)
+    small, report = shrink(model, X, validation=(held, None), max_flips=0.01, return_report=True)
+    assert "The original decides" not in report.note
+    assert small.predict(held)[model.predict(held)].mean() > 0.8
+
+
+def test_copied_rows_get_a_warning_and_a_discrete_table_gets_none():
+    with pytest.warns(UserWarning, match="Only 30 of the 1,500 validation rows are distinct"):
+        shrink(
+            fitted("forest two"),
+            rows_for("forest two")[0],
+            validation=(pd.concat([fresh("forest two")[:30]] * 50), None),
+            max_flips=LIMIT,
+        )
+    rng = np.random.default_rng(0)
+    for levels in ([2], [60, 2], [3, 4, 5], [2] * 8, [12, 12]):
+        rows, like = (pd.DataFrame(rng.integers(levels, size=(n, len(levels)))) for n in (900, 300))
+        assert repeats_among(rows, "rows") is None
+        assert repeats_among(rows, "rows", like) is None
+
+
+def test_a_copy_that_rounding_changes_is_held_to_the_limit(monkeypatch):
+    X, held = (np.random.default_rng(seed).integers(-50, 50, (HELD, 2)) for seed in (0, 1))
+    model = skl("RandomForestClassifier", n_estimators=2, max_depth=3)(X, X[:, 0] > X[:, 1])
+    asked = {"max_flips": 0.01, "max_leaves": 999, "header": {"inputs": "int16"}}
+    assert count_leaves(shrink(model, X, validation=(held, None), **asked)) > 2
+    monkeypatch.setattr(choose.Rule, "_as_released", lambda rule, trees: trees.as_constant())
+    with pytest.raises(MissedLimitError, match="as rounded for integer inputs, is not shown"):
+        shrink(model, X, validation=(held, None), **asked)

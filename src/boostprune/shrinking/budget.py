@@ -80,7 +80,8 @@ class Budget:
         elif self.threshold is not None:
             raise ValueError(f"{spell('threshold')} is for {spell('max_flips')}. Give that too.")
         if not has_validation and self.given((*TOLERANCES, "max_flips")):
-            raise ValueError(f"A tolerance needs {spell('validation')}: rows that trained nothing.")
+            asked = "A tolerance" if self.given(TOLERANCES) else spell("max_flips")
+            raise ValueError(f"{asked} needs {spell('validation')}: rows that trained nothing.")
         if not has_validation and not self.given(SIZES + LIMITS):
             raise ValueError(
                 f"Give {spell('max_leaves')} or {spell('max_bytes')}, or else "

@@ -23,15 +23,15 @@ def check_decides(task: Task) -> None:
     check_threshold(threshold, model.classes)
 
 
-def check_enough(n_rows: int, limit: float, risk: float) -> None:
-    """Refuse so few rows that a model without a single flip would fail."""
-    if most_flips(limit, n_rows, risk) < 0:
-        raise ValueError(
-            f"max_flips={limit:g} needs at least {rows_needed(limit, risk):,} validation rows, "
-            f"even if none flips, and there are {n_rows:,}. With about "
-            f"{rows_needed(limit, risk, limit / 2):,}, half the limit may flip. "
-            "They need no labels."
-        )
+def too_few(n_rows: int, limit: float, risk: float) -> str:
+    """Say so if the rows are so few that a model without a single flip would fail."""
+    if most_flips(limit, n_rows, risk) >= 0:
+        return ""
+    return (
+        f"max_flips={limit:g} needs at least {rows_needed(limit, risk):,} validation rows, "
+        f"even if none flips, and there are {n_rows:,}. With about "
+        f"{rows_needed(limit, risk, limit / 2):,}, half the limit may flip. They need no labels."
+    )
 
 
 def check_fresh(validation: Rows, training: Rows) -> None:

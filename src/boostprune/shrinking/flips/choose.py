@@ -18,7 +18,7 @@ from boostprune.shrinking import sizes
 from boostprune.shrinking.accept import accept_at_once
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES
 from boostprune.shrinking.comparison.result import percent
-from boostprune.shrinking.flips.checks import check_decides, check_enough, check_fresh
+from boostprune.shrinking.flips.checks import check_decides, check_fresh, too_few
 from boostprune.shrinking.flips.decisions import Rule
 from boostprune.shrinking.flips.examples import focus_on
 from boostprune.shrinking.flips.sequences import Sequences
@@ -105,9 +105,21 @@ def read_test(task: Task) -> FlipTest:
     limit, risk = task.budget.max_flips, 1 - task.criteria.confidence
     assert task.validation is not None
     assert limit is not None
-    check_enough(len(task.validation.rows), limit, risk)
+    if reason := too_few(len(task.validation.rows), limit, risk):
+        raise ValueError(reason)
     check_fresh(task.validation.rows, task.training.rows)
     return FlipTest(Rule(task), task.validation.rows, limit, risk)
+
+
+def miss_of_a_copy(task: Task) -> str:
+    """Say so if a copy flips too many rows once it is rounded for a header's integer inputs."""
+    is_rounded = task.header.options.is_whole and task.writer.tree_sum.link == task.original.link
+    if task.budget.max_flips is None or not is_rounded:
+        return ""
+    test = read_test(_without_labels_to_calibrate(task))
+    if test.count_as_written(task.original) <= test.allowed():
+        return ""
+    return _missed(test, "The original, as rounded for integer inputs,", task.original).miss
 
 
 def _of_one(test: FlipTest, model: TreeSum) -> Choice:
@@ -177,8 +189,8 @@ def _missed(test: FlipTest, subject: str, model: TreeSum) -> Choice:
         change = score(model) - score.original
         miss = (
             f"{subject} is not shown to be within {task.budget.spelt(TOLERANCES)}. Its "
-            f"{score.name} changes by {change.value:+.3g} ± {change.margin():.2g}. Allow more, or "
-            "give more rows."
+            f"{score.name} changes by {change.value:+.3g} ± {change.safe_margin():.2g}. Allow "
+            "more, or give more rows."
         )
     else:
         bound = upper_bound(n_flips, n_rows, test.risk)

@@ -36,6 +36,14 @@ class Rule:
         what = "prediction" if classes is None else f"probability of class {classes[self.yes]}"
         return f"whether the {what} is at least {threshold:g}"
 
+    def named(self, decision: int) -> str:
+        """Return one decision in words."""
+        classes = self.task.format.classes
+        if classes is not None:
+            return f"for class {classes[decision]}"
+        side = "at least" if decision == self.yes else "below"
+        return f"that the prediction is {side} {self.task.budget.threshold:g}"
+
     def of_original(self, rows: Rows) -> np.ndarray:
         """Return the decisions of the original, as its own library makes them."""
         task = self.task
