@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import skops.io
 from scipy.stats import binomtest
@@ -159,3 +160,31 @@ def test_an_error_is_no_miss(flags, message, diff, capsys):
     assert diff(flags) == 2
     assert message in capsys.readouterr().err
     assert not Path("r.json").exists()
+
+
+def test_a_few_positives_show_no_small_fall_and_none_show_nothing(diff):
+    rows = X.assign(y=Y, region="west")
+    rows = pd.concat([rows[Y == "yes"][:15], rows[Y == "no"]], ignore_index=True)
+    rows.loc[100:, "region"] = "east"
+    rows.to_csv("rows.csv", index=False)
+    flags = "--target y --scoring recall --by region --each-group --tolerance"
+    assert diff(f"{flags} 0.1", "old old rows.csv") == 1
+    assert 1 - 0.05 ** (1 / 15) <= verdicts()[0]["bound"] < 0.21
+    assert diff(f"{flags} 0.3 --scoring balanced_accuracy", "old old rows.csv") == 1
+    missed = [verdict for verdict in verdicts() if not verdict["holds"]]
+    assert [verdict["group"] for verdict in missed] == ["east", "east"]
+    assert missed[0]["text"] == "recall is undefined, as no row is of class yes."
+    assert missed[1]["text"].endswith("No row is of class yes.")
+
+
+def test_swapped_labels_are_refused_under_a_tolerance(diff, capsys):
+    X.assign(y=np.where(Y == "yes", "no", "yes")).to_csv("rows.csv", index=False)
+    assert diff("--target y --tolerance 0.1") == 2
+    assert "worse than a constant" in capsys.readouterr().err
+    assert diff("--target y --max-flips 0.9") == 0
+
+
+def test_copied_rows_get_a_warning(diff):
+    pd.concat([X[:30]] * 20).to_csv("rows.csv", index=False)
+    with pytest.warns(UserWarning, match="Only 30 of the 600 rows are distinct"):
+        diff("--max-flips 0.5")

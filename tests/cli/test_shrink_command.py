@@ -99,8 +99,7 @@ def test_a_pickle_and_strange_types_need_a_flag(command, tmp_path, capsys):
         ("--max-leaves 9 --output new/../rows.csv", "would overwrite rows.csv"),
         ("--max-leaves 9 --tolerance 1 --output small", "A tolerance needs --validation"),
         ("--max-leaves 9 --monotone a --output small", "--monotone takes NAME=1"),
-        ("--max-flips 0.01 --output small", "A tolerance needs --validation"),
-        ("--max-flips 0.001 --validation new.csv --output small", "--max-flips 0.001 needs"),
+        ("--max-flips 0.01 --output small", "--max-flips needs --validation"),
         ("--max-leaves 9 --output small --curve c.png", "--curve needs --validation"),
         ("--validation new.csv --output small --curve c.txt", "ends in .png"),
         ("--max-leaves 0 --output small", "--max-leaves must be"),
@@ -175,7 +174,8 @@ def test_a_miss_leaves_the_last_model_and_reports_on_the_closest(command, tmp_pa
         assert "No model was written. small is as it was." in capsys.readouterr().err
         report = json.loads(Path("r.json").read_text())
         assert report["leaves"][1] <= leaves
-        assert [verdict["holds"] for verdict in report["verdicts"]] == [False]
+        missed = [verdict["limit"] for verdict in report["verdicts"] if not verdict["holds"]]
+        assert missed == ["budget", "flips" if "flips" in limits else "bytes"]
         assert Path("small").read_text() == "released"
 
 
@@ -221,3 +221,52 @@ def test_the_headers_options_reach_both_commands(tmp_path, monkeypatch, capsys):
     small = load_model(Path("small"), True, []).model
     assert Path("small.h").read_text() == to_c(small, inputs="int16", optimize="speed")
     assert re.search(r"at most ([\d,]+) bytes", capsys.readouterr().out)[1] in flash[2].split()
+
+
+def test_a_boosters_class_goes_by_the_tables_label_and_each_limit_has_its_numbers(
+    command, tmp_path, capsys
+):
+    SAVERS["lgb two"](model := fitted("lgb two"), tmp_path / "model.json")
+    limits = [
+        "--max-flips",
+        "0.3",
+        "--threshold",
+        "0.2",
+        "--scoring",
+        "recall",
+        "--tolerance",
+        "0.4",
+    ]
+    flags = ["--validation", "new.csv", "--max-leaves", "20", "--output", "small", *limits]
+    assert command("lgb two", *flags, "--positive", "no", "--report", "r.json") == 0
+    (X, y), small = rows_for("lgb two", seed=1), load_model(Path("small"), False, []).model
+    old, new = model.predict_proba(X)[:, 0], 1 - small.predict(X)
+    n_flips, printed = np.sum((old >= 0.2) != (new >= 0.2)), capsys.readouterr().out
+    assert f"class no is at least 0.2. It flips on {n_flips} of 600" in printed
+    assert "The positive class of recall is class no." in printed
+    whole, *each = json.loads(Path("r.json").read_text())["verdicts"]
+    fall = np.mean(old[y == "no"] > 0.5) - np.mean(new[y == "no"] > 0.5)
+    assert whole["limit"] == "budget"
+    assert {own["limit"]: (own["value"], own["allowed"]) for own in each} == {
+        "leaves": (count_leaves(small), 20),
+        "recall": (pytest.approx(fall), 0.4),
+        "flips": (n_flips / 600, 0.3),
+    }
+    files = ["diff", "model.json", "small", "new.csv"]
+    for named, label in ((["--positive", "no"], "no"), (["--positive", "0"], "no"), ([], "yes")):
+        assert main([*files, "--target", "y", *limits, *named]) == 0
+        printed = capsys.readouterr().out
+        assert f"whether the probability of class {label} is" in printed
+        assert label == "yes" or f"recall goes from {np.mean(old[y == 'no'] >= 0.2):.4g}" in printed
+    assert main([*files, "--positive", "no"]) == 2
+    assert "give --target" in capsys.readouterr().err
+
+
+def test_too_few_rows_are_a_miss_and_replace_an_older_report(command, tmp_path, capsys):
+    SAVERS["forest two"](fitted("forest two"), tmp_path / "model.json")
+    Path("r.json").write_text("of an older run")
+    flags = "--max-flips 0.001 --validation new.csv --output small --report r.json"
+    assert command("forest two", *flags.split()) == 1
+    assert "--max-flips 0.001 needs at least 2,995" in capsys.readouterr().err
+    assert [own["holds"] for own in json.loads(Path("r.json").read_text())["verdicts"]] == [False]
+    assert not Path("small").exists()

@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from boostprune.cli.labels import positive_label
+from boostprune.cli.labels import by_label, positive_label
 from boostprune.cli.model_file import Opened, open_any_file, plain_errors
 from boostprune.cli.model_rows import RowReader
 from boostprune.cli.outputs import check_outputs
 from boostprune.cli.parser import as_flag, pick
 from boostprune.cli.release import MISSED, check_report, in_flags, write_report
 from boostprune.core.checks import check_between
+from boostprune.core.warn import warn
 from boostprune.shrinking.budget import TOLERANCES
 from boostprune.shrinking.comparison.api import Side, compare_sides
 from boostprune.shrinking.comparison.gate import Gate
+from boostprune.shrinking.comparison.repeats import repeats_among
 
 
 class _Saved(NamedTuple):
@@ -32,11 +35,12 @@ class _Saved(NamedTuple):
         classes = self.opened.format.classes
         return classes is not None and classes.tolist() != list(range(len(classes)))
 
-    def read(self, with_labels: bool) -> dict[str, Any]:
+    def read(self, with_labels: bool) -> tuple[dict[str, Any], np.ndarray | None]:
+        """Return the rows, and any labels that were taken for the model's 0, 1 and so on."""
         file, shell, trees, _ = self.opened
         with plain_errors(self.path):
             reader = RowReader(file.model, shell, trees, self.given)
-            return reader.read(self.given.file, with_labels)
+            return reader.read(self.given.file, with_labels), reader.labels
 
 
 def run(given: Namespace) -> int:
@@ -47,7 +51,7 @@ def run(given: Namespace) -> int:
     old, new = (_open(path, given) for path in (given.old, given.new))
     # Each model reads the table in its own way. The labels are spelt for the one that has names.
     labelled = new if new.names_its_classes and not old.names_its_classes else old
-    old_rows, new_rows = (saved.read(saved is labelled) for saved in (old, new))
+    (old_rows, labels), (new_rows, _) = (saved.read(saved is labelled) for saved in (old, new))
     rows = old_rows if labelled is old else new_rows
     before, after = old_rows.pop("X"), new_rows.pop("X")
     after = before if _are_equal(before, after) else after
@@ -56,16 +60,17 @@ def run(given: Namespace) -> int:
     if given.positive is not None:
         if classes is None:
             raise ValueError("--positive is for a classifier of two classes.")
-        positive = positive_label(given, classes)
+        positive = positive_label(given, classes, labels)
     with plain_errors(f"{given.old} or {given.new}"), in_flags():
         comparison = compare_sides(
             Side(old.opened.as_read, before, old.opened.marker),
             Side(new.opened.as_read, after, new.opened.marker),
             threshold=given.threshold,
-            positive=positive,
             gate=gate,
-            **rows,
+            **by_label(rows, positive, labels),
         )
+    if comparison.verdicts and (repeats := repeats_among(pd.DataFrame(before), "rows")):
+        warn(repeats)
     print(comparison)
     if given.report:
         write_report(comparison, given.report)

@@ -33,6 +33,7 @@ class RowReader:
             else model_format.feature_names
         )
         self.inferred: dict[int, list] = {}
+        self.labels: np.ndarray | None = None  # a table's, if they were taken for 0, 1 and so on
 
     def read(self, path: Path, with_labels: bool = True) -> dict[str, Any]:
         """Return the rows under the keys of `validation`, and any labels for a report as "by"."""
@@ -158,6 +159,7 @@ class RowReader:
                     f"{path}: taking {labels.tolist()[:20]} for the model's 0, 1, ...",
                     file=sys.stderr,
                 )
+                self.labels = labels
                 return codes
         raise ValueError(
             f"{path}: {y.name!r} has the labels {labels.tolist()[:20]}, but the model's are "

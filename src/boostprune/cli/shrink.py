@@ -6,7 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from boostprune.cli.labels import positive_label
+import numpy as np
+
+from boostprune.cli import verdicts
+from boostprune.cli.labels import by_label, positive_label, with_labels
 from boostprune.cli.model_file import Opened, open_file, plain_errors
 from boostprune.cli.model_rows import RowReader
 from boostprune.cli.outputs import check_outputs
@@ -16,12 +19,15 @@ from boostprune.core.checks import check_count
 from boostprune.core.files import atomic
 from boostprune.core.warn import warn
 from boostprune.data.columns import find_column
+from boostprune.scoring.scorer import NEED_A_POSITIVE
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES, Budget
-from boostprune.shrinking.comparison.api import check_threshold, compare_models, parts_of
-from boostprune.shrinking.comparison.result import ALL, Comparison, Verdict
+from boostprune.shrinking.comparison.api import Side, check_threshold, compare_sides, parts_of
+from boostprune.shrinking.comparison.gate import Gate
+from boostprune.shrinking.comparison.result import Comparison
 from boostprune.shrinking.curve import curve_of, plot_shrink_curve
+from boostprune.shrinking.flips.checks import too_few
 from boostprune.shrinking.read import read_task
-from boostprune.shrinking.report import make_report
+from boostprune.shrinking.report import ShrinkReport, make_report
 from boostprune.shrinking.solver.settings import BelowConstantError
 from boostprune.shrinking.stages import choose, using
 from boostprune.shrinking.task import Task
@@ -55,17 +61,25 @@ def run(given: Namespace) -> int:
 
         budget = _for_model(budget, opened, reader, given)
         choice = _choose(task_for(budget), given)
+        choice = _respelt(choice, reader.labels)
+        for warning in choice.warnings:
+            warn(warning)
         result = _result(choice)
-        if result:
-            print(with_flags(str(make_report(result))))
-        if result and given.report:
-            _report(result, choice, opened, shown, given)
+        summary = make_report(result) if result else None
+        if summary is not None:
+            print(with_flags(str(summary)))
+        if scored := [name for name in budget.scorings if name in NEED_A_POSITIVE]:
+            about = f"The positive class of {' and '.join(scored)} is class {budget.positive}."
+            print(with_labels(about, reader.labels))
+        if given.report:
+            shown = by_label(shown, budget.threshold_class, reader.labels)
+            _report(result, summary, choice, opened, shown, given)
         if given.curve:
             kept = {name: getattr(budget, name) for name in ("positive", "monotone", "form")}
             _draw(task_for(Budget(scorings=budget.scorings[:1], **kept)), given.curve)
     if choice.miss or not result:
         kept_file = f" {given.output} is as it was." * given.output.is_file()
-        message = f"{with_flags(choice.miss)} No model was written.{kept_file}"
+        message = f"{choice.miss} No model was written.{kept_file}"
         print(f"boostprune: {message}", file=sys.stderr)
         return MISSED
     with atomic(given.output) as temporary:
@@ -107,7 +121,7 @@ def _for_model(budget: Budget, opened: Opened, reader: RowReader, given: Namespa
     if budget.max_bytes is not None:  # bytes are those of this kind of file
         budget = replace(budget, size=lambda model: file.n_bytes(model, given.output.suffix))
     names = [*(reader.names or ()), *(opened.format.feature_names or ())]
-    positive = None if classes is None else positive_label(given, classes)
+    positive = None if classes is None else positive_label(given, classes, reader.labels)
     return replace(
         budget,
         monotone=_signs(given.monotone, names),
@@ -117,14 +131,24 @@ def _for_model(budget: Budget, opened: Opened, reader: RowReader, given: Namespa
 
 
 def _choose(task: Task, given: Namespace) -> Choice:
+    limit, risk = task.budget.max_flips, 1 - task.criteria.confidence
+    if limit and (miss := too_few(len(task.held_out.rows), limit, risk)):
+        return Choice(task, None, miss=miss)  # as in `diff`, the rows do not show that it holds
     try:
-        choice = choose(task, sys.stderr.isatty() if given.progress is None else given.progress)
+        return choose(task, sys.stderr.isatty() if given.progress is None else given.progress)
     except BelowConstantError as error:
         constant = task.original.as_constant() if task.writer is task.format else None
         return Choice(task, None, miss=str(error), closest=constant)
-    for warning in choice.warnings:
-        warn(with_flags(warning))
-    return choice
+
+
+def _respelt(choice: Choice, labels: np.ndarray | None) -> Choice:
+    """Put the command's flags and the table's labels into what the library has to say."""
+
+    def spelt(text: str) -> str:
+        return with_labels(with_flags(text), labels)
+
+    warnings, notes = (tuple(map(spelt, texts)) for texts in (choice.warnings, choice.notes))
+    return replace(choice, warnings=warnings, notes=notes, miss=spelt(choice.miss))
 
 
 def _result(choice: Choice) -> Result | None:
@@ -137,25 +161,32 @@ def _result(choice: Choice) -> Result | None:
     return write(Choice(choice.task, choice.closest, notes=(note,)))
 
 
-def _report(result: Result, choice: Choice, opened: Opened, shown: dict, given: Namespace) -> None:
-    budget = choice.task.budget
-    comparison = compare_models(
-        opened.as_read,
-        result.model,
+def _report(
+    result: Result | None,
+    summary: ShrinkReport | None,
+    choice: Choice,
+    opened: Opened,
+    shown: dict,
+    given: Namespace,
+) -> None:
+    """Write one even without a model, so that an older report cannot pass for this run's."""
+    rows, task, whole = dict(shown), choice.task, verdicts.on_the_whole(choice)
+    X = rows.pop("X")
+    comparison = compare_sides(
+        Side(opened.as_read, X, opened.marker),
+        Side(result.model if result else opened.as_read, X, opened.marker),
         threshold=given.threshold,
-        positive=budget.threshold_class,
-        missing=opened.marker,
-        **shown,
+        gate=Gate(max_flips=task.budget.max_flips if result else None),
+        **rows,
     )
-    asked = budget.spelt((*SIZES, *LIMITS, *TOLERANCES, "max_flips")) or "the default tolerance"
-    text = " ".join([f"The small model is within {asked}.", *choice.notes])
-    if choice.miss:
-        text = f"{choice.miss} This report is of the model that came closest, which was not saved."
-    verdicts = (Verdict("budget", ALL, not choice.miss, with_flags(text)),)
+    found = [replace(whole, text=with_flags(whole.text))]
+    if result and summary is not None:
+        found += verdicts.on_sizes(result.choice, summary)
+        found += verdicts.on_scores(task, result.choice.tree_sum)
     if isinstance(comparison, Comparison):
-        comparison = replace(comparison, verdicts=verdicts)
+        comparison = replace(comparison, verdicts=(*found, *comparison.verdicts))
     else:
-        comparison = replace(comparison, of_whole=verdicts)
+        comparison = replace(comparison, of_whole=tuple(found))
     write_report(comparison, given.report)
     seen = "" if given.validation else ", on the rows that shrinking used. New rows may change more"
     print(f"What changed is in {given.report}{seen}")
