@@ -82,12 +82,13 @@ def test_a_tolerance_in_the_units_of_any_scorer():
         rows_for("histogram two"),
         rows_for("histogram two", 2000, 1),
     )
-    for scoring in ("roc_auc", metrics.get_scorer("average_precision")):
+    # One negative at the top costs more in average precision, so these rows show less about it.
+    for scoring, tolerance in (("roc_auc", 0.01), (metrics.get_scorer("average_precision"), 0.03)):
         small = shrink(
-            model, *rows, validation=new, scoring=scoring, tolerance=0.01, random_state=0
+            model, *rows, validation=new, scoring=scoring, tolerance=tolerance, random_state=0
         )
         score = metrics.get_scorer(scoring)
-        assert score(small, *new) > score(model, *new) - 0.01
+        assert score(small, *new) > score(model, *new) - tolerance
         assert count_leaves(small) < count_leaves(model) / 2
 
 

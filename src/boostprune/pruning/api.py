@@ -164,7 +164,7 @@ def _smallest_sufficient(pruning: Any, validation: tuple, tolerance: float) -> A
     full = scorer.of_model(pruning.first(pruning.n_members))
     sizes = candidate_sizes(pruning.n_members, pruning.pruner.ordered)[:-1]
     for selection in pruning.selections(sizes):
-        if (scorer.of_model(pruning.model(selection)) - full).is_surely_above(-tolerance):
+        if (scorer.of_model(pruning.model(selection)) - full).is_shown_above(-tolerance):
             return selection
     if sizes:
         warn(

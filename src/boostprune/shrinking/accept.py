@@ -54,7 +54,7 @@ def accept(found: Found) -> Choice:
         miss = (
             f"The best model within {budget.spelt(SIZES + LIMITS)} is not shown to be within "
             f"{budget.spelt(TOLERANCES)}. Its {score.name} changes by {change.value:+.3g} ± "
-            f"{change.margin():.2g}. Allow more, or give more rows."
+            f"{change.safe_margin():.2g}. Allow more, or give more rows."
         )
         return Choice(task, None, miss=miss + where(task, small, tolerance_test), closest=small)
     unused = said_of_each(task, small, lambda own, _: _unused_labels(own)) or _unused_labels(task)

@@ -125,7 +125,7 @@ def make_report(result: Result) -> ShrinkReport:
     return ShrinkReport(
         table,
         change.value,
-        change.margin(),
+        change.margin() if choice.trees is None else change.safe_margin(),
         name,
         scored,
         "\n".join(notes),

@@ -80,7 +80,7 @@ def _relative_tolerance(task: Task) -> float:
 def _above(score: Score, floor: Estimate, limit: float, criteria: Criteria) -> Test:
     """Pass a model whose score, less `floor`, is surely above a limit."""
     confidence = criteria.confidence
-    return lambda outputs: (score.of_outputs(outputs) - floor).is_surely_above(limit, confidence)
+    return lambda outputs: (score.of_outputs(outputs) - floor).is_shown_above(limit, confidence)
 
 
 def _close_to_the_original(objective: Objective, tolerance: float, criteria: Criteria) -> Test:
