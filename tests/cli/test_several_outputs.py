@@ -57,6 +57,9 @@ def test_diff_gates_each_output_of_classes(tmp_path, monkeypatch, capsys):
     X, y = save_rows("each forest", "rows.csv", 1)
     flags = f"rows.csv --allow-pickle {TARGETS} --report r.json --max-flips 0.05"
     assert main(f"diff old old {flags}".split()) == 0
+    swapped = flags.replace(TARGETS, "--target u --target w --target v")
+    assert main(f"diff old old {swapped}".split()) == 2
+    assert "that is the order of --target" in capsys.readouterr().err
     assert main(f"diff old new {flags}".split()) == 1
     assert "for the output w" in capsys.readouterr().out
     expected = map(accuracy_score, y.T, np.transpose(worse.predict(X[["b"]])))

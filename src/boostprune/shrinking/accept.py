@@ -5,8 +5,8 @@ import numpy as np
 from boostprune.shrinking import sizes
 from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES
 from boostprune.shrinking.diagnosis import LEAK, MISFIT, UNLEARNT
-from boostprune.shrinking.objective import Labels
-from boostprune.shrinking.outputs.each import said_of_each, where
+from boostprune.shrinking.objective import BesideLabels, Labels
+from boostprune.shrinking.outputs.each import no_worse_on_noise, said_of_each, tree_for_each, where
 from boostprune.shrinking.search import Found
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tolerance import check_decidable, tolerance_test
@@ -18,6 +18,17 @@ FOREST_MISFIT = (
     "The model does not behave like one that was fitted to y. Check that y is its own target, in "
     "the order of X, and pass any sample_weight that it was trained with"
 )
+# A model that is made of parts takes no offset, so these do not advise one.
+_PARTS_MISFIT = (
+    "The model does not behave like one that was fitted to y. Check that {order}the rows of y are "
+    "in the order of X. It may also be underfitted, or have a custom loss or other weights"
+)
+_PARTS_UNLEARNT = (
+    "The labels hold a plain effect that the model has not learnt, so only the original was "
+    "imitated. Check that {order}the rows of y are in the order of X. Otherwise it is underfitted, "
+    "and longer training would improve it."
+)
+_OF_COLUMNS = "the columns of y are in the order of training, and that "
 
 
 def accept_at_once(task: Task) -> Choice | None:
@@ -31,7 +42,8 @@ def accept_at_once(task: Task) -> Choice | None:
         return Choice(task, None, notes=(note,))
     smallest = task.writer.tree_sum.n_groups
     if (budget.max_leaves or smallest) < smallest:
-        raise ValueError(f"max_leaves must be at least {smallest}, for a tree of each class.")
+        each = tree_for_each(task.format, smallest)
+        raise ValueError(f"max_leaves must be at least {smallest}, for {each}.")
     if original.n_leaves == len(original.trees):
         return Choice(task, original.as_constant())
     if task.has_tolerance:
@@ -43,9 +55,8 @@ def accept(found: Found) -> Choice:
     """Take the better of what was found. A size can miss its tolerance."""
     task, small, first = found.task, found.rebuilt, found.first_rounds
     if small is None:
-        return Choice(
-            task, None, miss=f"{_none_passes(task)} {found.advice}".strip(), closest=found.closest
-        )
+        miss = f"{_none_passes(task, found.closest)} {found.advice}".strip()
+        return Choice(task, None, miss=miss, closest=found.closest)
     if first and _is_better(task, first, small) and (task.is_sized or tolerance_test(task)(first)):
         small = first
     if task.is_sized and task.has_tolerance and not tolerance_test(task)(small):
@@ -57,21 +68,22 @@ def accept(found: Found) -> Choice:
             f"{change.safe_margin():.2g}. Allow more, or give more rows."
         )
         return Choice(task, None, miss=miss + where(task, small, tolerance_test), closest=small)
-    unused = said_of_each(task, small, lambda own, _: _unused_labels(own)) or _unused_labels(task)
-    warnings = said_of_each(task, small, _cost), unused
+    unused = said_of_each(task, small, lambda own, _: _unused_labels(own, task))
+    warnings = said_of_each(task, small, _cost), unused or _unused_labels(task, task)
     origin = _kept_trees(small, task.original) or task.teacher_note
     notes = origin, LEAK if task.withheld == LEAK else None, found.advice
     return Choice(task, small, tuple(filter(None, warnings)), tuple(filter(None, notes)))
 
 
-def _none_passes(task: Task) -> str:
+def _none_passes(task: Task, closest: TreeSum | None) -> str:
     """Say that no smaller model is within the tolerance."""
     usual = f"relative_tolerance={task.criteria.relative_tolerance:g}"
     asked, n_rows = task.budget.spelt(TOLERANCES) or usual, len(task.held_out.rows)
     kind = "smaller model" if sizes.fits(task, task.original) else "model that keeps to the limits"
+    blocking = where(task, closest, tolerance_test, "The closest") if closest else ""
     return (
-        f"{n_rows} validation rows show no {kind} to be within {asked}. Give more rows, a larger "
-        "tolerance or max_leaves."
+        f"{n_rows} validation rows show no {kind} to be within {asked}.{blocking} Give more rows, "
+        "a larger tolerance or max_leaves."
     )
 
 
@@ -103,6 +115,8 @@ def _cost(task: Task, model: TreeSum) -> str | None:
             f"On the validation rows, the small model loses {excess / gain:.0%} of what the "
             f"original gains over a constant. {_MORE}"
         )
+    if isinstance(task.validation, BesideLabels) and no_worse_on_noise(task)(model):
+        return None
     between = task.taught or task.between
     lost, spread = between.loss_of(model).value, between.spread
     if task.format.counts_votes:  # whose shares are no probabilities, so only the winner counts
@@ -116,14 +130,21 @@ def _cost(task: Task, model: TreeSum) -> str | None:
     labels = task.training
     is_taught = isinstance(labels, Labels) and not task.doubt and not task.withheld
     if is_taught and labels.loss_of(model).value < labels.mean_loss(labels.rows.answers).value:
-        return f"{missed} It fits y better than the original does. Leave y out to stay closer."
+        return (
+            f"{missed} It may have learnt real effects or only noise: on the rows of X, it fits y "
+            "better than the original does. Leave y out to stay closer."
+        )
     return f"{missed} {_MORE}"
 
 
-def _unused_labels(task: Task) -> str | None:
+def _unused_labels(task: Task, whole: Task) -> str | None:
+    """Say why the labels of a task, which may be one output of the `whole`, taught nothing."""
+    cause, unlearnt = FOREST_MISFIT if task.format.is_forest else MISFIT, UNLEARNT
+    if whole.format.parts:
+        order = _OF_COLUMNS * whole.format.is_several
+        cause, unlearnt = (text.format(order=order) for text in (_PARTS_MISFIT, _PARTS_UNLEARNT))
     if task.doubt != MISFIT:
-        return UNLEARNT if task.withheld == UNLEARNT else None
-    cause = FOREST_MISFIT if task.format.is_forest else MISFIT
+        return unlearnt if task.withheld == UNLEARNT else None
     return f"{cause}. So its own outputs were imitated, and y was not used."
 
 

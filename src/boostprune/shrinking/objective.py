@@ -280,6 +280,19 @@ class Labels(Objective):
         return None if self.has_fractions else super()._classes
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BesideLabels(Imitation):
+    """The original's answers on rows whose `labels` it predicts no better than a constant."""
+
+    labels: Labels
+
+    @classmethod
+    def of(cls, labels: Labels) -> Self:
+        """Return the imitation on the rows of some labels."""
+        own = labels.imitation
+        return cls(own.rows, own.truth, own.loss, own.class_weights, labels=labels)
+
+
 class SeveralLabels(Labels):
     """The labels of several outputs, side by side."""
 

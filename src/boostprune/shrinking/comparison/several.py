@@ -6,11 +6,16 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from boostprune.core.files import write_text
+from boostprune.shrinking.checks.outputs import wrong_order
 from boostprune.shrinking.comparison.answers import Answers
+from boostprune.shrinking.comparison.matching import match_classes
+from boostprune.shrinking.comparison.measures import read_labels
 from boostprune.shrinking.comparison.result import ALL, FLIPS, Comparison, Verdict, number, shares
+from boostprune.shrinking.outputs.units import is_constant
 from boostprune.shrinking.rows import labels_by_output, output_names
 from boostprune.trees.formats.base import columns_of
 
@@ -113,6 +118,7 @@ def compare_each(
     y: Any,
     leaves: tuple,
     compare: Callable[[Answers, Answers, Any], Comparison],
+    labels: Any = None,
 ) -> OutputComparisons:
     """Compare the outputs in their order, given how to compare one on its column of y."""
     count, other = len(old.parts) or 1, len(new.parts) or 1
@@ -121,10 +127,40 @@ def compare_each(
     if count > MOST_OUTPUTS:
         raise ValueError(f"The models have {count:,} outputs; the limit is {MOST_OUTPUTS}.")
     columns = [None] * count if y is None else columns_of(labels_by_output(y, count, "y"))
+    if y is not None:
+        _check_order(old, new, columns, labels, output_names(y))
     names, found = output_names(y) or range(count), {}
     for name, before, after, column in zip(names, old.parts, new.parts, columns, strict=True):
         try:
             found[name] = compare(before, after, column)
+            if _are_one_constant(before, after) and not found[name].rows["flipped"].any():
+                found[name] = compare(before, replace(after, outputs=before.outputs), column)
         except ValueError as error:
             raise ValueError(f"For the output {name!r}: {error}") from None
     return OutputComparisons(found, leaves)
+
+
+def _check_order(old: Answers, new: Answers, columns: list, labels: Any, names: tuple) -> None:
+    """Refuse columns in another order than the old model's, since any model could match it then."""
+    answers, truths = [], []
+    for before, after, column in zip(old.parts, new.parts, columns, strict=True):
+        try:
+            before, _, classes, _ = match_classes(before, after, labels)
+            y = read_labels(column, before, classes)
+        except ValueError:  # which the comparison of that output raises too, with its name
+            return
+        answers.append(before.outputs)
+        if classes is None:
+            truths.append(y[:, None])
+        elif y.dtype.kind == "f":
+            truths.append(np.column_stack([1 - y, y]))
+        else:
+            truths.append(np.eye(len(classes))[y])
+    if problem := wrong_order(answers, truths, names):
+        raise ValueError(problem)
+
+
+def _are_one_constant(old: Answers, new: Answers) -> bool:
+    """Whether two models give one value to all rows, and differ only by their rounding."""
+    both, readers = np.vstack([old.outputs, new.outputs]), filter(None, (old.reader, new.reader))
+    return old.classes is None and any(is_constant(reader.format, both) for reader in readers)

@@ -13,7 +13,7 @@ import numpy as np
 from boostprune.shrinking import sizes
 from boostprune.shrinking.accept import accept, accept_at_once
 from boostprune.shrinking.budget import SIZES, TOLERANCES
-from boostprune.shrinking.outputs.each import called, never_varies
+from boostprune.shrinking.outputs.each import called, never_varies, no_worse_on_noise
 from boostprune.shrinking.outputs.ladder import Ladder, Returns, shares, whole_numbers
 from boostprune.shrinking.outputs.read import with_doubts
 from boostprune.shrinking.search import Found, Tick, best_of_size, search
@@ -90,10 +90,20 @@ class Apart:
                 found.append(output.original.as_constant())
             elif never_varies(output):
                 found.append(self.ladders[len(found)].rungs[0].model)
+            elif constant := self._constant_for_noise(len(found)):
+                found.append(constant)
             else:
                 plan = replace(plan, task=_asked(output, max_leaves=None))
                 found.append(accept(search(plan, self.tick)).trees)  # type: ignore[arg-type]
         return list(found)
+
+    def _constant_for_noise(self, place: int) -> TreeSum | None:
+        """Return a constant, if an output has learnt only noise and is no better than that."""
+        output = self.outputs[place]
+        if not no_worse_on_noise(output)(output.original.as_constant()):
+            return None
+        constant = self.ladders[place].rungs[0].model  # in the form of the result
+        return constant if no_worse_on_noise(output)(constant) else None
 
     def path(self) -> Iterator[TreeSum]:
         """Yield ever larger models of the whole, each with the best shares of its size."""

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boostprune.shrinking.objective import Labels
+from boostprune.scoring.estimate import FEWEST_FOR_A_BOUND
+from boostprune.shrinking.objective import BesideLabels, Labels
 from boostprune.shrinking.outputs.units import is_constant
 from boostprune.shrinking.task import Task
+from boostprune.trees.formats.base import Format
 from boostprune.trees.tree_sum import TreeSum
 
 Test = Callable[[TreeSum], bool]
 _NAMED = 5
+_CLEAR_SKILL = 1.25  # standard errors of the gain over a constant, or 2.5 of a correlation
 
 
 @contextmanager
@@ -32,11 +35,47 @@ def called(task: Task, names: list) -> str:
     return f"the {nouns[len(names) > 1]} {', '.join(map(repr, names[:_NAMED]))}{more}"
 
 
+def tree_for_each(model: Format, count: int) -> str:
+    """Return words for the fewest trees that a model can have, which are so many."""
+    if not model.is_several:
+        return "a tree of each class"
+    return "a tree of each output" + " and class" * (count > len(model.parts))
+
+
 def never_varies(output: Task) -> bool:
     """Whether the original gives one answer to all rows, which any small model then gives too."""
     return all(
         is_constant(output.format, o.rows.answers) for o in (output.training, output.held_out)
     )
+
+
+def has_default_score(task: Task) -> bool:
+    """Whether any tolerance is on the model's own loss, and is a share of it."""
+    return task.budget.tolerance is None and all(each is None for each in task.budget.scorings)
+
+
+def no_worse_on_noise(output: Task) -> Test:
+    """Return the second way to pass, for an output in which the original shows no clear skill.
+
+    Its answers there may be noise, which no small model can imitate. A rare label has no such way,
+    since its few rows would not show a skill that the original has.
+    """
+    labels, confidence = _labels_of(output), output.criteria.confidence
+    if labels is None or not has_default_score(output) or labels.n_cases < FEWEST_FOR_A_BOUND:
+        return lambda model: False
+    answers = labels.rows.answers
+    gain = labels.mean_loss(labels.constant) - labels.mean_loss(labels.recalibrated(answers))
+    if gain.value > _CLEAR_SKILL * gain.standard_error:
+        return lambda model: False
+    before = labels.mean_loss(answers)
+    return lambda model: (before - labels.loss_of(model)).is_surely_above(0, confidence)
+
+
+def _labels_of(output: Task) -> Labels | None:
+    own = output.validation
+    if isinstance(own, BesideLabels):
+        return own.labels
+    return own if isinstance(own, Labels) and not output.doubt else None
 
 
 def check_each(task: Task, check: Callable[[Task], None]) -> None:
@@ -49,11 +88,12 @@ def check_each(task: Task, check: Callable[[Task], None]) -> None:
 
 def failing(task: Task, test_for: Callable[[Task], Test]) -> Callable[[TreeSum], Iterator]:
     """Return a function that yields the names of the outputs in which a model fails a test."""
-    tests = {name: test_for(own) for name, own in task.outputs.items() if not never_varies(own)}
+    varied = {name: own for name, own in task.outputs.items() if not never_varies(own)}
+    tests = {name: (no_worse_on_noise(own), test_for(own)) for name, own in varied.items()}
 
     def names(model: TreeSum) -> Iterator:
         for name, part in zip(task.outputs, task.format.split(model), strict=True):
-            if name in tests and not tests[name](part):
+            if name in tests and not any(test(part) for test in tests[name]):
                 yield name
 
     return names
@@ -65,10 +105,10 @@ def holding_for_each(task: Task, test_for: Callable[[Task], Test]) -> Test:
     return lambda model: not any(True for _ in names(model))
 
 
-def where(task: Task, model: TreeSum, test_for: Callable[[Task], Test]) -> str:
+def where(task: Task, model: TreeSum, test_for: Callable[[Task], Test], subject: str = "It") -> str:
     """Return a sentence that names the outputs in which a model fails, if there are several."""
     names = list(failing(task, test_for)(model)) if task.format.is_several else []
-    return f" It misses in {called(task, names)}." if names else ""
+    return f" {subject} misses in {called(task, names)}." if names else ""
 
 
 def said_of_each(
@@ -97,7 +137,12 @@ def table_of_outputs(task: Task, model: TreeSum) -> pd.DataFrame | None:
     rows = []
     for output, part in zip(task.outputs.values(), task.format.split(model), strict=True):
         score = output.scores[0]
+        if isinstance(weak := output.validation, BesideLabels) and no_worse_on_noise(output)(part):
+            score = weak.labels.score()
         before, after = score.original, score(part)
+        rows_scored = score.objective.rows
+        if is_constant(output.format, np.vstack([rows_scored.answers, rows_scored.outputs(part)])):
+            after = before  # since they differ only by rounding
         is_imitated = not isinstance(score.objective, Labels)
         rows.append(
             {

@@ -8,7 +8,8 @@ import numpy as np
 
 from boostprune.core.warn import warn
 from boostprune.shrinking.budget import Budget
-from boostprune.shrinking.outputs.each import called, naming, never_varies
+from boostprune.shrinking.objective import BesideLabels, Labels
+from boostprune.shrinking.outputs.each import called, has_default_score, naming, never_varies
 from boostprune.shrinking.outputs.units import by_column
 from boostprune.shrinking.rows import Reader, Rows
 from boostprune.shrinking.task import Task
@@ -64,19 +65,25 @@ def _imitating_the_weak(task: Task) -> Task:
 
     One rare label among many would otherwise refuse the call. A user's score needs the labels.
     """
-    budget = task.budget
-    is_own_loss = budget.tolerance is None and all(each is None for each in budget.scorings)
-    if not (task.format.is_several and task.has_tolerance and is_own_loss):
+    if not (task.format.is_several and task.has_tolerance and has_default_score(task)):
         return task
     varied = {name: own for name, own in task.outputs.items() if not never_varies(own)}
-    weak = {name: own for name, own in varied.items() if not _is_decidable(own)}
+    weak = {
+        name: own.held_out
+        for name, own in varied.items()
+        if isinstance(own.held_out, Labels) and not _is_decidable(own)
+    }
     if not 0 < len(weak) < len(varied):
         return task
     warn(
         f"On the validation rows, the model does not beat a constant in {called(task, [*weak])}. "
-        "There, the small model must stay close to the original's answers instead."
+        "There, the small model must stay close to the original's answers, or be shown to be no "
+        "worse on the labels."
     )
-    imitating = {n: replace(own, validation=own.held_out.imitation) for n, own in weak.items()}
+    imitating = {
+        name: replace(varied[name], validation=BesideLabels.of(labels))
+        for name, labels in weak.items()
+    }
     return replace(task, outputs=task.outputs | imitating)
 
 
