@@ -45,6 +45,14 @@ def test_swapped_columns_are_refused_everywhere(y):
     assert list(compare_models(model, model, X[NEW], y[NEW]).outputs) == ["low", "high"]
 
 
+def test_swapped_labels_of_numbered_classes_are_refused():
+    model, names = DecisionTreeClassifier().fit(X, 1 * (X[:, :2] > 0)), np.array(["yes", "no"])
+    y = names[model.predict(X)]
+    assert len(compare_models(model, model, X, y, labels=names).outputs) == 2
+    with pytest.raises(ValueError, match="seems to be column"):
+        compare_models(model, model, X, y[:, ::-1], labels=names)
+
+
 def test_a_new_model_in_another_order_is_shown_to_be_worse():
     old, new = (Ridge().fit(X, y) for y in (DEGREES, DEGREES[["high", "low"]]))
     metrics = compare_models(old, new, X, DEGREES).metrics

@@ -26,6 +26,7 @@ from boostprune.shrinking.leakage import leaks_labels
 from boostprune.shrinking.lost_offset import LostOffset, lost_offset
 from boostprune.shrinking.monotone import signs_by_column
 from boostprune.shrinking.objective import Labels
+from boostprune.shrinking.outputs.each import tree_for_each
 from boostprune.shrinking.outputs.read import with_outputs
 from boostprune.shrinking.outputs.units import in_common_units
 from boostprune.shrinking.rows import Reader, Rows
@@ -178,9 +179,8 @@ def _limits(rows: Rows, budget: Budget, comparisons: ComparisonCounter) -> Limit
     if any(kept.get(column) != sign for column, sign in signs.items()):
         kept = kept | structure.monotone_columns(original)
     if budget.max_trees is not None and budget.max_trees < original.n_groups:
-        raise ValueError(
-            f"max_trees must be at least {original.n_groups}, for a tree of each class."
-        )
+        each = tree_for_each(model, original.n_groups)
+        raise ValueError(f"max_trees must be at least {original.n_groups}, for {each}.")
     return Limits(
         depth=budget.max_depth or original.depth,
         trees=1 if model.is_one_tree else budget.max_trees,

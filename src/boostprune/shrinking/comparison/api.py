@@ -128,7 +128,7 @@ def compare_sides(
     options = threshold, positive, labels, sample_weight, groups, gate or Gate()
     compare = partial(_compare, X, parts, leaves, *options)
     if old.parts or new.parts:
-        return compare_each(old, new, y, leaves, compare)
+        return compare_each(old, new, y, leaves, compare, labels)
     return compare(old, new, y)
 
 
