@@ -1,5 +1,6 @@
 """`boostprune shrink`: make a saved tree model smaller."""
 
+import shlex
 import sys
 from argparse import Namespace
 from dataclasses import replace
@@ -85,7 +86,18 @@ def run(given: Namespace) -> int:
     with atomic(given.output) as temporary:
         file.save(result.model, temporary)
     print(f"The small model is in {given.output}")
+    if budget.needs_header:
+        print(f"To write its header: {_export_command(given, marker)}")
     return 0
+
+
+def _export_command(given: Namespace, marker: float | None) -> str:
+    """Return the command for the very header that the model was shrunk for."""
+    model = given.output.absolute() if str(given.output).startswith("-") else given.output
+    words = ["boostprune", "export", str(model), "--output", str(model.with_suffix(".h"))]
+    words += ["--inputs", given.inputs, "--optimize", given.optimize]
+    words += ["--with-offset"] * bool(given.offset)
+    return shlex.join(words if marker is None else [*words, f"--missing={marker!r}"])
 
 
 def _check_flags(given: Namespace) -> None:
