@@ -50,6 +50,7 @@ CATEGORIES = {
     "size": ["S", "M", "L", "XL"],  # ordered
 }
 LIBRARIES = ["lightgbm", "xgboost", "catboost", "histogram", "boosting", "forest", "extra", "ours"]
+CLASSES = ("two", "three", "many")
 SCALERS = [steps.StandardScaler, steps.MinMaxScaler, steps.RobustScaler, steps.MaxAbsScaler]
 
 
@@ -95,7 +96,9 @@ def draw_table(rng, about):
     return X, signal
 
 
-def draw_targets(signal, task):
+def draw_targets(signal, task, n_classes=None):
+    if task == "many":
+        return np.digitize(signal, np.quantile(signal, np.arange(1, n_classes) / n_classes))
     if task in ("two", "three"):
         return np.digitize(signal, np.quantile(signal, [0.55] if task == "two" else [0.3, 0.7]))
     return np.exp(signal / 3) if task == "positive" else 50 + 10 * signal
@@ -103,7 +106,7 @@ def draw_targets(signal, task):
 
 def draw_learner(about, nominal):
     library, task = about["library"], about["task"]
-    kind, is_log = ("Classifier" if task in ("two", "three") else "Regressor"), task == "positive"
+    kind, is_log = ("Classifier" if task in CLASSES else "Regressor"), task == "positive"
     if library == "lightgbm":
         import lightgbm
 
@@ -133,6 +136,8 @@ def draw_learner(about, nominal):
         library
     ]
     own = {"n_estimators": 20} if library == "boosting" else {"n_estimators": 6, "max_depth": 8}
+    if task == "many":  # grown in full, so that votes are often tied
+        own = {"n_estimators": about["trees"]}
     return getattr(sk, name + kind)(random_state=0, **own)
 
 
@@ -167,6 +172,13 @@ def draw_steps(rng, about):
     return [columns, *[VarianceThreshold(1e-12)] * int(rng.random() < 0.15)]
 
 
+def draw_full_forest(seed):
+    """Half of the forests have many classes, and a budget that they meet already."""
+    rng = np.random.default_rng([seed, 1])
+    sizes = {"classes": int(rng.integers(3, 9)), "trees": int(rng.integers(1, 8))}
+    return sizes | {"task": "many", "shrunk": "fits"} if rng.random() < 0.5 else {}
+
+
 def draw(seed, header=None, vary=None):
     """A fitted model, rows that it has not seen, and the options of `to_c`.
 
@@ -196,12 +208,15 @@ def draw(seed, header=None, vary=None):
         "sparse": library not in ("histogram", "ours") and bool(rng.random() < 0.5),
         "shrunk": pick(rng, [None, "leaves", "flash"], [0.7, 0.15, 0.15]),
     }
+    if library in ("forest", "extra") and not vary:
+        about |= draw_full_forest(seed)
     if library in ("boosting", "forest", "extra") and about["sparse"]:
         about["imputes"] = True  # they take no NaN in sparse rows
     if about["imputes"] and library in ("boosting", "forest", "extra") and not has_steps:
         about["missing"] = None
     X, signal = draw_table(rng, about)
-    y, nominal = draw_targets(signal, about["task"])[:N_TRAINING], about["categories"]
+    y = draw_targets(signal, about["task"], about.get("classes"))[:N_TRAINING]
+    nominal = about["categories"]
     model = draw_learner(about, [] if has_steps else nominal)
     if vary:
         model, y = vary(rng, about, model, X[:N_TRAINING], signal[:N_TRAINING])
@@ -217,7 +232,8 @@ def draw(seed, header=None, vary=None):
     options, max_flash = {"inputs": inputs, "optimize": goal}, None
     if about["shrunk"]:
         max_flash = (2500 if goal == "size" else 4000) if about["shrunk"] == "flash" else None
-        size = {"max_flash": max_flash} if max_flash else {"max_leaves": 80}
+        most_leaves = 100_000 if about["shrunk"] == "fits" else 80
+        size = {"max_flash": max_flash} if max_flash else {"max_leaves": most_leaves}
         form = "free" if library == "ours" else "same"
         model = shrink(
             model, training, y, **size, header=options, form=form, n_jobs=1, random_state=0
@@ -267,7 +283,7 @@ def outcome(seed, folder, header=None, vary=None, compare=None):
 
 
 def mismatch(case, header, folder):
-    is_classifier = case.about["task"] in ("two", "three")
+    is_classifier = case.about["task"] in CLASSES
     expected = (case.model.predict_proba if is_classifier else case.model.predict)(case.unseen)
     found = run_all(header, as_floats(header, case.unseen), folder)
     expected = np.reshape(expected, (len(found.raw), -1))

@@ -19,6 +19,7 @@ from sklearn.utils import _safe_indexing as take_rows  # public despite its name
 from boostprune.trees.c import floats, probes
 from boostprune.trees.c.base import BaseLayout
 from boostprune.trees.c.empty_sides import refuse_empty_sides
+from boostprune.trees.c.fractions import refuse_fractions
 from boostprune.trees.c.interpreter import Interpreter
 from boostprune.trees.c.layout import Layout
 from boostprune.trees.c.options import INPUT_TYPES
@@ -60,6 +61,8 @@ class Check:
         self.refuse_coarse_floats()
         if self.whole and self.inputs.options.X is None:
             refuse_empty_sides(self.sums, self.inputs)
+        if self.whole and not self.inputs.has_rows:
+            refuse_fractions(self.sums, self.inputs)
         tried = self._probes()
         is_plain = self._check_sides(tried)
         self._check_answers(tried, is_plain)

@@ -15,6 +15,7 @@ from boostprune.trees.c import floats, integers
 from boostprune.trees.c.bits import as_mask, members_of
 from boostprune.trees.c.categories import MOST_CODES, UNKNOWN_CODE, by_position
 from boostprune.trees.c.features import Features
+from boostprune.trees.c.lowest import Lowest, read_lowest
 from boostprune.trees.c.options import INPUT_TYPES, HeaderOptions, as_rows
 from boostprune.trees.c.several import check_exportable
 from boostprune.trees.c.thresholds import Thresholds
@@ -102,10 +103,12 @@ class Inputs:
             self.features.answers(take_rows(X, slice(1)))  # the library names what it cannot read
             if model_format.takes_text:
                 self._check_all_categories()
+        self.has_rows, self.lowest = X is not None, Lowest()
         if self.options.is_whole:
+            self.lowest = read_lowest(self.features, self.options, seen is not None)
             integers.check_codes(self.features, self.options)
             if self.options.X is not None:
-                integers.check_rows(self.features, self.options.X, self.options)
+                integers.check_rows(self.features, self.options.X, self.options, self.lowest)
         self._of_categories: dict[Split, Rule] = {}
         self._if_missing: dict[int, np.ndarray] = {}
 
@@ -222,8 +225,16 @@ class Inputs:
     def _for_integers(self, test: Test) -> Test:
         """Thresholds between the same two integers become one, and so can their tests."""
         label = self.features.label(test.feature)
-        threshold = integers.whole_threshold(test.threshold, label, self.options)
-        whole = Test(test.feature, threshold, None, test.if_missing)
+        reads_lowest, if_missing = test.feature in self.lowest.readings, test.if_missing
+        # XGBoost sets missing values apart by a threshold at twice the largest value.
+        is_in_range = self.has_rows or test.feature in self.lowest.markers
+        parts_missing = is_in_range and not reads_lowest and if_missing == (test.threshold < 0)
+        threshold = integers.whole_threshold(
+            test.threshold, label, self.options, reads_lowest, parts_missing
+        )
+        if reads_lowest:
+            if_missing = bool(test.passes(np.array([self.options.whole_range[0] - 1.0]))[0])
+        whole = Test(test.feature, threshold, None, if_missing)
         for gap in reversed(test.gaps):
             if ends := integers.whole_span(gap.low, gap.high, self.options):
                 whole = _with_gap(whole, Gap(gap.passes, *ends))

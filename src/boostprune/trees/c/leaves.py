@@ -71,7 +71,10 @@ def whole_leaves(trees: list[Tree], model: TreeSum, is_mean: bool) -> Leaves:
     joined = np.concatenate(heights).ravel()
     exact = _common_step(joined, error, len(model.trees)) if joined.any() else least
     step = max(exact or _step_of(joined.max(), divisor, MOST_BITS - 1), least)
-    codes = [np.rint(height / step).astype(np.int64) for height in heights]
+    if is_mean and step != exact:  # so that shares which are level stay so
+        floors = step * np.rint(floors / step)
+        heights = [values - floor for values, floor in zip(filled, floors, strict=True)]
+    codes = [np.rint(height / step).clip(0).astype(np.int64) for height in heights]
     errors = (float(np.abs(c * step - h).max()) for c, h in zip(codes, heights, strict=True))
     return Leaves("steps", codes, floors, step, () if step == exact else tuple(errors))
 

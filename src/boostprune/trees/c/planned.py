@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from boostprune.core.wrappers import Shell
 from boostprune.trees.c import integers
 from boostprune.trees.c.base import BaseLayout
@@ -15,16 +13,16 @@ from boostprune.trees.c.inputs import Inputs
 from boostprune.trees.c.layouts import lay_out
 from boostprune.trees.c.options import HeaderOptions, as_rows
 from boostprune.trees.c.sums import Sums
+from boostprune.trees.c.ties import rounded_shares, untied
 from boostprune.trees.c.whole import Whole
 from boostprune.trees.formats.base import Format
 from boostprune.trees.formats.boosted_votes import OwnTrees
-from boostprune.trees.links import LOGISTIC
+from boostprune.trees.links import AVERAGE, LOGISTIC
 from boostprune.trees.several import AgainstTheRest, Several, parts_of, with_parts
 from boostprune.trees.tree_sum import TreeSum
 
 PREVIEW_LEAVES = 2000
 SHORT_TOTAL, MOST_COARSENING = 50_000, 32  # which leaves ten bits for the largest leaf
-TIE_BREAK = 1e-12  # of a probability: far above the noise of doubles, and far below any step
 
 
 class PlannedHeader:
@@ -52,7 +50,8 @@ class PlannedHeader:
         model = original.tree_sum
         n_rounds = max(model.rounds_within([PREVIEW_LEAVES]), default=1)
         if self.options.is_whole:
-            integers.check_rows(self._inputs_of(original).features, as_rows(self.X), self.options)
+            inputs = self._inputs_of(original)
+            integers.check_rows(inputs.features, as_rows(self.X), self.options, inputs.lowest)
         try:
             Check(self._layout(model.first_rounds(n_rounds), original)).refuse_coarse_floats()
         except MismatchError as error:
@@ -71,7 +70,7 @@ class PlannedHeader:
     def in_whole_steps(self, model: TreeSum, writer: Format) -> TreeSum:
         """Return a model that holds the very numbers of its header, whose inputs are integers.
 
-        No two classes can be level in it, since a library's own rounding would decide such a tie.
+        A library's own rounding decides no tie between classes in it.
         """
         inputs, link = self._inputs_of(writer), model.link
         # Log odds of classes are compared, and so need one step. Any other part has its own.
@@ -83,13 +82,11 @@ class PlannedHeader:
         trees = [without_empty_sides(tree, sums, inputs) for tree in model.trees]
         if sums.leaves.errors:
             step = self._coarsening(sums) * sums.leaves.step * sums.gain
-            trees = [replace(t, value=link.rounded_leaves(t.value, step)) for t in trees]
+            rounded = rounded_shares if link == AVERAGE else link.rounded_leaves
+            trees = [replace(t, value=rounded(t.value, step)) for t in trees]
         sums = Sums(model := replace(model, trees=trees), inputs)
-        if link.is_average:  # which has no constant. The header gives a tie to the first class.
-            first, lead = model.trees[0], TIE_BREAK * np.arange(model.width)[::-1] * sums.has_class
-            return replace(
-                model, trees=[replace(first, value=first.value + lead), *model.trees[1:]]
-            )
+        if link.is_average:  # which has no constant
+            return untied(model) if sums.has_class else model
         whole, base = Whole(sums), model.base.astype(float)
         wanted = whole.untied_base() if sums.has_class else whole.base
         base[-len(wanted) :] += (wanted * whole.step - sums.base) * sums.gain

@@ -38,7 +38,9 @@ def of_feature(inputs: Inputs, feature: int, splits: np.ndarray, rules: list[Rul
     elif inputs.options.is_whole:
         least, most = inputs.options.whole_range
         markers = [m for m in features.markers_of(feature) if abs(m) <= most and m == round(m)]
-        special += [0.0, least, most, *markers]
+        special = [] if feature in inputs.lowest.readings else special
+        takes_lowest = feature in inputs.lowest.readings or feature in inputs.lowest.markers
+        special += [0.0, least, most, *markers, *[least - 1] * takes_lowest]
         own = _beside_integers(tests, splits)
         own = own.take(abs(own.values) <= most)
     else:
