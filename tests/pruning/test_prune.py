@@ -163,8 +163,11 @@ def test_a_degenerate_matrix_gets_a_warning():
 @pytest.mark.parametrize(("scoring", "tolerance"), [(None, 0.04), ("neg_log_loss", 0.5)])
 def test_auto_is_the_first_size_of_the_curve_whose_bound_is_sufficient(forest, scoring, tolerance):
     curve = size_curve(forest, X, Y, X_NEW, Y_NEW, range(1, 41), "greedy", scoring=scoring)
-    error = np.hypot(curve["difference_interval"] / stats.t.ppf(0.975, 39), 1 / 300)
-    expected = curve["k"][curve["difference"] - stats.t.ppf(0.95, 39) * error >= -tolerance].min()
+    students = curve["difference_interval"] * stats.t.ppf(0.95, 39) / stats.t.ppf(0.975, 39)
+    unseen = np.log(20) / 300 / 2  # half of the three rows in 300 that may differ, if none does
+    expected = curve["k"][
+        curve["difference"] - unseen - np.hypot(students, unseen) >= -tolerance
+    ].min()
     options = {"validation": (X_NEW, Y_NEW), "scoring": scoring, "tolerance": tolerance}
     small = prune(forest, X, Y, "auto", "greedy", **options)
     assert curve["k"][curve["difference"] >= -tolerance].min() < expected

@@ -71,6 +71,12 @@ def test_repeated_rows_do_not_make_learning_by_heart_look_good(jitter):
     assert after < 1.02 * before
 
 
+def test_rows_of_a_few_common_kinds_are_no_twins():
+    rows = X[TRAIN, :2].round()
+    model = RandomForestRegressor(3, random_state=0).fit(rows, Y[TRAIN])
+    assert np.array_equal(task_of(model, rows).twins, np.arange(900))
+
+
 def test_labels_that_the_leaves_contradict_are_not_learnt(forest):
     y = Y[TRAIN].copy()
     y[:200] = y[:200][::-1]

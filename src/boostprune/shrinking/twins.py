@@ -12,6 +12,7 @@ from boostprune.shrinking.solver.bins import Bins
 from boostprune.shrinking.solver.synthetic import neighbours_of
 
 CLOSE = 0.1  # of the usual distance to a row's tenth neighbour
+MOST_COPIES, COMMON_SHARE = 30, 0.02  # beyond both, a row is just a common one, and no copy
 NEIGHBOUR, PROBES, MOST_FEATURES = 10, 50, 500
 
 
@@ -20,7 +21,7 @@ def first_twins(columns: np.ndarray, bins: Bins) -> np.ndarray:
     rng, n_rows = np.random.default_rng(0), columns.shape[1]
     importances = np.array([feature.importance for feature in bins.features])
     compared = np.argsort(-importances, kind="stable")[:MOST_FEATURES]
-    points = np.column_stack([_ranks(bins.features[f].bins(columns[f])) for f in compared])
+    points = np.column_stack([_ranks(columns[place]) for place in compared])
     distances = np.sort(cdist(points[rng.permutation(n_rows)[:PROBES]], points))
     limit = CLOSE * np.median(distances[:, min(NEIGHBOUR, n_rows - 1)])
     near = neighbours_of(columns, bins, rng)
@@ -28,9 +29,11 @@ def first_twins(columns: np.ndarray, bins: Bins) -> np.ndarray:
     pairs = np.nonzero(is_twin)[1], near[is_twin]
     links = scipy.sparse.coo_array((np.ones(is_twin.sum()), pairs), (n_rows, n_rows))
     groups = connected_components(links, directed=False)[1]
-    return np.unique(groups, return_index=True)[1][groups]
+    is_common = np.bincount(groups)[groups] > max(MOST_COPIES, COMMON_SHARE * n_rows)
+    return np.where(is_common, np.arange(n_rows), np.unique(groups, return_index=True)[1][groups])
 
 
 def _ranks(cells: np.ndarray) -> np.ndarray:
-    counts = np.bincount(cells)
-    return ((np.cumsum(counts) - counts / 2) / len(cells)).astype(np.float32)[cells]
+    """Return each value's place among the rows, from 0 to 1. Missing values come last."""
+    _, places, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - counts / 2) / len(cells)).astype(np.float32)[places]
