@@ -173,4 +173,8 @@ def test_export_to_onnx(kind, tmp_path):
         exported = skl2onnx.to_onnx(small, rows[:1]).SerializeToString()
     session = onnxruntime.InferenceSession(exported)
     answers = session.run(None, {session.get_inputs()[0].name: rows})[0].ravel()
-    assert np.isclose(answers, small.predict(rows), 1e-4).mean() > 0.99
+    is_same = np.isclose(answers, small.predict(rows), 1e-4)
+    if hasattr(small, "predict_proba"):  # ONNX adds in floats, so it can break a tie otherwise
+        second, first = np.sort(small.predict_proba(rows))[:, -2:].T
+        is_same = is_same[first - second > 1e-6]
+    assert is_same.mean() > 0.99
