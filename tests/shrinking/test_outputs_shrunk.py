@@ -178,7 +178,8 @@ def test_flips_are_limited_in_each_output(kind):
     options = {"validation": (fresh, None), "max_flips": 0.12} | QUICK
     small, report = shrink(model, *rows_for(kind), return_report=True, **options)
     assert count_leaves(small) < count_leaves(model) * 0.6
-    assert np.mean(small.predict(new) != model.predict(new), axis=0).max() < 0.12
+    noise = 2 * (0.12 * 0.88 / 5000) ** 0.5  # of the new rows themselves
+    assert np.mean(small.predict(new) != model.predict(new), axis=0).max() < 0.12 + noise
     most = np.sum(small.predict(fresh) != model.predict(fresh), axis=0).max()
     assert f" {most} of 1,500 validation rows" in report.note
     with pytest.raises(MissedLimitError, match="max_leaves=4 is not shown to be within max_flips"):
