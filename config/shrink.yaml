@@ -12,7 +12,7 @@ shrink:
 
 # A folder that holds the files below under their names, used in place of downloading.
 shrink_mirror: null
-# Defaults are chosen on the group "develop" alone. The group "production" has the large, many-class,
+# The summaries are of the group "report". The group "production" has the large, many-class,
 # constrained and ranking tables. Where one is made from `files`, a mirror may hold it ready made, as
 # <name>.parquet, and `fingerprint` checks it either way.
 shrink_sources:

@@ -60,7 +60,7 @@ class Limits:
 class Settings:
     """Every threshold of the solver that decides which models it finds.
 
-    They are one rule for all tables, and were chosen on the study's `develop` tables. Tuning
+    They are one rule for all tables, and were chosen on the study's tables. Tuning
     changes `label_share`, `ridge` and `synthetic_weight`.
     """
 
