@@ -301,6 +301,10 @@ def mismatch(case, header, folder):
         is_other = found.classes != np.ravel(case.model.predict(case.unseen))
         if count := (is_other & (lead >= 2 * moved)).sum():
             return f"MISMATCH: {count} classes"
+    return oversized(case, header, folder)
+
+
+def oversized(case, header, folder):
     if failed := exceeded_bounds(header, folder):
         return f"MISMATCH: {failed}"
     if case.max_flash and int(re.search(r"Flash: at most (\d+)", header)[1]) > case.max_flash:
@@ -308,13 +312,18 @@ def mismatch(case, header, folder):
     return None
 
 
-if __name__ == "__main__":
+def count_outcomes(outcome_of):
+    """Run the seeds that the command line names."""
     warnings.simplefilter("ignore")
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(*map(int, sys.argv[1:])):
-            what, about = outcome(seed, Path(folder))
+            what, about = outcome_of(seed, Path(folder))
             counts[what.partition(":")[0]] += 1
             if what != "same":
                 print(seed, what, about, flush=True)
     print(dict(counts))
+
+
+if __name__ == "__main__":
+    count_outcomes(outcome)

@@ -4,15 +4,10 @@
 """
 
 import re
-import sys
-import tempfile
-import warnings
-from collections import Counter
-from pathlib import Path
 
 import header_cases
 import numpy as np
-from compiled import as_floats, exceeded_bounds, run_all
+from compiled import as_floats, run_all
 from header_cases import draw_targets, pick
 from output_models import answers
 from sklearn.multiclass import OneVsRestClassifier
@@ -82,11 +77,7 @@ def mismatch(case, header, folder):
             return "MISMATCH: an output is rounded coarsely"
     if count := (~(np.abs(found.predicted - expected) <= 2e-5 * scales + moved)).any(axis=1).sum():
         return f"MISMATCH: {count} rows"
-    if failed := exceeded_bounds(header, folder):
-        return f"MISMATCH: {failed}"
-    if case.max_flash and int(re.search(r"Flash: at most (\d+)", header)[1]) > case.max_flash:
-        return "MISMATCH: over the budget"
-    return None
+    return header_cases.oversized(case, header, folder)
 
 
 def outcome(seed, folder):
@@ -94,12 +85,4 @@ def outcome(seed, folder):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    counts = Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in range(*map(int, sys.argv[1:])):
-            what, about = outcome(seed, Path(folder))
-            counts[what.partition(":")[0]] += 1
-            if what != "same":
-                print(seed, what, about, flush=True)
-    print(dict(counts))
+    header_cases.count_outcomes(outcome)

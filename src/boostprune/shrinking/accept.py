@@ -60,19 +60,25 @@ def accept(found: Found) -> Choice:
     if first and _is_better(task, first, small) and (task.is_sized or tolerance_test(task)(first)):
         small = first
     if task.is_sized and task.has_tolerance and not tolerance_test(task)(small):
-        score, budget = task.scores[0], task.budget
-        change = score(small) - score.original
-        miss = (
-            f"The best model within {budget.spelt(SIZES + LIMITS)} is not shown to be within "
-            f"{budget.spelt(TOLERANCES)}. Its {score.name} changes by {change.value:+.3g} ± "
-            f"{change.safe_margin():.2g}. Allow more, or give more rows."
-        )
+        subject = f"The best model within {task.budget.spelt(SIZES + LIMITS)}"
+        miss = missed_tolerance(task, subject, small)
         return Choice(task, None, miss=miss + where(task, small, tolerance_test), closest=small)
     unused = said_of_each(task, small, lambda own, _: _unused_labels(own, task))
     warnings = said_of_each(task, small, _cost), unused or _unused_labels(task, task)
     origin = _kept_trees(small, task.original) or task.teacher_note
     notes = origin, LEAK if task.withheld == LEAK else None, found.advice
     return Choice(task, small, tuple(filter(None, warnings)), tuple(filter(None, notes)))
+
+
+def missed_tolerance(task: Task, subject: str, model: TreeSum) -> str:
+    """Say that a model, which is called `subject`, is not shown to be within the tolerance."""
+    score = task.scores[0]
+    change = score(model) - score.original
+    return (
+        f"{subject} is not shown to be within {task.budget.spelt(TOLERANCES)}. Its {score.name} "
+        f"changes by {change.value:+.3g} ± {change.safe_margin():.2g}. Allow more, or give more "
+        "rows."
+    )
 
 
 def _none_passes(task: Task, closest: TreeSum | None) -> str:

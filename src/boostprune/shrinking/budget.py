@@ -12,6 +12,7 @@ from boostprune.trees.c.options import HeaderOptions
 SIZES = ("max_leaves", "max_bytes", "max_flash", "max_comparisons")
 LIMITS = ("max_depth", "max_trees", "max_features")
 TOLERANCES = ("tolerance", "relative_tolerance")
+BYTES_A_LEAF = 3  # of a C header, as a first guess
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +47,11 @@ class Budget:
         check_choice("form", self.form, ("same", "free"))
         for name, value in self.given(SIZES + LIMITS).items():
             object.__setattr__(self, name, as_whole(value))
+
+    @property
+    def likely_leaves(self) -> int:
+        """The limit on leaves, or else a guess from that on flash, or else 0."""
+        return self.max_leaves or (self.max_flash or 0) // BYTES_A_LEAF
 
     @property
     def needs_header(self) -> bool:

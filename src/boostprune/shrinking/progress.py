@@ -9,8 +9,6 @@ from boostprune.shrinking.search import Tick
 from boostprune.shrinking.solver.path import sizes_between
 from boostprune.shrinking.task import Task
 
-_BYTES_PER_LEAF = 3  # of a C header, at least
-
 
 @contextmanager
 def progress_bar(task: Task, is_shown: bool) -> Iterator[Tick]:
@@ -33,7 +31,7 @@ def expected_steps(task: Task) -> int:
     smallest = min(task.writer.tree_sum.n_groups, whole)
     if not task.is_sized:
         return len(sizes_between(smallest, whole, settings.step))
-    wanted = budget.max_leaves or (budget.max_flash or 0) // _BYTES_PER_LEAF or whole
+    wanted = budget.likely_leaves or whole
     size = max(min(wanted, whole), smallest)
     steps = len(sizes_between(smallest, size, settings.coarse_step))
     is_cut = settings.near * size >= whole and not task.original.is_mean

@@ -140,6 +140,10 @@ class Task:
             for scoring in self.budget.scorings
         ]
 
+    def will_round(self, model: TreeSum) -> bool:
+        """Whether a model's leaves are rounded when it is written, for integer inputs."""
+        return self.header.options.is_whole and model.link == self.writer.tree_sum.link
+
     def rebuild(self, core: Any) -> Any:
         """Return the whole model, with other trees within the original's wrappers."""
         return (self.calibration or self.shell).rebuild(core)

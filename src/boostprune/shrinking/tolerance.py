@@ -24,8 +24,8 @@ def tolerance_test(task: Task) -> Callable[[TreeSum], bool]:
     tests, rows = _tests(task), task.held_out.rows
 
     def passes(model: TreeSum) -> bool:
-        if task.header.options.is_whole and model.link == task.writer.tree_sum.link:
-            model = task.header.in_whole_steps(model, task.writer)  # as it will be written
+        if task.will_round(model):
+            model = task.header.in_whole_steps(model, task.writer)
         outputs = rows.outputs(model)
         return all(test(outputs) for test in tests) and _holds_once_calibrated(task, model)
 

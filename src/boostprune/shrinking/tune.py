@@ -63,7 +63,7 @@ class Plan:
             return None
         if task.validation is not None or teacher.is_original:
             return task.held_out.loss_of
-        return teacher.between().loss_of
+        return (task.taught or teacher.between()).loss_of
 
     def _synthetic_rows(self, n_leaves: int) -> int:
         settings, task = self.paths.settings, self.task
@@ -80,7 +80,7 @@ def tune(task: Task) -> Plan:
     budget, rng, teacher = task.budget, task.rng(), Teacher.faithful(task)
     if teacher.out_of_bag and teacher.out_of_bag.has_other_labels:
         task = replace(task, doubt=MISFIT)
-    size = budget.max_leaves or (budget.max_flash or 0) // 3 or task.original.n_leaves // 4
+    size = budget.likely_leaves or task.original.n_leaves // 4
     paths = Paths(
         task.original,
         task.writer.tree_sum,

@@ -56,7 +56,7 @@ def write(choice: Choice) -> Result:
 def _in_whole_steps(choice: Choice) -> Choice:
     """Give the result the very numbers of a header with integer inputs, if it is to have one."""
     task, notes = choice.task, choice.notes
-    if not task.header.options.is_whole or task.writer.tree_sum.link != choice.tree_sum.link:
+    if not task.will_round(choice.tree_sum):
         return choice
     if choice.trees is None:
         notes += ("Its leaves are rounded to the header's whole steps.",)

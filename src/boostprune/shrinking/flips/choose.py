@@ -15,8 +15,8 @@ import numpy as np
 
 from boostprune.scoring.share import more_rows, most_flips, upper_bound
 from boostprune.shrinking import sizes
-from boostprune.shrinking.accept import accept_at_once
-from boostprune.shrinking.budget import LIMITS, SIZES, TOLERANCES
+from boostprune.shrinking.accept import accept_at_once, missed_tolerance
+from boostprune.shrinking.budget import LIMITS, SIZES
 from boostprune.shrinking.comparison.result import percent
 from boostprune.shrinking.flips.checks import check_decides, check_fresh, too_few
 from boostprune.shrinking.flips.decisions import Rule
@@ -113,8 +113,7 @@ def read_test(task: Task) -> FlipTest:
 
 def miss_of_a_copy(task: Task) -> str:
     """Say so if a copy flips too many rows once it is rounded for a header's integer inputs."""
-    is_rounded = task.header.options.is_whole and task.writer.tree_sum.link == task.original.link
-    if task.budget.max_flips is None or not is_rounded:
+    if task.budget.max_flips is None or not task.will_round(task.original):
         return ""
     test = read_test(_without_labels_to_calibrate(task))
     if test.count_as_written(task.original) <= test.allowed():
@@ -185,13 +184,7 @@ def _accepted(test: FlipTest, model: TreeSum, n_flips: int) -> Choice:
 def _missed(test: FlipTest, subject: str, model: TreeSum) -> Choice:
     task, n_flips, n_rows = test.rule.task, test.count_as_written(model), len(test.rows)
     if n_flips <= test.allowed() and not _other_test(task)(model):
-        score = task.scores[0]
-        change = score(model) - score.original
-        miss = (
-            f"{subject} is not shown to be within {task.budget.spelt(TOLERANCES)}. Its "
-            f"{score.name} changes by {change.value:+.3g} ± {change.safe_margin():.2g}. Allow "
-            "more, or give more rows."
-        )
+        miss = missed_tolerance(task, subject, model)
     else:
         bound = upper_bound(n_flips, n_rows, test.risk)
         reason = f"leaves up to {bound:.2%} plausible"

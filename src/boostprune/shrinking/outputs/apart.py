@@ -12,7 +12,7 @@ import numpy as np
 
 from boostprune.shrinking import sizes
 from boostprune.shrinking.accept import accept, accept_at_once
-from boostprune.shrinking.budget import SIZES, TOLERANCES
+from boostprune.shrinking.budget import BYTES_A_LEAF, SIZES, TOLERANCES
 from boostprune.shrinking.outputs.each import called, never_varies, no_worse_on_noise
 from boostprune.shrinking.outputs.ladder import Ladder, Returns, shares, whole_numbers
 from boostprune.shrinking.outputs.read import with_doubts
@@ -26,7 +26,6 @@ from boostprune.trees.tree_sum import TreeSum
 
 _FILLED = 0.96  # the share of a budget that ends the search
 _FLASH_FILLED, _FLASH_TRIES = 0.9, 1  # each of those tries rounds every output in many ways
-_BYTES_A_LEAF = 3  # of a header, as a first guess
 
 
 def choose_apart(task: Task, tick: Tick) -> Choice:
@@ -62,8 +61,7 @@ class Apart:
     """The outputs of a task, each tuned for an even share. Its `task` has any new doubts."""
 
     def __init__(self, task: Task, tick: Tick = lambda n_leaves: None) -> None:
-        budget, self.tick = task.budget, tick
-        leaves = budget.max_leaves or (budget.max_flash or 0) // _BYTES_A_LEAF
+        leaves, self.tick = task.budget.likely_leaves, tick
         # Under a tolerance, a size must not change which models are the smallest that pass.
         even = None if task.has_tolerance else -(-leaves // len(task.outputs)) or None
         tasks = [_asked(own, max_leaves=even) for own in within_limits(task)]
@@ -171,7 +169,7 @@ class Apart:
         if "max_flash" in totals:
             first = task.format.join([ladder.first_split for ladder in self.ladders])
             beyond_code = totals["max_flash"] - sizes.flash(task, first, task.writer)
-            totals["max_flash"] = max(beyond_code, _BYTES_A_LEAF * len(self.ladders))
+            totals["max_flash"] = max(beyond_code, BYTES_A_LEAF * len(self.ladders))
         return totals
 
     def _within(self, totals: dict[str, float]) -> TreeSum:
@@ -190,7 +188,7 @@ class Apart:
             for own, amount in zip(limits, amounts.tolist(), strict=True):
                 own["max_comparisons"] = amount
         if "max_flash" in totals:
-            total = min([totals["max_flash"] / _BYTES_A_LEAF + len(floors), *counts])
+            total = min([totals["max_flash"] / BYTES_A_LEAF + len(floors), *counts])
             leaves = shares(self._returns(in_leaves=True), total, [f.n_leaves for f in floors])
             splits = leaves - [ladder.rungs[0].model.n_leaves for ladder in self.ladders]
             amounts = totals["max_flash"] * splits / max(splits.sum(), 1)

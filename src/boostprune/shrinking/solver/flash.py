@@ -4,8 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from boostprune.shrinking.solver.path import Paths
-from boostprune.shrinking.solver.pricing import Traffic
-from boostprune.shrinking.solver.quickening import FILLED, SHORTFALLS
+from boostprune.shrinking.solver.quickening import SHORTFALLS, is_held_back
 from boostprune.shrinking.solver.rounding import rounded, steps_for
 from boostprune.shrinking.solver.search import Search
 from boostprune.shrinking.solver.settings import BelowConstantError
@@ -39,7 +38,7 @@ def within_flash(
         points.append((flash(model), student.objective))
         if points[-1][0] > budget:
             break
-        shortfalls = shortfalls + 1 if _is_held_back(student, size) else 0
+        shortfalls = shortfalls + 1 if is_held_back(student, size) else 0
         if shortfalls == SHORTFALLS:
             most = student.n_leaves
             break
@@ -60,13 +59,6 @@ def within_flash(
         size = min(max(min(wanted, size - 1) if room < 1 else wanted, smallest), most)
         paths.resize(student, size, is_from_above=True)
     return best
-
-
-def _is_held_back(student: Student, size: int) -> bool:
-    """Whether a limit on comparisons leaves no place for so many leaves."""
-    if not (limit := student.limits.comparisons) or student.n_leaves >= FILLED * size:
-        return False
-    return Traffic.of(student).comparisons > limit / 2
 
 
 def _price_of_a_byte(points: list[tuple[int, float]]) -> float:

@@ -18,11 +18,19 @@ def walks_within_comparisons(paths: Paths, n_leaves: int) -> list[Iterator[Stude
     if limit is None or (excess := paths.limits.excess_comparisons(original)) <= 0:
         return []
     paths = _with_less_ridge(paths)  # for both walks, whose objectives may be compared
-    walks = [_deepening(paths, n_leaves, limit)]
+    walks = [_deepening(paths, n_leaves)]
     is_near = near * limit >= limit + excess and near * n_leaves >= original.n_leaves
     if is_near and paths.can_cut and not original.is_mean:
         walks.append(paths.cutting(paths.sizes(n_leaves, original.n_leaves)))
     return walks
+
+
+def is_held_back(student: Student, size: int) -> bool:
+    """Whether a limit on comparisons leaves no place for so many leaves."""
+    if not (limit := student.limits.comparisons) or student.n_leaves >= FILLED * size:
+        return False
+    # A small model can also fall short because whole levels or rounds do not fit its size.
+    return Traffic.of(student).comparisons > limit / 2
 
 
 def _with_less_ridge(paths: Paths) -> Paths:
@@ -32,7 +40,7 @@ def _with_less_ridge(paths: Paths) -> Paths:
     return replace(paths, settings=replace(paths.settings, ridge=ridge))
 
 
-def _deepening(paths: Paths, n_leaves: int, limit: float) -> Iterator[Student]:
+def _deepening(paths: Paths, n_leaves: int) -> Iterator[Student]:
     """Grow from nothing, for as long as more leaves find a place within the limit.
 
     Once it is reached, each step raises the price of a comparison, and so trades splits that many
@@ -42,8 +50,6 @@ def _deepening(paths: Paths, n_leaves: int, limit: float) -> Iterator[Student]:
     shortfalls = 0
     for size, student in zip(sizes, paths.growing(sizes), strict=True):
         yield student
-        # A small model can also fall short because whole levels or rounds do not fit its size.
-        is_short = student.n_leaves < FILLED * size and Traffic.of(student).comparisons > limit / 2
-        shortfalls = shortfalls + 1 if is_short else 0
+        shortfalls = shortfalls + 1 if is_held_back(student, size) else 0
         if shortfalls == SHORTFALLS:
             return
