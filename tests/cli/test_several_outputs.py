@@ -48,6 +48,16 @@ def test_shrink_takes_a_target_for_each_output(tmp_path, monkeypatch, capsys):
     assert reported("RMSE") == pytest.approx(dict(zip("uvw", expected, strict=True)))
 
 
+def test_a_size_below_a_constant_model_is_a_miss_and_no_error(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("old").write_bytes(pickle.dumps(fitted("each forest")))
+    save_rows("each forest", "rows.csv", 0)
+    command = f"shrink old rows.csv --allow-pickle {TARGETS} --max-bytes 100 --output small"
+    assert main(command.split()) == 1
+    assert "a constant model takes" in "".join(capsys.readouterr())
+    assert not Path("small").exists()
+
+
 def test_diff_gates_each_output_of_classes(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     X, y = rows_for("each forest")

@@ -172,6 +172,18 @@ def test_the_default_rule_and_the_report(kind):
     assert report.outputs is None or "difference" in str(report)
 
 
+def test_a_rare_label_on_which_both_models_agree_still_has_an_interval():
+    X = np.random.default_rng(0).integers(0, 40, (1600, 2))
+    Y = np.column_stack([X[:, 0] == 0, X[:, 1] > 20]).astype(int)
+    each = sk.GradientBoostingClassifier(n_estimators=30, max_depth=1, learning_rate=0.5)
+    model = MultiOutputClassifier(each).fit(X[:1000], Y[:1000])
+    asked = {"validation": (X[1000:], Y[1000:]), "scoring": "recall", "max_leaves": 8}
+    _, report = shrink(model, X[:1000], Y[:1000], return_report=True, **asked | QUICK)
+    rare = report.outputs.iloc[0]
+    assert rare["difference"] == 0
+    assert rare["interval"] >= 1 - 0.025 ** (1 / Y[1000:, 0].sum())  # Clopper and Pearson's bound
+
+
 @pytest.mark.parametrize("kind", mostly_slow(["xgb labels", "forest classes", "rest lgb"]))
 def test_flips_are_limited_in_each_output(kind):
     model, fresh, new = fitted(kind), rows_for(kind, 1500, 1)[0], rows_for(kind, 5000, 2)[0]

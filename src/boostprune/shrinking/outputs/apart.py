@@ -18,6 +18,7 @@ from boostprune.shrinking.outputs.ladder import Ladder, Returns, shares, whole_n
 from boostprune.shrinking.outputs.read import with_doubts
 from boostprune.shrinking.search import Found, Tick, best_of_size, search
 from boostprune.shrinking.solver.path import sizes_between
+from boostprune.shrinking.solver.settings import BelowConstantError
 from boostprune.shrinking.task import Task
 from boostprune.shrinking.tolerance import tolerance_test
 from boostprune.shrinking.tune import tune
@@ -125,7 +126,7 @@ class Apart:
         fixed = self._sizes_of(best)
         for name, limit in limits.items():
             if fixed[name] > limit:
-                raise ValueError(
+                raise BelowConstantError(
                     f"{name} is {limit:,}, but a constant model takes {fixed[name]:,}."
                 )
         totals, filled, enough = self._first_totals(fixed), _FILLED, task.settings.byte_tries // 2

@@ -140,9 +140,10 @@ def table_of_outputs(task: Task, model: TreeSum) -> pd.DataFrame | None:
         if isinstance(weak := output.validation, BesideLabels) and no_worse_on_noise(output)(part):
             score = weak.labels.score()
         before, after = score.original, score(part)
-        rows_scored = score.objective.rows
-        if is_constant(output.format, np.vstack([rows_scored.answers, rows_scored.outputs(part)])):
+        answers = score.objective.rows.answers, score.objective.rows.outputs(part)
+        if is_constant(output.format, np.vstack(answers)):
             after = before  # since they differ only by rounding
+        is_same, change = after is before or np.array_equal(*answers), after - before
         is_imitated = not isinstance(score.objective, Labels)
         rows.append(
             {
@@ -151,7 +152,7 @@ def table_of_outputs(task: Task, model: TreeSum) -> pd.DataFrame | None:
                 "before": before.value,
                 "after": after.value,
                 "difference": after.value - before.value,
-                "interval": (after - before).margin(),
+                "interval": change.margin() if is_same else change.safe_margin(),
             }
         )
     table = pd.DataFrame(rows, pd.Index(list(task.outputs), name="output", tupleize_cols=False))
