@@ -65,14 +65,6 @@ rule shift:
         "Done"
 
 
-rule publish:
-    """Run everything, and replace results/published and figures/published with it."""
-    input:
-        rules.copy_to_published.output,
-    message:
-        "Done"
-
-
 # Each experiment and report is a target: its tables and figures, or else its per-split scores.
 for name in [*PLAN.config["experiments"], "savings_shrunk", "shrink", "report", "extended_report"]:
 

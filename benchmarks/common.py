@@ -55,12 +55,24 @@ def shrink_sources() -> dict[str, dict]:
 
 
 def tabular_sources() -> dict[str, dict]:
-    """The 20 mid-sized public tables of the shrinking study."""
+    """The mid-sized public tables of the shrinking study."""
     return {
         name: source
         for name, source in shrink_sources().items()
         if "file" in source and source["group"] != "production"
     }
+
+
+def tables_of(group: str) -> list[str]:
+    """The names of those in one group. Choose defaults on `develop`, and never on `report`."""
+    return [name for name, source in tabular_sources().items() if source["group"] == group]
+
+
+def vector_leaves(n_classes: int, leaves: int, rate: float) -> dict[str, Any]:
+    """XGBoost's settings for one tree a round, in which a leaf holds a number for each class."""
+    task = {"objective": "multi:softprob", "num_class": n_classes, "nthread": 1, "eta": rate}
+    shape = {"grow_policy": "lossguide", "max_depth": 0, "max_leaves": leaves}
+    return task | shape | {"multi_strategy": "multi_output_tree"}
 
 
 def table(name: str) -> tuple[np.ndarray, np.ndarray]:

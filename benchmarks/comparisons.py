@@ -12,6 +12,10 @@ loss gives a large ratio, so our loss is also set against that of the halved riv
 
 Both models of a ratio are timed in ONNX Runtime, on one thread.
 
+With more than two classes, XGBoost's vector leaves run over the same grid, since one such tree
+serves all classes. "With vector leaves" is the ratio when they may be chosen too. They are not
+timed, as the converter to ONNX does not know them.
+
     python benchmarks/comparisons.py [TABLE ...]
 """
 
@@ -27,7 +31,8 @@ import numpy as np
 import onnxmltools
 import onnxruntime
 import pandas as pd
-from common import first_original, first_partition, first_seed, show, tabular_sources
+import xgboost
+from common import first_original, first_partition, first_seed, show, tables_of, vector_leaves
 from onnxmltools.convert.common.data_types import FloatTensorType
 
 from boostprune import count_leaves, shrink
@@ -61,6 +66,19 @@ def retrained(partition: Partition, trials: list[dict]) -> Iterator[lightgbm.Boo
         )
 
 
+def with_vector_leaves(partition: Partition) -> Iterator[xgboost.Booster]:
+    learnt, watched = (
+        xgboost.DMatrix(part["X"], part["y"], enable_categorical=True)
+        for part in partition.parts("xgboost")[:2]
+    )
+    stopping = {"evals": [(watched, "validation")], "early_stopping_rounds": PATIENCE}
+    for leaves, rate in product(RETRAINING.leaves, RETRAINING.rates):
+        settings = vector_leaves(partition.n_groups, leaves, rate)
+        yield xgboost.train(
+            settings, learnt, RETRAINING.most_rounds, verbose_eval=False, **stopping
+        )
+
+
 def loss(outputs: np.ndarray, y: np.ndarray) -> float:
     """The mean squared error, or the log loss."""
     if y.dtype.kind == "f":
@@ -68,9 +86,9 @@ def loss(outputs: np.ndarray, y: np.ndarray) -> float:
     return float(-np.log(outputs[np.arange(len(y)), y].clip(1e-15)).mean())
 
 
-def starts(booster: lightgbm.Booster, partition: Partition) -> pd.DataFrame:
+def starts(booster: Any, partition: Partition) -> pd.DataFrame:
     """The comparisons on the training rows, and both held-out losses, after each round."""
-    opened, parts = open_model(booster), partition.parts("lightgbm")
+    opened, parts = open_model(booster), partition.parts(type(booster).__module__.split(".")[0])
     model, columns = opened.tree_sum, [opened.encode(part["X"]) for part in parts]
     raws = [np.tile(model.base.astype(float), (len(part["y"]), 1)) for part in parts]
     rows, comparisons = [], 0.0
@@ -84,10 +102,9 @@ def starts(booster: lightgbm.Booster, partition: Partition) -> pd.DataFrame:
     return table.assign(booster=[booster] * len(table))
 
 
-def frontier(boosters: Iterable[lightgbm.Booster], partition: Partition) -> pd.DataFrame:
+def frontier(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The starts that beat all with fewer comparisons on the validation rows."""
-    table = pd.concat(starts(booster, partition) for booster in boosters)
-    table = table.sort_values(["comparisons", "validation"], ignore_index=True)
+    table = pd.concat(tables).sort_values(["comparisons", "validation"], ignore_index=True)
     return table[table["validation"] < table["validation"].cummin().shift(fill_value=np.inf)]
 
 
@@ -122,8 +139,12 @@ def onnx_times(boosters: list[lightgbm.Booster], partition: Partition) -> np.nda
     return best
 
 
-def measure(name: str, partition: Partition, model: Any, rivals: pd.DataFrame) -> Iterator[dict]:
+def measure(name: str) -> Iterator[dict]:
+    partition, model = first_partition(name), first_original(name, "lightgbm")
     training, validation, _ = partition.parts("lightgbm")
+    rivals = frontier(starts(each, partition) for each in retrained(partition, GRID + LEVEL_TREES))
+    vectors = with_vector_leaves(partition) if partition.n_groups > 1 else []
+    all_rivals = frontier([rivals, *(starts(each, partition) for each in vectors)])
     for level in LEVELS:
         halved = rival_at(rivals, level)
         small = shrink(
@@ -135,19 +156,21 @@ def measure(name: str, partition: Partition, model: Any, rivals: pd.DataFrame) -
             random_state=first_seed(name, "lightgbm"),
         ).booster_
         ours = starts(small, partition).iloc[-1]
-        rival = equal_rival(rivals, ours["test"])
+        rival, of_all = (equal_rival(among, ours["test"]) for among in (rivals, all_rivals))
         text = rival["booster"].model_to_string(num_iteration=rival["rounds"])
         other = lightgbm.Booster(model_str=text)
         our_times, rival_times = onnx_times([small, other], partition)
         yield {
             "Table": name,
             "Level": level,
+            "Many classes": partition.n_groups > 1,
             "Test loss": ours["test"],
             "Over the halved rival's": ours["test"] / halved["test"],
             "Ours": ours["comparisons"],
             "Retrained": rival["comparisons"],
             "Is matched": rival["test"] <= ours["test"],
             "Comparisons": rival["comparisons"] / ours["comparisons"],
+            "With vector leaves": of_all["comparisons"] / ours["comparisons"],
             "ONNX, batch": rival_times[0] / our_times[0],
             "ONNX, one row": rival_times[1] / our_times[1],
             "Leaves": count_leaves(other) / count_leaves(small),
@@ -155,25 +178,22 @@ def measure(name: str, partition: Partition, model: Any, rivals: pd.DataFrame) -
 
 
 def summarise(runs: pd.DataFrame) -> None:
-    show("Each run. The last four columns are the retrained model's over ours.", runs)
-    ratios = ["Comparisons", "ONNX, batch", "ONNX, one row", "Leaves"]
-    for by in ("Table", "Level"):
+    show("Each run. The last five columns are the retrained model's over ours.", runs)
+    ratios = ["Comparisons", "With vector leaves", "ONNX, batch", "ONNX, one row", "Leaves"]
+    for by in ("Table", "Level", "Many classes"):
         means = runs.groupby(by, sort=False)[ratios].agg(geometric_mean)
         show(f"Geometric means by {by.lower()}.", means.reset_index())
     overall = {"Geometric mean": geometric_mean, "Median": np.median, "Least": min}
     show("All runs.", [{"": name, **runs[ratios].apply(of)} for name, of in overall.items()])
-    is_as_good = runs["Over the halved rival's"] <= 1
-    print(f"In {sum(is_as_good)} of {len(runs)} runs, ours was as good as the rival it halved.")
+    losses = runs["Over the halved rival's"]
+    print(f"In {sum(losses <= 1)} of {len(runs)} runs, ours was as good as the rival it halved.")
+    print(
+        f"Our loss over that rival's: {geometric_mean(losses):.3f}, and at most {max(losses):.3f}."
+    )
     print(f"In {sum(~runs['Is matched'])} of {len(runs)} runs, no retrained model was as good.")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    reported = [name for name, source in tabular_sources().items() if source["group"] == "report"]
-    runs: list[dict] = []
-    for name in sys.argv[1:] or reported:
-        partition = first_partition(name)
-        model = first_original(name, "lightgbm")
-        rivals = frontier(retrained(partition, GRID + LEVEL_TREES), partition)
-        runs += measure(name, partition, model, rivals)
-    summarise(pd.DataFrame(runs))
+    names = sys.argv[1:] or tables_of("report")
+    summarise(pd.DataFrame(run for name in names for run in measure(name)))

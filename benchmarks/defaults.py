@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import show, table, tabular_sources
+from common import show, table, tables_of
 from joblib import Parallel, delayed
 from pools import mixed_models
 from sklearn import ensemble as sk
@@ -94,7 +94,7 @@ def measure(name: str) -> list[dict]:
 
 
 if __name__ == "__main__":
-    parts = Parallel(-1)(map(delayed(measure), tabular_sources()))
+    parts = Parallel(-1)(map(delayed(measure), tables_of("develop")))
     runs = pd.DataFrame([row for part in parts for row in part])
     groups = runs.groupby("Pool", sort=False)
     cells = groups[["All", *RIVALS, "Default"]].mean().map("{:.2f}".format, na_action="ignore")

@@ -4,6 +4,7 @@ It needs gcc, arm-none-eabi-gcc, and `pip install m2cgen tl2cgen hessboost`. Eac
 gives at most 20,000 rows, split 60/20/20. The loss to reach is our test loss within 4,096 bytes.
 Every method then takes its smallest model that reaches it. A rival that never does takes its best
 model, which flatters it. So does counting only 8 bytes a split for emlearn, which takes forests.
+With more than two classes, XGBoost's vector leaves are a rival too, written by our `to_c`.
 """
 
 import re
@@ -23,7 +24,8 @@ import numpy as np
 import pandas as pd
 import tl2cgen
 import treelite
-from common import show, table, tabular_sources
+import xgboost
+from common import show, table, tables_of, vector_leaves
 from joblib import Parallel, delayed
 from scipy import stats
 from sklearn import ensemble
@@ -111,6 +113,17 @@ def boosted(task: str, training: tuple, test: tuple, groups: int, target: float)
                 break
 
 
+def vectors(training: tuple, test: tuple, groups: int, target: float) -> Iterator[tuple]:
+    """Yield for each setting its first start that reaches the target, or else its best."""
+    learnt, scored = xgboost.DMatrix(*training), xgboost.DMatrix(test[0])
+    for leaves, rate in product(FOR_FLASH.leaves, FOR_FLASH.rates):
+        rounds = [count for count in ROUNDS if count * leaves * groups <= MOST_LEAVES]
+        model = xgboost.train(vector_leaves(groups, leaves, rate), learnt, rounds[-1])
+        starts = ((loss(model[:n].predict(scored), test[1]), n, model[:n]) for n in rounds)
+        start = smallest(starts, target)[2]
+        yield loss(start.predict(scored), test[1]), layout_of(start).flash, start
+
+
 def forests(task: str, training: tuple, test: tuple) -> Iterator[tuple]:
     for leaves, trees in product((8, 64, 512), (2, 6, 16)):
         kind = getattr(ensemble, f"RandomForest{task}")
@@ -159,6 +172,12 @@ def measure(name: str) -> dict:
     is_reached, _, rival = smallest(boosted(task, training, test, groups, target), target)
     generated = in_floats(m2cgen.export_to_c(rival.fit(*training)))
     sizes = [compiled(generated), compiled(by_tl2cgen(rival))]
+    retrained, with_vectors = compiled(to_c(rival)), np.nan
+    best = retrained
+    if groups > 1:
+        vectors_reach, _, booster = smallest(vectors(training, test, groups, target), target)
+        with_vectors = compiled(to_c(booster))
+        best = min((not is_reached, retrained), (not vectors_reach, with_vectors))[1]
     forest_reaches, forest_bytes, _ = smallest(forests(task, training, test), target)
     # hessboost has no C of its own, so it is given code of the size of ours.
     code = flash - layout_of(small).table_bytes
@@ -171,7 +190,9 @@ def measure(name: str) -> dict:
         "Retraining gets there": is_reached,
         "m2cgen, tl2cgen or emlearn": min(sizes + [forest_bytes] * forest_reaches) / flash,
         "hessboost": (smallest(compact(training, test, groups, target), target)[1] + code) / flash,
-        "Retrained, with to_c": compiled(to_c(rival)) / flash,
+        "Retrained, with to_c": retrained / flash,
+        "Vector leaves, with to_c": with_vectors / flash,
+        "The better of those two": best / flash,
         "Time over m2cgen's": seconds / microseconds(generated, call, test[0]),
         "Bytes a leaf": layout_of(larger).table_bytes / count_leaves(larger),
         "Accuracy in 4,096 (%)": 100 * ours[-1].score(*test) if task == "Classifier" else np.nan,
@@ -179,9 +200,10 @@ def measure(name: str) -> dict:
 
 
 if __name__ == "__main__":
-    names = sys.argv[1:] or [n for n, s in tabular_sources().items() if s["group"] == "report"]
+    names = sys.argv[1:] or tables_of("report")
     runs = pd.DataFrame(Parallel(-1)(map(delayed(measure), names)))
     show("A rival's column is its flash over ours.", runs)
-    for name, logs in np.log(runs.iloc[:, 3:-1]).items():
+    for name, ratios in runs.iloc[:, 3:-1].dropna(axis=1, how="all").items():
+        logs = np.log(ratios.dropna())
         low, high = np.exp(stats.t.interval(0.95, len(logs) - 1, logs.mean(), logs.sem()))
         print(f"{name}: {np.exp(logs.mean()):.2f} (geometric mean; {low:.2f} to {high:.2f})")

@@ -20,7 +20,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
-from common import first_original, first_partition, show, tabular_sources, timed
+from common import first_original, first_partition, show, tables_of, timed
 from scipy.stats import binomtest
 from sklearn.ensemble import RandomForestClassifier
 
@@ -113,9 +113,7 @@ def compared(name: str, kind: str) -> Iterator[dict[str, Any]]:
 
 def size(kind: str, names: list[str]) -> None:
     names = names or [
-        name
-        for name, source in tabular_sources().items()
-        if source["group"] == "report" and source["reading"].get("task") != "regression"
+        n for n in tables_of("report") if first_partition(n).objective != "regression"
     ]
     table = pd.DataFrame(row for name in names for row in compared(name, kind))
     if len(table):

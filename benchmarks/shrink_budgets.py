@@ -2,7 +2,7 @@
 
 Budgets are 1%, 3% and 10% of each original's leaves. Validation rows choose the retrained model,
 and test rows score both. A forest classifier that stays a forest is set against retrained forests.
-Name tables to run others than the 13 of the group `report`. Finished parts are kept in
+Name tables to run others than those of the group `develop`. Finished parts are kept in
 results/cache/budgets: delete that folder after changing the code.
 """
 
@@ -13,7 +13,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
-from common import first_original, first_partition, show, tabular_sources
+from common import first_original, first_partition, show, tables_of
 from joblib import Memory
 
 from boostprune import count_leaves, shrink
@@ -164,5 +164,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    report = [name for name, source in tabular_sources().items() if source["group"] == "report"]
-    main(sys.argv[1:] or report)
+    main(sys.argv[1:] or tables_of("develop"))

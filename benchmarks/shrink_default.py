@@ -13,7 +13,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
-from common import show, table, tabular_sources
+from common import show, table, tables_of
 from joblib import Parallel, delayed
 from production import claims
 from scipy import stats
@@ -26,7 +26,7 @@ WORST = {"AUC lost": 0.01, "Share of precision lost": 0.1, "Share of gain lost":
 
 
 def cases() -> Iterator[tuple[str, str]]:
-    for name in tabular_sources():
+    for name in tables_of("develop"):
         yield name, "as it is"
         if len(np.unique(table(name)[1])) == 2:
             yield from ((name, "thinned"), (name, "thinned, balanced"))

@@ -390,3 +390,13 @@ def test_every_target_can_be_planned(root, tmp_path):
         command, cwd=tmp_path, capture_output=True, text=True, check=True
     ).stdout
     assert all(f"analyse_{name}" in output for name in ("report", "shift", "noise", "leaderboard"))
+
+
+@pytest.mark.slow
+def test_a_small_run_is_refused_before_it_is_run_for_publishing(root, tmp_path):
+    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores", "1"]
+    command += ["publish_shrink", "--configfile", root / "config/publish.yaml"]
+    command += ["--config", "shrink={datasets: [friedman]}", "study=other"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "this run has others for shrink." in done.stderr
+    assert not [*tmp_path.glob("results/published"), *tmp_path.glob("results/cache/shrink_runs")]

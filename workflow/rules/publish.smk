@@ -1,20 +1,50 @@
-"""The copies of two full runs that the repository keeps."""
+"""What the repository keeps: each study by a command of its own, and a report that joins them."""
 
-PUBLISHING = {
-    "published": settings(lock=str(ROOT / "requirements.lock")),
-    "published_images": settings(lock=str(ROOT / "requirements.lock"), shift=PLAN.config["shift"]),
+import yaml
+
+# Where data comes from and where a run goes change no result.
+FREE_SETTINGS = ("study", "mirror", "shift_mirror", "shrink_mirror", "openml_server", "download_seconds")
+
+
+def splits_of(*experiments):
+    return [path for name in experiments for path in PLAN.scores(name)]
+
+
+# By study: its tables and figures, and the files of its single splits.
+PUBLISHED_STUDIES = {
+    "thesis": (
+        [*outputs(*THESIS), TIMED["timing"].path],
+        splits_of(MAIN, *EXPERIMENTS, "savings"),
+    ),
+    "questions": (
+        [*outputs(*QUESTIONS, *ON_BAGGING, "savings_shrunk"), TIMED["leaderboard_timing"].path, TIMED["bagging"].path],
+        splits_of(*QUESTIONS, *ON_BAGGING),
+    ),
+    "shift": (outputs("shift") if SHIFT_SCORE_STEPS else [], [step.path for step in SHIFT_SCORE_STEPS]),
+    "shrink": (outputs("shrink"), []),
+    "images": (outputs("shift_images") if IMAGE_SCORE_STEPS else [], []),
 }
 
 
+def publishing(study, **given):
+    """What a job needs to tell whether this run may be published."""
+    given |= {"study": study, "lock": str(ROOT / "requirements.lock")}
+    if study == "images":
+        return settings(shift=PLAN.config["shift"], **given)
+    wanted = load_config(ROOT, yaml.safe_load((ROOT / "config/publish.yaml").read_bytes()))
+    departures = [key for key in wanted if key not in FREE_SETTINGS and PLAN.config[key] != wanted[key]]
+    return settings(departures=departures, **given)
+
+
 rule check_publishing:
-    """Refuse at the start what would otherwise be refused after hours."""
+    """Refuse at the start what would otherwise be refused after an hour."""
     output:
-        temp(touch(f"{RESULTS}/.checked_{{what}}")),
+        temp(touch(f"{RESULTS}/.checked_{{study}}")),
     params:
-        settings=lambda wildcards: PUBLISHING[wildcards.what],
+        settings=lambda wildcards: publishing(wildcards.study),
         commit=lambda wildcards: commit(),  # a killed run leaves its check behind
     log:
-        f"{LOGS}/check_{{what}}.log",
+        f"{LOGS}/check_{{study}}.log",
     message:
         "Checking that this run can be published"
     priority: 30
@@ -22,44 +52,59 @@ rule check_publishing:
         "../scripts/check_publishing.py"
 
 
-rule copy_to_published:
-    """Replace results/published and figures/published."""
-    input:
-        checked=f"{RESULTS}/.checked_published",
-        files=[
-            *outputs(*THESIS, *QUESTIONS, "savings_shrunk", *ON_BAGGING, *SHIFT, "shrink"),
-            *(TIMED[name].path for name in ("timing", "leaderboard_timing", "bagging")),
-        ],
-        scores=PLAN.scores(),
-        other_scores=[
-            *(path for name in [*EXPERIMENTS, *QUESTIONS, "savings", *ON_BAGGING] for path in PLAN.scores(name)),
-            *(step.path for step in SHIFT_SCORE_STEPS),
-        ],
-        page=rules.analyse_extended_report.output[0],
-    output:
-        temp(touch(f"{RESULTS}/.published")),
-    params:
-        settings=PUBLISHING["published"],
-    log:
-        f"{LOGS}/publish.log",
-    message:
-        "Publishing"
-    script:
-        "../scripts/publish.py"
+for study, (files, splits) in PUBLISHED_STUDIES.items():
+
+    rule:
+        name:
+            f"copy_{study}"
+        input:
+            checked=f"{RESULTS}/.checked_{study}",
+            files=files,
+            splits=splits,
+        output:
+            temp(touch(f"{RESULTS}/.publish_{study}")),
+        params:
+            settings=lambda wildcards, study=study: publishing(study),
+            commit=lambda wildcards: commit(),
+        log:
+            f"{LOGS}/publish_{study}.log",
+        message:
+            f"Publishing the study {study}"
+        script:
+            "../scripts/publish.py"
 
 
-rule publish_images:
-    """Replace results/published/images and figures/published/images."""
-    input:
-        checked=f"{RESULTS}/.checked_published_images",
-        files=outputs("shift_images") if IMAGE_SCORE_STEPS else [],
-    output:
-        temp(touch(f"{RESULTS}/.published_images")),
-    params:
-        settings=PUBLISHING["published_images"],
-    log:
-        f"{LOGS}/publish_images.log",
-    message:
-        "Publishing"
-    script:
-        "../scripts/publish_images.py"
+# `publish` runs all studies but that on images, and then does what `publish_report` does.
+JOINED_AFTER = {"publish_report": [], "publish": [s for s in PUBLISHED_STUDIES if s != "images"]}
+
+for target, studies in JOINED_AFTER.items():
+
+    rule:
+        name:
+            f"join_for_{target}"
+        input:
+            studies=[f"{RESULTS}/.publish_{study}" for study in studies],
+            template=REPORT_TEMPLATE,
+        output:
+            temp(touch(f"{RESULTS}/.{target}")),
+        params:
+            settings=lambda wildcards: publishing("report", **report_settings("report", extended=True)),
+            commit=lambda wildcards: commit(),
+        log:
+            f"{LOGS}/{target}.log",
+        message:
+            "Writing the published report and its guide"
+        script:
+            "../scripts/publish_report.py"
+
+
+# Snakemake keeps a target's own temporary output, and would then never publish again.
+for target in [*(f"publish_{study}" for study in PUBLISHED_STUDIES), *JOINED_AFTER]:
+
+    rule:
+        name:
+            target
+        input:
+            f"{RESULTS}/.{target}",
+        message:
+            "Done"

@@ -1,24 +1,32 @@
 """The HTML reports."""
 
+REPORT_TEMPLATE = str(ROOT / "workflow/report/report.html.j2")
+
+
+def report_settings(name, extended):
+    """What a report is told. Only an extended one has the studies of shift."""
+    return {
+        "name": name,
+        "config": SHOWN_CONFIG,
+        "notice": override_notice(PLAN.config),
+        "tables": TABLES,
+        "fair_votes": FAIR_VOTES,
+        "extended": extended,
+        "shift": SHIFT * extended,
+    }
+
 
 rule analyse_report:
     """One page with the thesis's results."""
     input:
         parts=outputs(*THESIS),
-        template=str(ROOT / "workflow/report/report.html.j2"),
+        template=REPORT_TEMPLATE,
     output:
         report(f"{RESULTS}/report.html", category="Reports"),
     params:
         code=code("report"),
         shown=shown_as_is,
-        settings=settings(
-            name="report",
-            config=SHOWN_CONFIG,
-            notice=override_notice(PLAN.config),
-            tables=TABLES,
-            fair_votes=FAIR_VOTES,
-            extended=False,
-        ),
+        settings=settings(**report_settings("report", extended=False)),
     log:
         f"{LOGS}/report.log",
     message:
@@ -31,21 +39,13 @@ rule analyse_extended_report:
     """The same page, with the open questions and the studies of shift and shrinking."""
     input:
         parts=outputs(*THESIS, *QUESTIONS, "savings_shrunk", *ON_BAGGING, *SHIFT, "shrink"),
-        template=str(ROOT / "workflow/report/report.html.j2"),
+        template=REPORT_TEMPLATE,
     output:
         report(f"{RESULTS}/extended_report.html", category="Reports"),
     params:
         code=code("report"),
         shown=shown_as_is,
-        settings=settings(
-            name="extended_report",
-            config=SHOWN_CONFIG,
-            notice=override_notice(PLAN.config),
-            tables=TABLES,
-            fair_votes=FAIR_VOTES,
-            extended=True,
-            shift=SHIFT,
-        ),
+        settings=settings(**report_settings("extended_report", extended=True)),
     log:
         f"{LOGS}/extended_report.log",
     message:

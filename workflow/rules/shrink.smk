@@ -1,6 +1,6 @@
 """Shrinking tree models, beside its rivals."""
 
-SHRINK_TABLES = ["saved", "costs", "methods", "by_dataset", "production"]
+SHRINK_TABLES = ["groups", "saved", "costs", "methods", "by_dataset", "production"]
 
 
 rule shrink_data:

@@ -1,4 +1,4 @@
-"""The headline figures as sentences. The report opens with them, and the README repeats them."""
+"""The headline figures as sentences. The report and a run's guide open with them."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,6 +12,11 @@ from boostprune.study.thesis.agreement import is_near
 from boostprune.study.thesis.numbers import PRUNERS
 
 Read = Callable[[str], pd.DataFrame]  # a result file, by its name
+_ORIGINALS = {
+    "boosting": "boosted models",
+    "forest": "forests that stay forests",
+    "forest_free": "forests that may become boosted models",
+}
 
 
 def replication(read: Read) -> str:
@@ -73,9 +78,9 @@ def vote(read: Read) -> str:
     )
 
 
-def savings(read: Read, name: str = "savings") -> str:
+def savings(read: Read) -> str:
     """The memory of pruned ensembles, and their error at equal memory."""
-    curves, budgets = read("savings_curves"), read(f"{name}_budgets")
+    curves, budgets = read("savings_curves"), read("savings_budgets")
     kept = curves[curves["method"].isin(PRUNERS) & (curves["k"] == KS[0])]["leaves"]
     errors = budgets[budgets["share"] == 0.2].groupby("method")["test_error"].mean()
     if kept.empty or not {"greedy", "early_stopping"} <= set(errors.index):
@@ -92,7 +97,7 @@ def shrinking(read: Read) -> str:
     means = reported(read("shrink_summary"))
     rows = means.set_index(["family", "measure"])
     sentences = []
-    for family, kind in (("boosting", "boosted models"), ("forest", "forests")):
+    for family, kind in _ORIGINALS.items():
         if family in set(means["family"]):
             lead, whole, cost = (
                 rows.loc[family, measure]
@@ -144,7 +149,7 @@ def _sources(file: str, *figures: tuple[str, str, str]) -> list[Source]:
 _ERRORS, _COSTS = "`quantity` is `test_error`", "`quantity` is `objective`"
 _FIRST = "`reference` is `early_stopping`, `k` is the smallest, and `basis` is"
 _FIFTH = "`share` is 0.2, and `method` is"
-_FAMILY = "`group` is `report` (if the run has it), `family` is `boosting` or `forest`, and"
+_FAMILY = "`group` is `report` (if there), `family` is `boosting`, `forest` or `forest_free`, and"
 _SPREAD = "`mean`; `low` to `high`; `median`"
 HEADLINES = [
     Headline(

@@ -101,7 +101,7 @@ def report(job: Job, out: Outputs) -> None:
         config_text=yaml.safe_dump(config, default_flow_style=None, width=110),
         tables=job.settings["tables"],
         extended=job.settings["extended"],
-        shift=job.settings.get("shift", []),  # only the extended report runs those studies
+        shift=job.settings["shift"],
         images=images,
         fair_votes=job.settings["fair_votes"],
         questions=QUESTIONS,
@@ -127,7 +127,7 @@ def _findings(
 
 def _images(job: Job, out: Outputs) -> dict | None:
     """Return where the results on images are: in this run, or else in the published one."""
-    if "shift_images" in job.settings.get("shift", []):
+    if "shift_images" in job.settings["shift"]:
         single_source = job.settings["config"]["shift"]["images"]["single_source"]
         places = {"results": out.results, "figures": out.figures}
         return places | {"single_source": single_source, "distances": True}

@@ -10,8 +10,9 @@ from typing import Any
 from boostprune.core.files import write_text
 
 NO_CHECKOUT, CHANGED = "unknown (not a checkout)", " with uncommitted changes"
-# What a run has published changes no code, so a second command may follow before a commit.
-_OUTPUTS = (":(top,exclude)results/published", ":(top,exclude)figures/published")
+# These decide no result, so studies that are published days apart can name one commit.
+_NOT_CODE = "results/published figures/published docs tests benchmarks README.md CHANGELOG.md"
+_CODE = (":/", *(f":(top,exclude){path}" for path in _NOT_CODE.split()))
 
 
 def save_record(path: str, config: dict[str, Any]) -> None:
@@ -39,17 +40,17 @@ def installed() -> dict[str, str]:
 
 
 def commit() -> str:
-    """Return the commit of the code that is running, if that is a checkout."""
+    """Return the last commit that changed the code that is running, if that is a checkout."""
     try:
         _git("ls-files", "--error-unmatch", __file__)
-        return _git("rev-parse", "HEAD") + CHANGED * bool(changes())
+        return _git("rev-list", "-1", "HEAD", "--", *_CODE) + CHANGED * bool(changes())
     except (OSError, subprocess.CalledProcessError):
         return NO_CHECKOUT
 
 
 def changes() -> list[str]:
-    """Return the checkout's changed and untracked files."""
-    status = _git("status", "--porcelain", "--untracked-files=normal", "--", ":/", *_OUTPUTS)
+    """Return the changed and untracked files of the checkout's code."""
+    status = _git("status", "--porcelain", "--untracked-files=normal", "--", *_CODE)
     return [line.split(maxsplit=1)[1] for line in status.splitlines()]
 
 

@@ -46,7 +46,7 @@ others:
   - ['(shift_images(?:_single)?_removals)', null, "Removing one member", '\1', "`best`, `tep` and the others"]
   - [null, shift_images_removals, "Each removal", shift_images_removals_runs, "`gain`"]
   - ['(shift_images(?:_single)?_lemma)', null, "Lemma 4.1", '\1', "`held` and `cases`"]
-  - ['shrink(_saved|_costs)?', null, "Shrinking against its rivals", shrink_summary, "`mean`, `low`, `high` and `median`"]
+  - ['shrink(_groups|_saved|_costs)?', null, "Shrinking against its rivals", shrink_summary, "`mean`, `low`, `high` and `median`"]
   - ['shrink_(methods|by_dataset|production)', shrink, "Shrinking on each table", shrink, "`leaves`, `seconds` and `excess`"]
   - [null, shrink_curves, "Loss against size", shrink_curves, "`leaves` and `excess`"]
   # Of a paper. {experiment} is the start of its files' names, which is empty for the main one.

@@ -41,8 +41,14 @@ def times(ratio: float) -> str:
 
 def write_tables(out: Outputs, models: pd.DataFrame, summary: pd.DataFrame) -> None:
     """Write the summaries of the reported tables, and then each table's own figures."""
-    summary = reported(summary)
     means = "Geometric means over tables. On a lost table, the ratio is below 1."
+    out.table(
+        "shrink_groups",
+        _groups(summary),
+        "The report tables, which did not shape shrink, beside the develop tables, which did. "
+        "Brackets hold 95% intervals over the tables.",
+    )
+    summary = reported(summary)
     out.table(
         "shrink",
         _ratios(summary, _AGAINST, "Against"),
@@ -93,6 +99,23 @@ def _ratios(summary: pd.DataFrame, names: dict[str, str], heading: str) -> pd.Da
         }
         for row in summary[summary["measure"].isin(names)].itertuples()
     )
+
+
+def _groups(summary: pd.DataFrame) -> pd.DataFrame:
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    for row in summary[summary["group"] != "production"].itertuples():
+        found = {}
+        if row.measure == "leaves_best_rival":
+            interval = "" if pd.isna(row.low) else f" ({times(row.low)} to {times(row.high)})"
+            found["The best rival's leaves over ours"] = times(row.mean) + interval
+            found["Tables lost"] = f"{row.losses} of {row.tables}"
+        elif row.measure == "excess_ours":
+            interval = "" if pd.isna(row.low) else f" ({row.low:+.1f} to {row.high:+.1f})"
+            found["Change of the test loss (%)"] = f"{row.mean:+.1f}{interval}"
+        for what, text in found.items():
+            cells.setdefault((_FAMILIES[row.family], what), {})[row.group.title()] = text
+    rows = [{"Original": family, "What": what} | own for (family, what), own in cells.items()]
+    return pd.DataFrame(rows, columns=["Original", "What", "Report", "Develop"]).fillna("")
 
 
 def _costs(summary: pd.DataFrame) -> pd.DataFrame:

@@ -4,7 +4,7 @@ files:
     about: Every model that was chosen on the validation rows, scored on the test rows.
     row: dataset, original, split, method and rule
     columns: &models
-      group: &group string | `develop` is the tables on which `shrink` was designed, `report` those of the summaries, and `production` the large or constrained ones.
+      group: &group string | `develop` is the tables on which `shrink` was designed, `report` those of the summaries, which did not shape it, and `production` the large or constrained ones.
       model: string | The kind of the original model.
       split: integer | index from 0 | The split into training, validation and test rows.
       method: string | `original`, ours (`shrink`, or `shrink_free` in free form), a rival, or `best_rival`, which is the rival with the fewest leaves.

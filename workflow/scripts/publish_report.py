@@ -1,0 +1,4 @@
+from boostprune.study.engine.script import run
+from boostprune.study.publish_report import publish_report
+
+run(publish_report, snakemake)
