@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 pytest.importorskip("transformers")
+import torch
 from generated_images import SETTINGS, write_dinov2, write_images, write_resnet
 
 from boostprune.core.files import read_archive
@@ -18,6 +19,12 @@ from boostprune.study.shift.images.analysis import mean_errors
 from boostprune.study.shift.plan import plan_shift
 
 pytestmark = pytest.mark.slow
+WITH_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no GPU")
+EACH_SETTING = pytest.mark.parametrize(
+    ("model", "tuned"),
+    [("my resnet", tuned) for tuned in ("head", "last_block", "all")]
+    + [("my dinov2", tuned) for tuned in ("last_layer", "last_block", "all")],
+)
 
 
 @pytest.fixture
@@ -73,13 +80,10 @@ def stored_members(step, name):
     return np.array([arrays[f"{number}/{name}"] for number, arrays in enumerate(files)])
 
 
-@pytest.mark.parametrize(
-    ("model", "tuned"),
-    [("my resnet", tuned) for tuned in ("head", "last_block", "all")]
-    + [("my dinov2", tuned) for tuned in ("last_layer", "last_block", "all")],
-)
-def test_each_setting_learns_and_scores_its_members_rightly(planned, model, tuned):
-    plan, step = planned(model=model, tuned=tuned)
+@EACH_SETTING
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=WITH_CUDA)])
+def test_each_setting_learns_and_scores_its_members_rightly(planned, model, tuned, device):
+    plan, step = planned(model=model, tuned=tuned, device=device)
     _, rows, members = scores(plan, step)
     y = read_archive(step.inputs["targets"][0], "image features")[0]["y"]
     stored, names = (
@@ -96,6 +100,20 @@ def test_each_setting_learns_and_scores_its_members_rightly(planned, model, tune
     errors = voted.set_index("method")["error"]
     assert errors["oracle"] <= voted.query("k == 2")["error"].min()
     assert errors["best_single"] == members["error"][members["source_error"].idxmin()]
+
+
+@WITH_CUDA
+@EACH_SETTING
+def test_a_gpu_repeats_itself_and_gives_the_probe_of_the_cpu(planned, model, tuned):
+    probes, members = [], []
+    for device in ("cpu", "cuda", "cuda"):
+        forget_pool()
+        plan, step = planned(model=model, tuned=tuned, device=device)
+        make(plan, step.path)
+        probes.append(read_archive(step.inputs["probe"], "linear probe")[0]["weight"])
+        members.append(stored_members(step, "0/target"))
+    np.testing.assert_allclose(probes[1], probes[0], atol=0.02 * np.abs(probes[0]).max())
+    np.testing.assert_array_equal(members[1], members[2])
 
 
 def test_target_labels_reach_neither_training_nor_selection(planned, monkeypatch):
