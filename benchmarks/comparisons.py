@@ -66,17 +66,23 @@ def retrained(partition: Partition, trials: list[dict]) -> Iterator[lightgbm.Boo
         )
 
 
-def with_vector_leaves(partition: Partition) -> Iterator[xgboost.Booster]:
-    learnt, watched = (
-        xgboost.DMatrix(part["X"], part["y"], enable_categorical=True)
-        for part in partition.parts("xgboost")[:2]
-    )
+def one_hot(partition: Partition) -> Partition:
+    """Give each category a column of its own, since vector leaves take only numbers."""
+    parts = [
+        part | {"X": pd.get_dummies(pd.DataFrame(part["X"])).to_numpy(float)}
+        for part in partition.parts("xgboost")
+    ]
+    none = np.zeros(parts[0]["X"].shape[1], int)
+    return Partition(*parts, n_categories=none, monotone=none)
+
+
+def starts_with_vector_leaves(partition: Partition) -> Iterator[pd.DataFrame]:
+    learnt, watched = (xgboost.DMatrix(p["X"], p["y"]) for p in partition.parts("xgboost")[:2])
     stopping = {"evals": [(watched, "validation")], "early_stopping_rounds": PATIENCE}
     for leaves, rate in product(RETRAINING.leaves, RETRAINING.rates):
-        settings = vector_leaves(partition.n_groups, leaves, rate)
-        yield xgboost.train(
-            settings, learnt, RETRAINING.most_rounds, verbose_eval=False, **stopping
-        )
+        settings, rounds = vector_leaves(partition.n_groups, leaves, rate), RETRAINING.most_rounds
+        booster = xgboost.train(settings, learnt, rounds, verbose_eval=False, **stopping)
+        yield starts(booster, partition)
 
 
 def loss(outputs: np.ndarray, y: np.ndarray) -> float:
@@ -88,7 +94,10 @@ def loss(outputs: np.ndarray, y: np.ndarray) -> float:
 
 def starts(booster: Any, partition: Partition) -> pd.DataFrame:
     """The comparisons on the training rows, and both held-out losses, after each round."""
-    opened, parts = open_model(booster), partition.parts(type(booster).__module__.split(".")[0])
+    opened, parts = (
+        open_model(booster),
+        partition.parts("xgboost" if isinstance(booster, xgboost.Booster) else "lightgbm"),
+    )
     model, columns = opened.tree_sum, [opened.encode(part["X"]) for part in parts]
     raws = [np.tile(model.base.astype(float), (len(part["y"]), 1)) for part in parts]
     rows, comparisons = [], 0.0
@@ -143,8 +152,8 @@ def measure(name: str) -> Iterator[dict]:
     partition, model = first_partition(name), first_original(name, "lightgbm")
     training, validation, _ = partition.parts("lightgbm")
     rivals = frontier(starts(each, partition) for each in retrained(partition, GRID + LEVEL_TREES))
-    vectors = with_vector_leaves(partition) if partition.n_groups > 1 else []
-    all_rivals = frontier([rivals, *(starts(each, partition) for each in vectors)])
+    vectors = starts_with_vector_leaves(one_hot(partition)) if partition.n_groups > 1 else []
+    all_rivals = frontier([rivals, *vectors])
     for level in LEVELS:
         halved = rival_at(rivals, level)
         small = shrink(
