@@ -96,6 +96,16 @@ def test_rgf_learns_and_keeps_the_two_kinds_of_rows_apart(objective):
             assert metrics.accuracy_score(part["y"], found.argmax(axis=1)) > 0.65
 
 
+def test_rgf_gives_the_same_models_beside_a_column_without_values():
+    if not find_spec("rgf"):
+        pytest.skip("rgf-python is not installed")
+    table = {"X": np.column_stack([X, np.full(len(X), np.nan)]), "monotone": np.zeros(6, int)}
+    table |= {"n_levels": np.array([0, 0, 0, 0, 4, 0])} | TARGETS["binary"]
+    partitions = deal(table, np.random.default_rng(0)), partition_for("binary")
+    last = [list(rgf.greedy_forests(own, lambda: 40))[-1][1] for own in partitions]
+    np.testing.assert_array_equal(*last)
+
+
 def test_an_original_is_the_best_on_the_validation_rows_and_stops_by_itself():
     partition = partition_for("regression")
     model, setting = originals.train_original("lightgbm", partition, 0)

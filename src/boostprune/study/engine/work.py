@@ -1,7 +1,7 @@
 """Guess the processor seconds of a job. They steer only what a run says of its progress.
 
 The rates of the pools and pruners were measured on the thesis's datasets. The other studies share
-out the totals in docs/performance.md.
+out the totals in docs/reproduce.md.
 """
 
 from pathlib import Path
@@ -26,7 +26,7 @@ _BY_FUNCTION = {
     "images.training:members": 70.0,
     "images.scores:score": 30.0,
 }
-SHRINKING_A_TABLE, SHRINKING_A_SMALL_TABLE = 200.0, 30.0
+SHRINKING_A_TABLE, SHRINKING_A_SMALL_TABLE = 100.0, 30.0
 
 
 def seconds_of(step: Step | None, plan: Plan) -> float:

@@ -44,7 +44,7 @@ def greedy_forests(partition: Partition, most_leaves: Callable[[], int]) -> Offe
 
 def _as_numbers(partition: Partition) -> list[np.ndarray]:
     """It knows neither categories nor gaps, so a category gets a column, and a gap the low end."""
-    lowest = np.nanmin(partition.training["X"], axis=0) - 1
+    lowest = np.nan_to_num(np.fmin.reduce(partition.training["X"])) - 1  # a column may be empty
 
     def converted(X: np.ndarray) -> np.ndarray:
         X = np.where(np.isnan(X), lowest, X)
