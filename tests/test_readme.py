@@ -1,7 +1,6 @@
 """The verdicts and figures in the README and the docs are those of the published run."""
 
 import hashlib
-import html
 import json
 import re
 
@@ -9,16 +8,18 @@ import pandas as pd
 import pytest
 
 from boostprune.output.tidy import read_csv
-from boostprune.study import headlines
+from boostprune.study.layout import placed
+from boostprune.study.publish import RECORDS
 from boostprune.study.shift.images.analysis import METHODS, SWEPT
 from boostprune.study.shift.summary import LOOKS, with_interval
+from boostprune.study.shrink.tables import times
 from boostprune.study.statistics.votes import BASES
 from boostprune.study.thesis.vote_effect import pruning_effects
 
 
 @pytest.fixture(scope="module")
 def published(root):
-    return lambda name: read_csv(root / f"results/published/{name}.csv")
+    return lambda name: read_csv(root / f"results/published/{placed(name)}.csv")
 
 
 @pytest.fixture(scope="module")
@@ -34,36 +35,51 @@ def table_under(heading, text):
 
 
 def test_every_published_file_is_recorded_by_a_run_of_one_clean_commit(root):
-    paths = [root / f"results/published/{name}" for name in ("run.json", "images/run.json")]
-    main, images = (json.loads(path.read_bytes()) for path in paths)
-    assert re.fullmatch("[0-9a-f]{40}", main["commit"])
-    assert (images["commit"], images["libraries"]) == (main["commit"], main["libraries"])
-    assert main["commit"] in (root / "results/published/report.html").read_text()
+    paths = [root / "results/published/run.json", *(root / path for path in RECORDS.values())]
+    whole, *studies = (json.loads(path.read_bytes()) for path in paths)
+    assert re.fullmatch("[0-9a-f]{40}", whole["commit"])
+    assert {study["commit"] for study in studies} == {whole["commit"]}
+    assert whole["commit"] in (root / "results/published/report.html").read_text()
     found = {
         str(path.relative_to(root)): hashlib.sha256(path.read_bytes()).hexdigest()
         for kind in ("results", "figures")
         for path in (root / kind / "published").rglob("*.*")
-        if path not in paths
+        if path.name != "run.json"
     }
-    assert found == main["files"] | images["files"]
+    assert found == whole["files"] | studies[-1]["files"]
+    assert all(study["files"].items() <= found.items() for study in studies)
 
 
 def test_the_readme_has_the_published_findings_and_no_other_figure(root, published):
-    sentences = [
-        headlines.replication(published),
-        headlines.vote(published),
-        headlines.savings(published, "savings_shrunk"),
-        headlines.shift(lambda name: published(f"images/{name}")),
-        headlines.shrinking(published),
+    def signed(mean, half):
+        return f"{mean:+.2f} ± {half:.2f}".replace("-", "−")
+
+    error = published("closeness").set_index("quantity").loc["test_error"]
+    votes = published("vote_effect").query("reference == 'early_stopping' and k == 21")
+    vote = votes.set_index("basis").loc["majority"]
+    kept = published("savings_curves").query("k == 21 and method in @PRUNERS")["leaves"].mean()
+    tep = published("images/shift_images").set_index(["method", "combination"])
+    tep = tep.sort_index().loc["tep_paper", "weights"].squeeze()
+    means = published("shrink_summary").query("group == 'report'").set_index(["measure", "family"])
+    leads = [means.loc["leaves_best_rival", family] for family in ("boosting", "forest_free")]
+    findings = [
+        f"by {error['mean_distance']:.2f} points on average",
+        f"by {error['other_seed_distance']:.2f}",
+        f"by {signed(vote['difference'], vote['interval'])} points",
+        f"hold {kept:.0f}% of the leaves",
+        f"by {signed(tep['vs_plain'], tep['vs_plain_interval'])} points",
+        f"{means.loc['leaves_original', 'boosting']['mean']:.0f} times fewer leaves",
+        f"{means.loc['excess_ours', 'boosting']['mean']:.0f}% more test loss",
+        *(
+            f"{times(x['mean'])} times our leaves ({times(x.low)} to {times(x.high)})"
+            for x in leads
+        ),
     ]
-    readme = " ".join((root / "README.md").read_text().replace("`", "").split())
-    report = html.unescape((root / "results/published/report.html").read_text())
-    for sentence in sentences:
-        assert sentence
-        assert sentence in readme
-        assert sentence in report
-        readme = readme.replace(sentence, "")
-    assert not re.findall(r"\d\.\d\d? (?:times|points)|\d%(?! interval)|± \d", readme)
+    readme = " ".join((root / "README.md").read_text().split())
+    for finding in findings:
+        assert finding in readme
+        readme = readme.replace(finding, "")
+    assert not re.findall(r"\d (?:times|points)|\d%(?! interval)|± \d", readme)
 
 
 def test_the_verdicts(results, published):
@@ -121,7 +137,10 @@ def test_the_verdicts_on_savings(root, published):
 
 def test_every_experiment_is_published_with_its_splits(root):
     names = "variants exhaustive optimum curves calibration noise base_learner pool_size choose_k"
-    folders = [f"{name}/datasets" for name in [*names.split(), "leaderboard", "bagging"]]
+    folders = [
+        f"{name}/datasets"
+        for name in [*names.split(), "leaderboard", "bagging", "boosting_or_bagging"]
+    ]
     for folder in [*folders, "shift/networks", "shift/trees"]:
         assert list(root.glob(f"results/published/{folder}/*.csv.gz")), folder
 
@@ -132,10 +151,12 @@ def test_the_verdicts_on_bagging(results, published):
     assert shown.to_records().tolist() == expected.astype(str).to_records().tolist()
 
 
-@pytest.mark.parametrize("name", ["shrink", "shrink_costs", "shrink_saved", "shrink_production"])
+@pytest.mark.parametrize(
+    "name", ["shrink", "shrink_groups", "shrink_costs", "shrink_saved", "shrink_production"]
+)
 def test_the_tables_on_shrinking_are_the_published_ones(root, name):
     lines = (root / f"results/published/tables/{name}.md").read_text().splitlines()
-    rows = [line for line in lines if line.startswith("|") and "CatBoost" not in line]
+    rows = [line for line in lines if line.startswith("|")]
     assert "\n".join(rows) in (root / "docs/shrink-results.md").read_text()
 
 
@@ -168,3 +189,11 @@ def test_the_evidence_on_the_claims_about_shift(root, published):
             assert f"{-tep[column]:+.2f} ± {tep[f'{column}_interval']:.2f}" in evidence[2 + place]
         held = published(f"images/{name}_lemma").query("method == 'tep_fisher'")["held"]
         assert table_under("Sources", text).iloc[place].astype(int).tolist() == held.tolist()
+
+
+@pytest.mark.parametrize("name", ["shift", "images/shift_images", "images/shift_images_single"])
+def test_the_verdicts_on_fishers_distance(root, published, name):
+    text = (root / "docs/shift.md").read_text().replace("−", "-")
+    for _, own in published(f"{name}_distances").groupby("dataset"):
+        cells = [with_interval(row, "difference") for _, row in own.iterrows()]
+        assert f"| {' | '.join(cells)} | {own['verdict'].iloc[0]} |" in text

@@ -1,23 +1,18 @@
-"""The published run, as today's code lays it out and analyses its splits."""
+"""The published run, as today's code analyses and reports it."""
 
 import json
 import re
 import shutil
+from itertools import product
 
 import frictionless
-import numpy as np
 import pandas as pd
 
-from boostprune.output.tidy import read_csv, write_csv
+from boostprune.output.tidy import write_csv
 from boostprune.study.engine.config import load_config
 from boostprune.study.engine.job import Job
-from boostprune.study.layout import placed
 from boostprune.study.render.markup import Cell
-from boostprune.study.render.outputs import Outputs
 from boostprune.study.report import report
-from boostprune.study.savings.analysis import write_tests
-from boostprune.study.shift.distances import against_fisher, write_distances
-from boostprune.study.thesis.boosting_or_bagging import boosting_or_bagging
 from boostprune.study.thesis.comparison import comparison
 from boostprune.study.thesis.numbers import PRUNERS
 from boostprune.study.thesis.tables import results
@@ -54,64 +49,16 @@ def read_markdown(path):
     return pd.DataFrame(cells, columns=list(map(plain, header))), plain(caption)
 
 
-def judge_bagging(folder, behind):
-    """Analyse made-up splits on which boosting is some points `behind`, by the label noise."""
-    rng, arms, rows = np.random.default_rng(0), [], []
-    for noise, gap in behind.items():
-        for ensemble, method in (("boosting", "early_stopping"), ("bagging", "orientation")):
-            arms.append([arm := f"{ensemble} label_noise={noise}", ensemble, noise])
-            rows += [
-                (
-                    f"d{dataset}",
-                    arm,
-                    name,
-                    k,
-                    dataset + rng.random() + gap * (ensemble != "bagging"),
-                )
-                for dataset in range(10)
-                for name, k in (("full", 101), (method, 21))
-            ]
-    scores = pd.DataFrame(rows, columns=["dataset", "arm", "method", "k", "test_error"])
-    write_csv(folder / "scores.csv", scores.assign(split=0, objective=1.0))
-    boosting_or_bagging(job(folder, {"scores": [folder / "scores.csv"]}, arms=arms))
-    return read_csv(folder / "results/own/boosting_or_bagging/boosting_or_bagging.csv")
-
-
-def distances(root, name):
-    """Fisher's distance against the others, at the default k and λ of a study of shift."""
-    published = root / "results/published"
-    if name == "shift":
-        scores = read_csv(sorted(published.glob("shift/*/*.csv.gz"))).query("k == 6")
-    else:
-        scores = read_csv(published / f"images/{name}_runs.csv")
-    strata = {"shift": None, "shift_images": "domain", "shift_images_single": "source"}[name]
-    return against_fisher(scores.query("weight == 1"), strata)
-
-
-def copy_results(root, folder):
-    """Give the study `own` in a folder the published CSV files, and return where they are."""
-    published, own = root / "results/published", folder / "results/own"
-    for path in published.glob("**/*.csv"):
-        if path.stem not in ("savings_shrunk_curves", "savings_shrunk_early"):  # mere copies
-            target = own / f"{placed(path.stem)}.csv"
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, target)
-    return own
-
-
 def rebuild(root, folder):
-    """Make the whole study `own` in a folder, and return where its results are."""
-    published, own = root / "results/published", copy_results(root, folder)
-    for path in published.glob("**/tables/*.md"):
-        if path.stem not in ("savings_shrunk_kept", "savings_early"):
-            Outputs(str(own), "").table(path.stem, *read_markdown(path))
-    for figures in (root / "figures/published", root / "figures/published/images"):
-        ignored = shutil.ignore_patterns("*.pdf", "images")
-        shutil.copytree(figures, folder / "figures/own", ignore=ignored, dirs_exist_ok=True)
-    for experiment in ("", "bagging", "shift/networks", "shift/trees"):
-        first = min((published / experiment).glob("**/*.csv.gz" if experiment else "datasets/*"))
-        (own / first.relative_to(published)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(first, own / first.relative_to(published))
+    """Make the study `own` in a folder from the published one, and return where its results are.
+
+    It has the run on images too, and today's code analyses the thesis's splits anew.
+    """
+    left_out = shutil.ignore_patterns("*.pdf", "*.json", "README.md", "report.html", "images")
+    for kind, part in product(("results", "figures"), ("published", "published/images")):
+        shutil.copytree(
+            root / kind / part, folder / kind / "own", ignore=left_out, dirs_exist_ok=True
+        )
     inputs = {"scores": splits(root), "variants": splits(root, "variants")}
     index = pd.DataFrame({"dataset": [path.name.split(".")[0] for path in splits(root)]})
     inputs["indexes"] = [folder / "index.csv"]  # none is published
@@ -119,12 +66,7 @@ def rebuild(root, folder):
     settings = {"tables": TABLES, "methods": ["early_stopping", *PRUNERS], "fair_votes": FAIR_VOTES}
     results(job(folder, inputs, vote="mixed", **settings))
     comparison(job(folder, inputs, vote="mixed"))
-    judge_bagging(folder, {0.0: -2, 0.2: 2})
-    for name in ("savings", "savings_shrunk"):
-        write_tests(Outputs(str(own), ""), name, read_csv(published / f"{name}_budgets.csv"), 0.05)
-    for name in ("shift", "shift_images", "shift_images_single"):
-        write_distances(Outputs(str(own), ""), name, distances(root, name), "as published")
-    return own
+    return folder / "results/own"
 
 
 def write_report(root, folder, **config):

@@ -6,7 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from published_run import copy_results, invalid, read_markdown, rebuild, undescribed, write_report
+from published_run import invalid, read_markdown, rebuild, undescribed, write_report
 
 from boostprune.output.tidy import read_csv
 from boostprune.study import headlines
@@ -41,9 +41,9 @@ def small(root, tmp_path):
     return tmp_path / "results/own"
 
 
-def test_every_published_column_is_described(root, tmp_path):
-    describe(results := copy_results(root, tmp_path))
-    assert undescribed(results) == []
+@pytest.mark.parametrize("folder", ["results/published", "results/published/images"])
+def test_every_published_column_is_described(root, folder):
+    assert undescribed(root / folder) == []
 
 
 def test_so_is_every_column_of_the_quick_study(root):
@@ -61,8 +61,14 @@ def test_that_check_finds_a_new_column_and_a_stray_file(small):
 
 
 @pytest.mark.slow
-def test_the_package_is_complete_and_valid(run):
-    assert (undescribed(run), invalid(run)) == ([], [])
+def test_todays_code_describes_every_published_file(run):
+    assert undescribed(run) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", ["results/published", "results/published/images"])
+def test_the_published_package_is_valid(root, folder):
+    assert invalid(root / folder) == []
 
 
 def test_the_validator_checks_the_types(small):

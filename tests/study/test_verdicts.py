@@ -3,19 +3,20 @@
 import numpy as np
 import pandas as pd
 import pytest
-from published_run import distances, judge_bagging, splits
+from published_run import job, splits
 from scipy import stats
 
-from boostprune.output.tidy import read_csv
+from boostprune.output.tidy import read_csv, write_csv
 from boostprune.study.engine.config import load_config
 from boostprune.study.engine.plan import Plan
+from boostprune.study.layout import placed
 from boostprune.study.render.cd_diagram import cd_diagram
 from boostprune.study.shift.distances import against_fisher
-from boostprune.study.shift.summary import with_interval
-from boostprune.study.statistics.comparisons import paired_tests, rank_methods
+from boostprune.study.statistics.comparisons import rank_methods
 from boostprune.study.statistics.findings import Finding
-from boostprune.study.statistics.summary import by_method, summarise, with_vote
+from boostprune.study.statistics.summary import summarise
 from boostprune.study.thesis import claims
+from boostprune.study.thesis.boosting_or_bagging import boosting_or_bagging
 from boostprune.study.thesis.conditions import NEEDS, if_tested
 from boostprune.study.thesis.numbers import PRUNERS, VARIANT_DATASETS
 from boostprune.study.thesis.verdicts import our_claims, printed_claims
@@ -36,7 +37,8 @@ def files(root):
         }.items()
     }
     found |= {
-        name: read_csv(published / f"{name}.csv") for name in ("exhaustive", "optimum", "timing")
+        name: read_csv(published / f"{placed(name)}.csv")
+        for name in ("exhaustive", "optimum", "timing")
     }
     return found | {"exact": found["scores"]}
 
@@ -117,6 +119,29 @@ def test_sdp_is_judged_on_the_small_pools_alone(sdp, verdict):
     assert list(claims.speed(timing[:3]))[-1].by_thesis.verdict == "not tested"
 
 
+def judge_bagging(folder, behind):
+    """Analyse made-up splits on which boosting is some points `behind`, by the label noise."""
+    rng, arms, rows = np.random.default_rng(0), [], []
+    for noise, gap in behind.items():
+        for ensemble, method in (("boosting", "early_stopping"), ("bagging", "orientation")):
+            arms.append([arm := f"{ensemble} label_noise={noise}", ensemble, noise])
+            rows += [
+                (
+                    f"d{dataset}",
+                    arm,
+                    name,
+                    k,
+                    dataset + rng.random() + gap * (ensemble != "bagging"),
+                )
+                for dataset in range(10)
+                for name, k in (("full", 101), (method, 21))
+            ]
+    scores = pd.DataFrame(rows, columns=["dataset", "arm", "method", "k", "test_error"])
+    write_csv(folder / "scores.csv", scores.assign(split=0, objective=1.0))
+    boosting_or_bagging(job(folder, {"scores": [folder / "scores.csv"]}, arms=arms))
+    return read_csv(folder / "results/own/boosting_or_bagging/boosting_or_bagging.csv")
+
+
 @pytest.mark.parametrize(
     ("behind", "verdicts"),
     [({0.0: -2, 0.2: 2}, ["holds", "holds"]), ({0.0: 2, 0.2: 0}, ["fails", "not shown"])],
@@ -158,21 +183,3 @@ def test_a_diagram_names_the_tests_of_its_csv():
     assert f"{row['test']}: p = {row['iman_davenport_p']:.2g}" in title
     assert f"Friedman's χ²: p = {row['friedman_p']:.2g}" in title
     assert row["test"] == "Iman-Davenport by permutation"
-
-
-@pytest.mark.slow
-def test_the_docs_give_these_verdicts_for_the_published_splits(root):
-    text = " ".join((root / "docs/results.md").read_text().replace("−", "-").split())
-    variants = summarise(with_vote(read_csv(splits(root, "variants")), "mixed"), "test_error")
-    *_, sdp = claims.speed(read_csv(root / "results/published/timing.csv"))
-    for claim in (*claims.shrinkage(variants.rename(columns={"arm": "variant"})), sdp):
-        assert claim.statement in text
-        assert f"{claim.by_thesis.verdict}: {claim.by_thesis.statistic} |" in text
-    means = by_method(summarise(read_csv(splits(root, "bagging")), "test_error"))
-    kappas = paired_tests(means, [("kappa", "improved_kappa")]).iloc[0]
-    assert f"{kappas['difference']:+.2f} points (p = {kappas['holm_p']:.2g})" in text
-    text = (root / "docs/shift.md").read_text().replace("−", "-")
-    for name in ("shift", "shift_images", "shift_images_single"):
-        for _, own in distances(root, name).groupby("dataset"):
-            cells = [with_interval(row, "difference") for _, row in own.iterrows()]
-            assert f"| {' | '.join(cells)} | {own['verdict'].iloc[0]} |" in text
