@@ -126,6 +126,33 @@ def test_the_report_needs_every_study_unchanged_and_of_the_present_code(commit):
     assert f"questions was published from commit {commit[:7]}" in refusal_of_the_report()
 
 
+@pytest.mark.parametrize(
+    "name", ["results/published/my [notes].txt", "figures/published/images/mine.png"]
+)
+def test_a_file_that_no_commit_holds_is_never_deleted(name):
+    publish_all()
+    write(name)
+    before = published()
+    with pytest.raises(ValueError, match=f"not committed: {re.escape(name)}"):
+        publish_report.publish_report(job("report"))
+    if "images" in name:
+        with pytest.raises(ValueError, match="not committed"):
+            publish.publish(job("images"))
+    assert published() == before
+    commit_all()
+    publish_report.publish_report(job("report"))
+    assert name not in published()
+
+
+def test_the_report_can_be_written_twice_without_a_commit():
+    publish_all()
+    publish_report.publish_report(job("report"))
+    before = published()
+    publish_all()
+    publish_report.publish_report(job("report"))
+    assert published() == before
+
+
 def test_the_report_refuses_too_much(monkeypatch):
     publish_all()
     monkeypatch.setattr(publish_report, "MAX_BYTES", 100)

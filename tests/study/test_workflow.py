@@ -393,6 +393,16 @@ def test_every_target_can_be_planned(root, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_publishing_target_leaves_no_mark_that_would_skip_its_next_run(root, tmp_path):
+    (mark := tmp_path / "results/thesis/.publish_report").parent.mkdir(parents=True)
+    mark.touch()  # as the job that publishes does
+    command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores", "1"]
+    command += ["publish_report", "--configfile", root / "config/publish.yaml"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+    assert not mark.exists()
+
+
+@pytest.mark.slow
 def test_a_small_run_is_refused_before_it_is_run_for_publishing(root, tmp_path):
     command = [sys.executable, "-m", "snakemake", "-s", root / "Snakefile", "--cores", "1"]
     command += ["publish_shrink", "--configfile", root / "config/publish.yaml"]

@@ -98,7 +98,7 @@ for target, studies in JOINED_AFTER.items():
             "../scripts/publish_report.py"
 
 
-# Snakemake keeps a target's own temporary output, and would then never publish again.
+# Snakemake keeps a target's temporary input, and would then never publish or check again.
 for target in [*(f"publish_{study}" for study in PUBLISHED_STUDIES), *JOINED_AFTER]:
 
     rule:
@@ -106,5 +106,8 @@ for target in [*(f"publish_{study}" for study in PUBLISHED_STUDIES), *JOINED_AFT
             target
         input:
             f"{RESULTS}/.{target}",
+        localrule: True
         message:
-            "Done"
+            "Published in results/published/ and figures/published/. `git status` lists the changes"
+        shell:
+            "rm -- {input:q}"

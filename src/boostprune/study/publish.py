@@ -62,11 +62,12 @@ def publish(job: Job) -> None:
     for path in map(Path, job.input["splits"]):
         contents[path.with_suffix(".csv.gz")] = gzip.compress(path.read_bytes(), mtime=0)
     written = [Path(path.parts[0], folder, *path.parts[2:]) for path in contents]
+    outdated = leftovers([*written, RECORDS[study]], IMAGES) if study == "images" else []
     for path, content in zip(written, contents.values(), strict=True):
         with atomic(path) as temporary:
             temporary.write_bytes(content)
     if study == "images":
-        remove_all_but([*written, RECORDS[study]], IMAGES)
+        remove(outdated)
         written += write_package(Path("results", IMAGES), Path("figures", IMAGES), IMAGES)
     save_record(RECORDS[study], run, written)
     print(f"Published {len(written)} files of the study {study}, at commit {run['commit']}")
@@ -103,9 +104,23 @@ def files_in(folder: str) -> set[Path]:
     return set(filter(Path.is_file, paths))
 
 
-def remove_all_but(kept: Iterable[Path], folder: str) -> None:
-    """Delete what an earlier publication left in a folder."""
-    for path in sorted(files_in(folder) - set(kept)):
+def leftovers(kept: Iterable[Path], folder: str) -> list[Path]:
+    """Return the other files of a folder. Refuse any that git could not bring back once deleted."""
+    rewritten = {
+        Path("results", folder, name) for name in (RECORD, "README.md", "datapackage.json")
+    }
+    others = files_in(folder) - set(kept)
+    if unsaved := record.uncommitted(sorted(others - rewritten)):
+        raise ValueError(
+            "Publishing deletes the files that no study made, and these are not committed: "
+            f"{', '.join(map(str, unsaved[:5]))}. Move or delete them."
+        )
+    return sorted(others)
+
+
+def remove(files: Iterable[Path]) -> None:
+    """Delete what an earlier publication left."""
+    for path in files:
         print(f"Removed {path}")
         path.unlink()
 

@@ -20,8 +20,9 @@ def publish_report(job: Job) -> None:
     if (size := sum(file.stat().st_size for file in files)) > MAX_BYTES:
         raise ValueError(f"The studies take {size:,} bytes; the limit is {MAX_BYTES:,}.")
     results, figures = Path("results", PUBLISHED), Path("figures", PUBLISHED)
+    outdated = publish.leftovers([*files, results / "report.html"], PUBLISHED)
     report(replace(job, settings=job.settings | {"results": str(results), "figures": str(figures)}))
-    publish.remove_all_but([*files, results / "report.html"], PUBLISHED)
+    publish.remove(outdated)
     write_package(results, figures, PUBLISHED, (Path(IMAGES).name,))
     own = publish.files_in(PUBLISHED) - publish.files_in(IMAGES)
     publish.save_record(results / RECORD, run, own)

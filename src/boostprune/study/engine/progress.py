@@ -43,6 +43,8 @@ class Progress:
             return ""
         outputs = [path for job in self.jobs.values() for path in job.outputs]
         folders = _holding(outputs, [self.plan.results, self.plan.figures, CACHE])
+        if any(job.rule.startswith("publish") for job in self.jobs.values()):
+            folders += ["results/published/", "figures/published/"]
         where = f"on {_counted(self.cores, 'core')}" if self.cores else "of processor time"
         return (
             f"boostprune: This run of the study {self.plan.config['study']} will "

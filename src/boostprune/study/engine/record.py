@@ -3,6 +3,7 @@
 import json
 import platform
 import subprocess
+from collections.abc import Iterable
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,12 @@ def changes() -> list[str]:
     """Return the changed and untracked files of the checkout's code."""
     status = _git("status", "--porcelain", "--untracked-files=normal", "--", *_CODE)
     return [line.split(maxsplit=1)[1] for line in status.splitlines()]
+
+
+def uncommitted(files: Iterable[Path]) -> list[Path]:
+    """Return those of some files that no commit holds as they are."""
+    status = ("--literal-pathspecs", "status", "--porcelain", "--ignored", "--")
+    return [file for file in files if _git(*status, str(file.absolute()))]
 
 
 def _git(*arguments: str) -> str:

@@ -50,7 +50,7 @@ def describe(results: Path, figures: Path, name: str) -> dict[str, Any]:
     return {
         "profile": "tabular-data-package",
         "name": f"boostprune-{name.lower().replace('/', '-')}",
-        "title": f"The results of the study {name}",
+        "title": f"What is in results/{name}",
         "description": "A run of boostprune. run.json has its config, commit and libraries.",
         "scope": _scope(results, summaries),
         "reports": sorted(path.name for path in results.glob("*report.html")),
