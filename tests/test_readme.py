@@ -61,7 +61,7 @@ def test_the_readme_has_the_published_findings_and_no_other_figure(root, publish
     tep = published("images/shift_images").set_index(["method", "combination"])
     tep = tep.sort_index().loc["tep_paper", "weights"].squeeze()
     means = published("shrink_summary").query("group == 'report'").set_index(["measure", "family"])
-    leads = [means.loc["leaves_best_rival", family] for family in ("boosting", "forest_free")]
+    leads = [means.loc["leaves_best_rival", family] for family in ("boosting", "forest")]
     findings = [
         f"by {error['mean_distance']:.2f} points on average",
         f"by {error['other_seed_distance']:.2f}",

@@ -43,7 +43,7 @@ class Progress:
             return ""
         outputs = [path for job in self.jobs.values() for path in job.outputs]
         folders = _holding(outputs, [self.plan.results, self.plan.figures, CACHE])
-        if any(job.rule.startswith("publish") for job in self.jobs.values()):
+        if any(Path(path).name.startswith(".publish") for path in outputs):
             folders += ["results/published/", "figures/published/"]
         where = f"on {_counted(self.cores, 'core')}" if self.cores else "of processor time"
         return (
