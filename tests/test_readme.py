@@ -14,6 +14,7 @@ from boostprune.study.shift.images.analysis import METHODS, SWEPT
 from boostprune.study.shift.summary import LOOKS, with_interval
 from boostprune.study.shrink.tables import times
 from boostprune.study.statistics.votes import BASES
+from boostprune.study.thesis.numbers import PRUNERS
 from boostprune.study.thesis.vote_effect import pruning_effects
 
 
@@ -57,7 +58,8 @@ def test_the_readme_has_the_published_findings_and_no_other_figure(root, publish
     error = published("closeness").set_index("quantity").loc["test_error"]
     votes = published("vote_effect").query("reference == 'early_stopping' and k == 21")
     vote = votes.set_index("basis").loc["majority"]
-    kept = published("savings_curves").query("k == 21 and method in @PRUNERS")["leaves"].mean()
+    curves = published("savings_curves").query("k == 21")
+    kept = curves.loc[curves["method"].isin(PRUNERS), "leaves"].mean()
     tep = published("images/shift_images").set_index(["method", "combination"])
     tep = tep.sort_index().loc["tep_paper", "weights"].squeeze()
     means = published("shrink_summary").query("group == 'report'").set_index(["measure", "family"])
