@@ -4,6 +4,7 @@ import fcntl
 import sys
 from pathlib import Path
 
+import yaml
 from snakemake.utils import min_version
 
 from boostprune.pruning.catalogue import BUILT_IN
@@ -58,6 +59,8 @@ OWN_METHODS = sorted(set(method_names(PLAN.experiments.values())) - set(BUILT_IN
 BY_KEY = {step.key: step for step in PLAN.steps.values()}
 LOCKS = []
 PROGRESS = Progress(PLAN)
+# Where data comes from and where a run goes change no result.
+FREE_SETTINGS = ("study", "mirror", "shift_mirror", "shrink_mirror", "openml_server", "download_seconds")
 
 
 wildcard_constraints:
@@ -147,6 +150,33 @@ def figures(*names):
 
 def outputs(*analyses):
     return [path for name in analyses for path in getattr(rules, f"analyse_{name}").output]
+
+
+def report_settings(name, extended):
+    """What a report is told. Only an extended one has the studies of shift."""
+    return {
+        "name": name,
+        "config": SHOWN_CONFIG,
+        "notice": override_notice(PLAN.config),
+        "tables": TABLES,
+        "fair_votes": FAIR_VOTES,
+        "extended": extended,
+        "shift": SHIFT * extended,
+    }
+
+
+def splits_of(*experiments):
+    return [path for name in experiments for path in PLAN.scores(name)]
+
+
+def publishing(study, **given):
+    """What a job needs to tell whether this run may be published."""
+    given |= {"study": study, "lock": str(ROOT / "requirements.lock")}
+    if study == "images":
+        return settings(shift=PLAN.config["shift"], **given)
+    wanted = load_config(ROOT, yaml.safe_load((ROOT / "config/publish.yaml").read_bytes()))
+    departures = [key for key in wanted if key not in FREE_SETTINGS and PLAN.config[key] != wanted[key]]
+    return settings(departures=departures, **given)
 
 
 def own_papers(wildcards):

@@ -1,15 +1,5 @@
 """What the repository keeps: each study by a command of its own, and a report that joins them."""
 
-import yaml
-
-# Where data comes from and where a run goes change no result.
-FREE_SETTINGS = ("study", "mirror", "shift_mirror", "shrink_mirror", "openml_server", "download_seconds")
-
-
-def splits_of(*experiments):
-    return [path for name in experiments for path in PLAN.scores(name)]
-
-
 # By study: its tables and figures, and the files of its single splits.
 PUBLISHED_STUDIES = {
     "thesis": (
@@ -24,16 +14,6 @@ PUBLISHED_STUDIES = {
     "shrink": (outputs("shrink"), []),
     "images": (outputs("shift_images") if IMAGE_SCORE_STEPS else [], []),
 }
-
-
-def publishing(study, **given):
-    """What a job needs to tell whether this run may be published."""
-    given |= {"study": study, "lock": str(ROOT / "requirements.lock")}
-    if study == "images":
-        return settings(shift=PLAN.config["shift"], **given)
-    wanted = load_config(ROOT, yaml.safe_load((ROOT / "config/publish.yaml").read_bytes()))
-    departures = [key for key in wanted if key not in FREE_SETTINGS and PLAN.config[key] != wanted[key]]
-    return settings(departures=departures, **given)
 
 
 rule check_publishing:
@@ -106,8 +86,10 @@ for target in [*(f"publish_{study}" for study in PUBLISHED_STUDIES), *JOINED_AFT
             target
         input:
             f"{RESULTS}/.{target}",
+        log:
+            f"{LOGS}/{target}_done.log",
         localrule: True
         message:
             "Published in results/published/ and figures/published/. `git status` lists the changes"
         shell:
-            "rm -- {input:q}"
+            "rm -- {input:q} 2> {log:q}"

@@ -3,19 +3,6 @@
 REPORT_TEMPLATE = str(ROOT / "workflow/report/report.html.j2")
 
 
-def report_settings(name, extended):
-    """What a report is told. Only an extended one has the studies of shift."""
-    return {
-        "name": name,
-        "config": SHOWN_CONFIG,
-        "notice": override_notice(PLAN.config),
-        "tables": TABLES,
-        "fair_votes": FAIR_VOTES,
-        "extended": extended,
-        "shift": SHIFT * extended,
-    }
-
-
 rule analyse_report:
     """One page with the thesis's results."""
     input:
