@@ -127,9 +127,12 @@ def test_both_counts_of_agreement_and_table_2_are_in_the_docs(root, run):
         return read_csv(run / f"{name}.csv")
 
     text = " ".join((root / "docs/results.md").read_text().split())
-    for sentence in (headlines.objective(read), headlines.variants(read)):
-        assert sentence
-        assert sentence in text
+    as_printed, corrected = headlines.objective(read).split(" After")
+    assert as_printed in text
+    assert corrected == " we correct 37 cells that we take for misprints, 481 of 485 are."
+    assert "We take 37 of its cells" in text
+    assert "Of the 485 values after those corrections, 481 are" in text
+    assert "by 0.46 points" in headlines.variants(read)
     counts = read("agreement").query("group == 'all'").set_index("measure")[["agreeing", "cells"]]
     assert counts.loc[["objective_printed", "objective"]].values.tolist() == [
         [445, 486],

@@ -72,7 +72,9 @@ def _float(rows: list[list[Cell]], caption: str) -> str:
     def show(cell: Cell, side: str, width: float) -> str:
         escaped = OWN_LATEX.get(cell.text) or _escape(cell.text)
         mean, *deviation = escaped.partition(r"$\pm$")
-        mean = {1: rf"\textbf{{{mean}}}", 2: rf"\underline{{{mean}}}"}.get(cell.place, mean)
+        # A line cannot break within an underline.
+        underlined = " ".join(rf"\underline{{{word}}}" for word in mean.split(" "))
+        mean = {1: rf"\textbf{{{mean}}}", 2: underlined}.get(cell.place, mean)
         text = mean + "".join(deviation)
         if _width(cell.text, cell.place) * DIGIT_WIDTHS[size] <= width + 1e-9:
             return text
