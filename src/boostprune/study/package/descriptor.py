@@ -28,6 +28,7 @@ def write_package(
     subfolders with a package of their own.
     """
     package = describe(results, figures, name) | {"runs": list(runs)}
+    package["unknown"] = [path for path in package["unknown"] if path.split("/")[0] not in runs]
     if not package["resources"]:
         return []
     write_text(results / DESCRIPTOR, json.dumps(package, indent=1, ensure_ascii=False) + "\n")
