@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from boostprune.core.files import atomic, write_text
 from boostprune.study.engine import record
 from boostprune.study.engine.job import Job
-from boostprune.study.package.descriptor import write_package
+from boostprune.study.package.descriptor import DESCRIPTOR, PAGE, write_package
 
 PUBLISHED, IMAGES = "published", "published/images"  # the second has a config of its own
 RECORD = "run.json"
@@ -94,7 +94,7 @@ def save_record(path: Path, run: dict[str, Any], files: Iterable[Path]) -> None:
 
 
 def sha256(file: Path) -> str | None:
-    """Return a file's hash, or None if it is not there."""
+    """Return a file's hash, or None if it is not there. `plan.file_hash` would cache it."""
     return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else None
 
 
@@ -106,9 +106,7 @@ def files_in(folder: str) -> set[Path]:
 
 def leftovers(kept: Iterable[Path], folder: str) -> list[Path]:
     """Return the other files of a folder. Refuse any that git could not bring back once deleted."""
-    rewritten = {
-        Path("results", folder, name) for name in (RECORD, "README.md", "datapackage.json")
-    }
+    rewritten = {Path("results", folder, name) for name in (RECORD, PAGE, DESCRIPTOR)}
     others = files_in(folder) - set(kept)
     if unsaved := record.uncommitted(sorted(others - rewritten)):
         raise ValueError(
